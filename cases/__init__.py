@@ -1,0 +1,1 @@
+"""Intake, consent, the identity check, photos, retention and erasure."""

@@ -1,0 +1,1 @@
+"""References, scanning, candidates and review."""

@@ -1,0 +1,1 @@
+"""Findings, evidence, notices and rechecks."""
