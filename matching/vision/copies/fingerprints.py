@@ -1,0 +1,89 @@
+"""What is remembered of a picture so that its copies can be recognised."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from matching.vision.copies.borders import inside_border
+from matching.vision.copies.pdq import HASH_BYTES, MIN_QUALITY, TURNS, hash_turns, to_grey
+
+FORMAT_VERSION = 1
+# The whole picture, then the picture inside each of up to two nested borders.
+MAX_VIEWS = 3
+# With less picture than this, the border decides the hash, and unrelated pictures would match.
+MIN_PICTURE_SHARE = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """The hashes of one framing of a picture."""
+
+    hashes: bytes  # upright first; all eight turns, or the upright one alone when imported
+    quality: int
+    mostly_border: bool = False
+
+    @property
+    def upright(self) -> bytes:
+        return self.hashes[:HASH_BYTES]
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    """A picture's PDQ hashes: as it stands, and with its plain borders trimmed."""
+
+    views: tuple[View, ...]
+
+    @classmethod
+    def from_pdq(cls, pdq: bytes, quality: int = 100) -> Self:
+        """A hash made elsewhere. It finds turned and bordered copies too, through their own views."""
+        if len(pdq) != HASH_BYTES or not 0 <= quality <= 100:
+            raise ValueError("A PDQ hash has 256 bits and a quality from 0 to 100.")
+        return cls((View(bytes(pdq), quality),))
+
+    @property
+    def pdq(self) -> bytes:
+        """The standard hash of the whole picture, as any other PDQ software computes it."""
+        return self.views[0].upright
+
+    @property
+    def quality(self) -> int:
+        return self.views[0].quality
+
+    @property
+    def watched_views(self) -> tuple[View, ...]:
+        """The views that are telling enough to be watched for or handed to a platform."""
+        return tuple(view for view in self.views if view.quality >= MIN_QUALITY and not view.mostly_border)
+
+    @property
+    def usable(self) -> bool:
+        """False for a blank or nearly featureless picture, which can match nothing."""
+        return bool(self.watched_views)
+
+    def to_bytes(self) -> bytes:
+        turns = len(self.views[0].hashes) // HASH_BYTES
+        views = (bytes([view.quality, view.mostly_border]) + view.hashes for view in self.views)
+        return bytes([FORMAT_VERSION, len(self.views), turns]) + b"".join(views)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Raises ValueError unless `data` is exactly what `to_bytes` could have written."""
+        if len(data) < 3 or data[0] != FORMAT_VERSION:
+            raise ValueError("This is not a fingerprint in a known format.")
+        count, turns = data[1], data[2]
+        size = 2 + turns * HASH_BYTES
+        if not 1 <= count <= MAX_VIEWS or turns not in (1, TURNS) or len(data) != 3 + count * size:
+            raise ValueError("The fingerprint has the wrong size.")
+        records = [bytes(data[start : start + size]) for start in range(3, len(data), size)]
+        if any(record[0] > 100 or record[1] > 1 for record in records):
+            raise ValueError("The fingerprint is damaged.")
+        return cls(tuple(View(record[2:], record[0], bool(record[1])) for record in records))
+
+
+def fingerprint(bgr: np.ndarray) -> Fingerprint:
+    """Hash an 8-bit BGR (or grey) picture or video frame."""
+    framings = [to_grey(bgr)]
+    while len(framings) < MAX_VIEWS and (inner := inside_border(framings[-1])) is not framings[-1]:
+        framings.append(inner)
+    most_pixels = framings[-1].size / MIN_PICTURE_SHARE
+    return Fingerprint(tuple(View(*hash_turns(grey), grey.size > most_pixels) for grey in framings))
