@@ -13,9 +13,19 @@ EDGE_OVER_RIPPLE = 2.0
 LINE_SAMPLES = 96
 # Less than this is a dot on a blank page, not a picture in a border.
 MIN_INNER_SIDE = 32
+# A repost's border may surround one that the original already had.
+MAX_BORDERS = 2
 
 
-def inside_border(grey: np.ndarray) -> np.ndarray:
+def framings(grey: np.ndarray) -> list[np.ndarray]:
+    """The whole picture, then what lies inside each of its nested plain borders."""
+    found = [grey]
+    while len(found) <= MAX_BORDERS and (inner := _inside_border(found[-1])) is not found[-1]:
+        found.append(inner)
+    return found
+
+
+def _inside_border(grey: np.ndarray) -> np.ndarray:
     """The picture without its outermost plain border, or the same array if it has none."""
     height, width = grey.shape
     top, bottom = _thickness(grey), _thickness(grey[::-1])

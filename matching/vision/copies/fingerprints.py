@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
 
-from matching.vision.copies.borders import inside_border
-from matching.vision.copies.pdq import HASH_BYTES, MIN_QUALITY, TURNS, hash_turns, to_grey
+from matching.vision.copies.borders import MAX_BORDERS, framings
+from matching.vision.copies.pdq import HASH_BYTES, MIN_QUALITY, MIN_SIDE, TURNS, hash_turns, to_grey
 
 FORMAT_VERSION = 1
-# The whole picture, then the picture inside each of up to two nested borders.
-MAX_VIEWS = 3
+# The whole picture, the inside of each border, and a thumbnail's enlargement.
+MAX_VIEWS = MAX_BORDERS + 2
+# Up to this side PDQ does not blur at all, and a thumbnail's hash strays from its original's.
+THUMBNAIL_SIDE = 128
+ENLARGED = (384, 384)
 # With less picture than this, the border decides the hash, and unrelated pictures would match.
 MIN_PICTURE_SHARE = 0.5
 
@@ -82,8 +86,9 @@ class Fingerprint:
 
 def fingerprint(bgr: np.ndarray) -> Fingerprint:
     """Hash an 8-bit BGR (or grey) picture or video frame."""
-    framings = [to_grey(bgr)]
-    while len(framings) < MAX_VIEWS and (inner := inside_border(framings[-1])) is not framings[-1]:
-        framings.append(inner)
-    most_pixels = framings[-1].size / MIN_PICTURE_SHARE
-    return Fingerprint(tuple(View(*hash_turns(grey), grey.size > most_pixels) for grey in framings))
+    pictures = framings(to_grey(bgr))
+    inner = pictures[-1]
+    views = [View(*hash_turns(grey), inner.size < MIN_PICTURE_SHARE * grey.size) for grey in pictures]
+    if MIN_SIDE <= min(inner.shape) <= THUMBNAIL_SIDE:
+        views.append(View(*hash_turns(cv2.resize(inner, ENLARGED))))
+    return Fingerprint(tuple(views))
