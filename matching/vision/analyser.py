@@ -1,0 +1,159 @@
+"""The way into the engine. Media is decoded only in child processes; this module stays light."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from matching.vision import limits, store
+from matching.vision.config import VisionConfig
+from matching.vision.formats import Kind, sniff
+from matching.vision.results import Analysis, Box, CleanPhoto, Code, Face, Failure, Landmarks, Portrait, Probe
+from matching.vision.sandbox import messages
+from matching.vision.sandbox.pool import Pool
+
+# The slowest honest item, 100 megapixels of HEIC, takes a fraction of this on a busy core.
+DEADLINE_SECONDS = 60.0
+# Room for three copies of 100 megapixels, and the models.
+MEMORY_CEILING_BYTES = 2 * 1024**3
+# Pictures whose faces share one batch on a GPU. A CPU gains nothing from batches.
+GPU_PICTURES = 16
+MAX_RENDER_SIDE = 4096
+
+_TOO_LARGE = Failure(Code.FILE_TOO_LARGE, f"The file is over {limits.MAX_IMAGE_BYTES // 1024**2} MB.")
+_MALFORMED = Failure(Code.CRASHED, "The analysis process sent a malformed answer.")
+
+
+class Analyser:
+    """A thread-safe pool of analysis processes.
+
+    A fault in an item is returned as a `Failure`. A fault in the installation, such as missing
+    models, is raised as an `errors.EngineError`, so that the caller can keep the item for later.
+    """
+
+    def __init__(self, config: VisionConfig, workers: int = 1, *, deadline: float = DEADLINE_SECONDS) -> None:
+        if workers < 1:
+            raise ValueError("An analyser needs at least one worker.")
+        self.config = config
+        self.workers = workers
+        self._deadline = deadline
+        self._models: store.PreparedModels | None = None
+        self._device: str | None = None
+        self._images = Pool(workers, self._start_with_models)
+        # Someone is waiting for these, so they never queue behind a crawl.
+        self._conversions = Pool(1, lambda: messages.Start(None, "cpu", 1.0, MEMORY_CEILING_BYTES, deadline))
+
+    @property
+    def models(self) -> store.PreparedModels:
+        """The models in use. It never downloads: see `store.ensure_models`."""
+        self._models = self._models or store.find_models(self.config)
+        if self._models is None:
+            raise store.missing(self.config)
+        return self._models
+
+    def device(self) -> str:
+        """`cpu` or `cuda`, as a loaded session reports it."""
+        if self._device is None:
+            with self._images.process() as process:
+                self._device = process.device
+        return self._device
+
+    def analyse_images(self, items: Sequence[bytes], *, keypoints: bool = False) -> list[Analysis | Failure]:
+        """One result for each item, in order. The items are spread over the workers."""
+        results = [_answer_without_decoding(item) for item in items]
+        wanted = [item for item, result in zip(items, results, strict=True) if result is None]
+        size = GPU_PICTURES if wanted and self.device() == "cuda" else 1
+        batches = [tuple(wanted[start : start + size]) for start in range(0, len(wanted), size)]
+        analyse = partial(self._analyse_batch, keypoints=keypoints)
+        if len(batches) > 1 and self.workers > 1:
+            with ThreadPoolExecutor(self.workers, "analyser") as threads:
+                answers = list(threads.map(analyse, batches))
+        else:
+            answers = [analyse(batch) for batch in batches]
+        flat = (answer for batch in answers for answer in batch)
+        return [result or next(flat) for result in results]
+
+    def inspect_portrait(self, data: bytes) -> Portrait | Failure:
+        """The enrolment checks: `no_face`, `face_too_small`, `several_faces` and `blurred`."""
+        portrait = self._ask(self._images, messages.InspectPortrait(data), Portrait)
+        return portrait if isinstance(portrait, Failure) or self._plausible([portrait.face]) else _MALFORMED
+
+    def clean_photo(self, data: bytes) -> CleanPhoto | Failure:
+        """An upload as an upright JPEG of bounded size, without metadata. It needs no models."""
+        return self._ask(self._conversions, messages.Clean(data), CleanPhoto)
+
+    def probe(self, data: bytes) -> Probe | Failure:
+        """Whether the bytes decode as a picture or a video. It needs no models."""
+        return self._ask(self._conversions, messages.Identify(data), Probe)
+
+    def render(
+        self,
+        data: bytes,
+        box: Box | None = None,
+        landmarks: Landmarks | None = None,
+        *,
+        max_side: int | None = None,
+        blur: bool = False,
+        grey: bool = False,
+    ) -> bytes | Failure:
+        """A JPEG of the picture, or of the face in `box`, upright if landmarks are given. It needs no models."""
+        if max_side is not None and not 1 <= max_side <= MAX_RENDER_SIDE:
+            raise ValueError(f"max_side must be from 1 to {MAX_RENDER_SIDE}.")
+        return self._ask(
+            self._conversions, messages.Render(data, box, landmarks, max_side, blur, grey), bytes
+        )
+
+    def pids(self) -> list[int]:
+        """The processes that are running now."""
+        return [pid for pool in self._pools() for pid in pool.pids()]
+
+    def close(self) -> None:
+        for pool in self._pools():
+            pool.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _pools(self) -> list[Pool]:
+        return [self._images, self._conversions]
+
+    def _start_with_models(self) -> messages.Start:
+        share = self.config.gpu_memory_share / self.workers
+        return messages.Start(self.models, self.config.device, share, MEMORY_CEILING_BYTES, self._deadline)
+
+    def _ask(self, pool: Pool, request: Any, reply: Any) -> Any:
+        if len(request.data) > limits.MAX_IMAGE_BYTES:
+            return _TOO_LARGE
+        with pool.process() as process:
+            return process.ask(request, reply)
+
+    def _analyse_batch(self, items: tuple[bytes, ...], keypoints: bool) -> list[Analysis | Failure]:
+        with self._images.process() as process:
+            answer = process.ask(messages.Analyse(items, keypoints), tuple[Analysis | Failure, ...])
+        if not isinstance(answer, Failure):
+            faces = [face for result in answer if isinstance(result, Analysis) for face in result.faces]
+            if len(answer) == len(items) and self._plausible(faces):
+                return list(answer)
+            answer = _MALFORMED
+        if len(items) == 1:
+            return [answer]
+        # Any of them may be the cause, and only that one is to be lost.
+        return [result for item in items for result in self._analyse_batch((item,), keypoints)]
+
+    def _plausible(self, faces: Sequence[Face]) -> bool:
+        """A vector of another length would break the matrix product for everything compared with it."""
+        shape = (self.models.dimension,)
+        return all(
+            face.vector.shape == shape and abs(np.linalg.norm(face.vector) - 1) < 1e-3 for face in faces
+        )
+
+
+def _answer_without_decoding(data: bytes) -> Analysis | Failure | None:
+    if (found := sniff(data)) and found.kind is Kind.VIDEO:
+        return Analysis(0, 0, found.name, moving=True)
+    return _TOO_LARGE if len(data) > limits.MAX_IMAGE_BYTES else None

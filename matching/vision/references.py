@@ -1,0 +1,57 @@
+"""From the vectors of a client's photos to the references that are searched for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from matching.vision.calibration import Calibration, Sensitivity
+from matching.vision.results import Vector
+
+# Each reference is another chance for a stranger to match.
+MAX_REFERENCES = 4
+# Resized and recompressed copies of a photo score above this; two shots of one sitting score below.
+DUPLICATE_SCORE = 0.97
+# A photo that scores under this share of the wide threshold with every other is no likelier the client than not.
+OUTLIER_SHARE = 0.75
+
+
+def combine(vectors: Sequence[Vector], calibration: Calibration) -> list[Vector]:
+    """One mean for each look, the best-supported first. Like the vectors, they are not centred.
+
+    Photos are averaged while they would find each other. Those that would not, such as an old
+    look beside a new one, stay apart, because their mean might find neither.
+    """
+    groups = [[vector] for vector in vectors]
+    while len(groups) > 1:
+        centred = calibration.centre([np.mean(group, axis=0) for group in groups])
+        scores = np.where(np.tri(len(groups), dtype=bool), -np.inf, centred @ centred.T)
+        first, second = np.unravel_index(scores.argmax(), scores.shape)
+        if (
+            scores[first, second] < calibration.thresholds[Sensitivity.NORMAL]
+            and len(groups) <= MAX_REFERENCES
+        ):
+            break
+        groups[first] += groups.pop(second)
+    return [np.mean(group, axis=0, dtype=np.float32) for group in sorted(groups, key=len, reverse=True)]
+
+
+def outliers(vectors: Sequence[Vector], calibration: Calibration) -> list[int]:
+    """The indexes of photos that do not resemble the rest, and may show someone else.
+
+    Photos are linked by likeness, and those outside the largest linked group are returned, so two
+    photos of a second person cannot vouch for each other. With no one largest group, all are.
+    """
+    if len(vectors) < 2:
+        return []
+    centred = calibration.centre(vectors)
+    linked = centred @ centred.T >= OUTLIER_SHARE * calibration.thresholds[Sensitivity.WIDE]
+    for _ in range(len(vectors).bit_length()):
+        linked = linked @ linked
+    sizes = linked.sum(axis=1)
+    largest = sizes == sizes.max()
+    return np.flatnonzero(~largest).tolist() if largest.sum() == sizes.max() else list(range(len(vectors)))
+
+
+def is_duplicate(vector: Vector, others: Sequence[Vector], calibration: Calibration) -> bool:
+    """Whether the photo is one of the others again, perhaps resized or recompressed."""
+    return bool((calibration.centre(others) @ calibration.centre(vector)[0] >= DUPLICATE_SCORE).any())

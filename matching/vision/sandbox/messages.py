@@ -1,0 +1,61 @@
+"""What the server asks of an analysis process. `operations.OPERATIONS` says how each is done."""
+
+from dataclasses import dataclass
+
+from matching.vision.results import Box, Landmarks
+from matching.vision.store import PreparedModels
+
+
+@dataclass(frozen=True)
+class Start:
+    models: PreparedModels | None
+    device: str
+    gpu_memory_share: float
+    memory_ceiling: int
+    deadline: float
+
+
+@dataclass(frozen=True)
+class Started:
+    device: str
+    # Why the process cannot work, or nothing.
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Analyse:
+    items: tuple[bytes, ...]
+    keypoints: bool
+
+
+@dataclass(frozen=True)
+class InspectPortrait:
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Clean:
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Identify:
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Render:
+    data: bytes
+    box: Box | None
+    landmarks: Landmarks | None
+    max_side: int | None
+    blur: bool
+    grey: bool
+
+
+@dataclass(frozen=True)
+class Read:
+    """From the process, during a request: it wants part of the file that the server holds."""
+
+    offset: int
+    length: int

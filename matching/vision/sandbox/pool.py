@@ -1,0 +1,80 @@
+"""A fixed number of analysis processes, shared between threads."""
+
+import contextlib
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+
+from matching.vision.errors import EngineUnavailable
+from matching.vision.sandbox.messages import Start
+from matching.vision.sandbox.process import Process
+
+
+class Pool:
+    """Processes start on first use, so none is made before a server forks. Threads are served in turn."""
+
+    def __init__(self, size: int, start: Callable[[], Start]) -> None:
+        self._start = start
+        self._changed = threading.Condition()
+        self._free = size
+        self._waiting: deque[object] = deque()
+        self._idle: list[Process] = []
+        self._busy: set[Process] = set()
+        self._closed = False
+
+    @contextlib.contextmanager
+    def process(self) -> Iterator[Process]:
+        process = self._take()
+        try:
+            if process is None or not process.running:
+                if process:
+                    process.stop()
+                process = Process(self._start())
+            with self._changed:
+                self._busy.add(process)
+            yield process
+            # A request that closing cut short says nothing about its item.
+            self._check_open()
+        finally:
+            self._give_back(process)
+
+    def pids(self) -> list[int]:
+        with self._changed:
+            return [process.pid for process in (*self._idle, *self._busy) if process.running]
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            for process in self._busy:
+                process.kill()
+            while self._idle:
+                self._idle.pop().stop()
+            self._changed.notify_all()
+
+    def _take(self) -> Process | None:
+        ticket = object()
+        with self._changed:
+            self._waiting.append(ticket)
+            try:
+                self._changed.wait_for(lambda: self._closed or (self._free and self._waiting[0] is ticket))
+            finally:
+                self._waiting.remove(ticket)
+                self._changed.notify_all()
+            self._check_open()
+            self._free -= 1
+            return self._idle.pop() if self._idle else None
+
+    def _give_back(self, process: Process | None) -> None:
+        with self._changed:
+            self._free += 1
+            if process:
+                self._busy.discard(process)
+                if self._closed or not process.running:
+                    process.stop()
+                else:
+                    self._idle.append(process)
+            self._changed.notify_all()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise EngineUnavailable("The analyser has been closed.")
