@@ -1,0 +1,1 @@
+"""Sources, the frontier, and the three tiers that find media: HTTP, a browser, and skills."""

@@ -1,0 +1,69 @@
+"""Telling "we were kept out" from "there is nothing here"."""
+
+import re
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from .findings import Wall
+
+# A wall says little and leads almost nowhere. An article with a sign-in box or a guarded comment form
+# has more of both.
+THIN_LINKS = 12
+THIN_CHARACTERS = 1500
+
+_CAPTCHA = (
+    ".g-recaptcha, .h-captcha, .cf-turnstile, #challenge-form, #px-captcha, [id*=captcha i], "
+    "[name*=captcha i], iframe[src*=captcha i], script[src*='captcha-delivery']"
+)
+_CAPTCHA_WORDS = re.compile(
+    r"captcha|just a moment\.\.\.|checking your browser|(?:verify|prove) (?:that )?you(?: a|')re (?:a )?human"
+    r"|not a robot|ロボットではありません|画像認証|人間であることを確認",
+    re.I,
+)
+_LOGIN_PATH = re.compile(r"log[-_]?in|sign[-_]?in|/auth\b", re.I)
+_LOGIN_WORDS = re.compile(
+    r"(?:log|sign) ?in to (?:view|see|continue)|must be (?:logged|signed) in|members only"
+    r"|ログインが必要|ログインしてください|会員限定",
+    re.I,
+)
+_BLOCK_WORDS = re.compile(
+    r"access (?:is )?denied|you have been blocked|not available in your (?:country|region)"
+    r"|アクセスが?(?:拒否|制限|規制)|お住まいの(?:国|地域)",
+    re.I,
+)
+_ENTER_WORDS = re.compile(
+    r"(?:are you|i am|i'm|must be) (?:over |at least )?(?:18|21)|age verification"
+    r"|[1１][8８]\s*[歳才](?:以上|未満)|年齢(?:確認|認証)",
+    re.I,
+)
+
+
+def wall_in(tree: LexborHTMLParser, url: str, links: int) -> Wall | None:
+    """Judge a page that shows no pictures of its own. The tree is spent afterwards."""
+    asks_password = tree.css_first("input[type=password i]") is not None
+    if asks_password and _LOGIN_PATH.search(urlsplit(url).path):
+        return Wall.LOGIN
+    if links > THIN_LINKS:
+        return None
+    has_captcha = tree.css_first(_CAPTCHA) is not None
+    tree.strip_tags(["script", "style"])
+    text = " ".join(tree.text(separator=" ").split())
+    if len(text) > THIN_CHARACTERS:
+        return None
+    if asks_password or _LOGIN_WORDS.search(text):
+        return Wall.LOGIN
+    if has_captcha or _CAPTCHA_WORDS.search(text):
+        return Wall.CAPTCHA
+    if _BLOCK_WORDS.search(text):
+        return Wall.BLOCKED
+    return Wall.ENTER_SCREEN if _ENTER_WORDS.search(text) else None
+
+
+def wall_for(status: int, in_page: Wall | None = None) -> Wall | None:
+    """The wall, given a response's status and what its page looked like."""
+    if status in (401, 402):
+        return Wall.LOGIN
+    if status in (403, 451):
+        return in_page or Wall.BLOCKED
+    return None if status in (404, 410) else in_page
