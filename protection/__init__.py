@@ -1,1 +1,7 @@
 """Settings, wiring and the base packages."""
+
+import os
+
+# Both libraries report to their makers unless told not to before they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

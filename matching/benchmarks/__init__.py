@@ -1,0 +1,1 @@
+"""Benchmarks of the engine, the crawler and the whole search."""

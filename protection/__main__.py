@@ -1,0 +1,3 @@
+from protection.cli import main
+
+main()

@@ -1,0 +1,16 @@
+"""The ASGI application: pages, the API and the live socket."""
+
+import os
+
+from channels.auth import AuthMiddlewareStack
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "protection.settings")
+_pages = get_asgi_application()
+
+from protection.portal.sockets import socket_urlpatterns  # noqa: E402 - needs the apps loaded
+
+application = ProtocolTypeRouter(
+    {"http": _pages, "websocket": AuthMiddlewareStack(URLRouter(socket_urlpatterns))}
+)

@@ -1,0 +1,80 @@
+"""Celery: carries leased batches from the ledger to the workers."""
+
+import logging
+from typing import Any
+from uuid import UUID
+
+from celery import Celery, beat, signals
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, connection
+
+from protection.jobs import dispatch, heartbeat, ledger, runner
+from protection.jobs.streams import Stream
+
+logger = logging.getLogger(__name__)
+
+TASK = "protection.run_batch"
+SWEEP_SECONDS = 0.5
+
+
+def _run_batch(stream: str, lease: str) -> None:
+    heartbeat.start()
+    try:
+        runner.run(stream, UUID(lease))
+    finally:
+        _drop_broken_connection()
+
+
+def _drop_broken_connection() -> None:
+    if connection.connection is not None and connection.errors_occurred:
+        connection.close()
+
+
+def make_app() -> Celery:
+    """Celery keeps one selection of queues for an app, so each embedded worker needs an app of its own."""
+    app = Celery("protection", set_as_current=False, fixups=[])
+    app.conf.update(
+        broker_url=settings.REDIS_URL or "memory://localhost/",
+        broker_transport_options={"polling_interval": 0.05} if settings.EMBEDDED else {},
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        # The ledger sends a lost message again, so Celery need not retry or keep results.
+        task_publish_retry=False,
+        task_ignore_result=True,
+        # On the memory broker a prefetch limit stalls the worker for two seconds after each task.
+        worker_prefetch_multiplier=0 if settings.EMBEDDED else 1,
+        worker_enable_remote_control=False,
+    )
+    app.task(name=TASK, shared=False, lazy=False)(_run_batch)
+    return app
+
+
+def start_sending() -> Celery:
+    """Lets this process hand due work to the broker."""
+    app = make_app()
+
+    def send(stream: Stream[Any], lease: UUID) -> None:
+        app.send_task(TASK, args=[stream.name, str(lease)], queue=str(stream.queue), ignore_result=True)
+
+    dispatch.connect(send)
+    return app
+
+
+class Scheduler(beat.Scheduler):
+    """Beat with the ledger as its schedule, which therefore survives restarts and any number of beats."""
+
+    def setup_schedule(self) -> None:
+        ledger.schedule_repeating()
+
+    def tick(self, *args: Any, **kwargs: Any) -> float:
+        try:
+            dispatch.sweep()
+        except (DatabaseError, InterfaceError):
+            logger.warning("The sweep could not reach the database")
+        _drop_broken_connection()
+        return SWEEP_SECONDS
+
+
+@signals.setup_logging.connect
+def _keep_django_logging(**_kwargs: Any) -> None:
+    """Having a receiver stops Celery from replacing the log handlers."""

@@ -1,0 +1,1 @@
+"""The ledger of pending work. Celery carries the work; the database remembers it."""

@@ -1,0 +1,58 @@
+"""Renews the leases of the batches that this process is working on."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import DatabaseError, connection
+from django.utils import timezone
+
+from protection.jobs.dispatch import LEASE_TIME
+from protection.jobs.models import Lease
+
+logger = logging.getLogger(__name__)
+
+# Several renewals may fail in a row before a lease runs out.
+RENEW_SECONDS = LEASE_TIME.total_seconds() / 5
+
+_deadlines: dict[UUID, float] = {}
+_lock = threading.Lock()
+_thread: threading.Thread | None = None
+
+
+def renew() -> None:
+    now = time.monotonic()
+    if alive := [lease for lease, deadline in list(_deadlines.items()) if deadline > now]:
+        Lease.objects.filter(pk__in=alive).update(expires_at=timezone.now() + LEASE_TIME)
+
+
+def _beat() -> None:
+    while True:
+        time.sleep(RENEW_SECONDS)
+        try:
+            renew()
+        except DatabaseError:
+            logger.warning("Could not renew leases")
+        finally:
+            connection.close()
+
+
+def start() -> None:
+    global _thread
+    with _lock:
+        if _thread is None or not _thread.is_alive():
+            _thread = threading.Thread(target=_beat, name="heartbeat", daemon=True)
+            _thread.start()
+
+
+@contextmanager
+def keeping(lease: UUID, time_limit: timedelta) -> Iterator[None]:
+    _deadlines[lease] = time.monotonic() + time_limit.total_seconds()
+    try:
+        yield
+    finally:
+        del _deadlines[lease]

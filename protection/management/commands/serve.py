@@ -1,0 +1,28 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from protection import commands, embedded
+from protection.staff import first_run
+
+
+class Command(commands.Command):
+    help = "Run the portal, its workers and the scheduler in one process."
+    needs_installation = True
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="Address to listen on (127.0.0.1).")
+        parser.add_argument("--port", type=int, default=8000, help="Port to listen on (8000); 0 picks one.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with embedded.sole_server():
+            listener = embedded.listen(options["host"], options["port"])
+            address = embedded.address(listener)
+            embedded.start_workers()
+            self.stdout.write(f"Data folder: {settings.DATA_DIR}")
+            self.stdout.write(f"Portal: {address}/\nIntake form: {address}/intake/")
+            if announcement := first_run.announcement(address):
+                self.stdout.write(announcement)
+            self.stdout.flush()
+            embedded.serve_http(listener)

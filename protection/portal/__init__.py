@@ -1,0 +1,1 @@
+"""The pages that draw on every app: the frame, Today, the audit log and the live socket."""

@@ -1,0 +1,63 @@
+"""What surrounds every page: the menu and the banners."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, resolve, reverse
+from django.utils.translation import gettext_lazy as _
+
+from protection.hooks import Hook
+from protection.staff.models import Staff
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+# Each receiver returns a warning that all staff must see, or None.
+warnings: Hook[[], str | None] = Hook()
+
+MENU = [
+    ("portal:today", _("Today")),
+    ("cases:list", _("Cases")),
+    ("matching:review", _("Review")),
+    ("takedowns:worklist", _("Worklist")),
+    ("takedowns:recipients", _("Recipients")),
+    ("crawl:sources", _("Sources")),
+    ("takedowns:reports", _("Reports")),
+    ("audit_log", _("Audit log")),
+    ("portal:settings", _("Settings")),
+]
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    label: "StrOrPromise"
+    current: bool
+
+
+def links_for(request: HttpRequest, entries: list[tuple[str, Any]]) -> list[Link]:
+    """Only the pages that this person's roles open."""
+    links = []
+    for name, label in entries:
+        try:
+            url = reverse(name)
+        except NoReverseMatch:
+            continue
+        if isinstance(request.user, Staff) and request.user.has_role(
+            *getattr(resolve(url).func, "roles", ())
+        ):
+            current = request.path == url or (url != "/" and request.path.startswith(url))
+            links.append(Link(url, label, current))
+    return links
+
+
+def context(request: HttpRequest) -> dict[str, Any]:
+    """Callables, so that a page which shows no menu pays for none."""
+    return {
+        "practice": settings.PRACTICE,
+        "menu": partial(links_for, request, MENU),
+        "warnings": lambda: [warning for warning in warnings() if warning],
+    }

@@ -1,0 +1,10 @@
+"""Settings, one module for each concern. docs/configuration.md lists the variables they read."""
+
+from protection.settings.accounts import *  # noqa: F403
+from protection.settings.cases import *  # noqa: F403
+from protection.settings.core import *  # noqa: F403
+from protection.settings.crawl import *  # noqa: F403
+from protection.settings.matching import *  # noqa: F403
+from protection.settings.security import *  # noqa: F403
+from protection.settings.services import *  # noqa: F403
+from protection.settings.takedowns import *  # noqa: F403

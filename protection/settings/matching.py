@@ -1,0 +1,28 @@
+"""The face models and where they run."""
+
+import os
+
+import platformdirs
+
+from protection.settings import environment as env
+
+# Outside the data folder, so that the demo and the real installation download the models once.
+CACHE_DIR = env.path("PROTECTION_CACHE_DIR") or platformdirs.user_cache_path("protection", appauthor=False)
+MODEL_DIR = env.path("PROTECTION_MODEL_DIR")
+EMBEDDER_MANIFEST = env.path("PROTECTION_EMBEDDER_MANIFEST")
+DEVICE = env.choice("PROTECTION_DEVICE", ["auto", "cpu", "cuda"])
+
+
+def _share(value: str) -> float:
+    if not 0 < float(value) <= 1:
+        raise ValueError(value)
+    return float(value)
+
+
+GPU_MEMORY_SHARE = env.parsed("PROTECTION_GPU_MEMORY_SHARE", _share, 0.8, "a number above 0, at most 1")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Each analyser is a process on one core. Four keep an office machine usable for other work.
+ANALYSERS = env.integer("PROTECTION_ANALYSERS", min(_CORES, 4), least=1)
+
+LOOKBACK_DAYS = env.integer("PROTECTION_LOOKBACK_DAYS", 0)

@@ -1,0 +1,1 @@
+"""Accounts, roles, the second factor and API tokens."""

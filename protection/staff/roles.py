@@ -1,0 +1,30 @@
+"""What each role is, and the check that domain functions make."""
+
+from typing import TYPE_CHECKING
+
+from django.db import models
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from protection.refusals import Forbidden
+
+if TYPE_CHECKING:
+    from protection.staff.models import Staff
+
+
+class Role(models.TextChoices):
+    CASEWORKER = "caseworker", gettext_lazy("Caseworker")
+    REVIEWER = "reviewer", gettext_lazy("Reviewer")
+    SUPERVISOR = "supervisor", gettext_lazy("Supervisor")
+    AUDITOR = "auditor", gettext_lazy("Auditor")
+    ADMIN = "admin", gettext_lazy("Admin")
+
+
+ANY_ROLE = tuple(Role)
+
+
+def require_role(actor: "Staff", *roles: Role) -> None:
+    """Any one of the roles is enough."""
+    if not actor.has_role(*roles):
+        names = " / ".join(str(role.label) for role in roles)
+        raise Forbidden("role_needed", _("This needs the role: %(roles)s.") % {"roles": names})

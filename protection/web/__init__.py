@@ -1,0 +1,1 @@
+"""What pages and API views share: forms, paging, errors, downloads and live updates."""

@@ -1,0 +1,15 @@
+"""Responses that carry case data as a file or a picture."""
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+
+def attachment(data: bytes, filename: str, content_type: str) -> HttpResponse:
+    disposition = content_disposition_header(as_attachment=True, filename=filename) or "attachment"
+    headers = {"Content-Disposition": disposition, "Cache-Control": "no-store"}
+    return HttpResponse(data, content_type=content_type, headers=headers)
+
+
+def picture(jpeg: bytes) -> HttpResponse:
+    """Only for a JPEG that an analyser encoded: never the bytes that a site or a client sent."""
+    return HttpResponse(jpeg, content_type="image/jpeg", headers={"Cache-Control": "no-store"})

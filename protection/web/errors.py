@@ -1,0 +1,52 @@
+"""Error pages, and their JSON form under the API."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
+
+from protection.refusals import Refused
+
+API_PREFIX = "/api/"
+
+
+def respond(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
+    if request.path.startswith(API_PREFIX):
+        return JsonResponse({"code": code, "detail": detail}, status=status)
+    if status >= 500 or not hasattr(request, "user"):
+        # The usual frame reads the database and the session, which may be what failed.
+        return HttpResponse(render_to_string("error.html", {"detail": detail}), status=status)
+    return render(request, "error.html", {"detail": detail}, status=status)
+
+
+class RefusalPage(MiddlewareMixin):
+    """Shows a refusal that no form caught."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return (
+            respond(request, error.status, error.code, error.detail) if isinstance(error, Refused) else None
+        )
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(request, 400, "bad_request", _("The request could not be read, or was too large."))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(request, 403, "permission_denied", _("Your role does not open this page."))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(
+        request, 404, "not_found", _("There is nothing at this address, or it is not yours to see.")
+    )
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return respond(request, 500, "server_error", _("Something went wrong on our side. Please try again."))
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    detail = _("This form has expired, or cookies are blocked. Go back, reload the page and try again.")
+    return respond(request, 403, "form_expired", detail)

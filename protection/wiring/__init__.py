@@ -1,0 +1,9 @@
+"""Connects each app's hooks to the apps above it."""
+
+from protection.wiring import cases, matching, takedowns
+
+
+def connect() -> None:
+    cases.connect()
+    matching.connect()
+    takedowns.connect()

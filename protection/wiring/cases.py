@@ -1,0 +1,5 @@
+"""What `cases` does when a lower package calls a hook."""
+
+
+def connect() -> None:
+    pass

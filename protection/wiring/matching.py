@@ -1,0 +1,5 @@
+"""What `matching` does when a lower package calls a hook."""
+
+
+def connect() -> None:
+    pass

@@ -1,0 +1,40 @@
+// Live updates, copy buttons and "select all". Every page still works without this file.
+
+function listen(delay) {
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/live/`);
+  socket.onopen = () => {
+    delay = 1000;
+    document.body.dataset.live = "on";
+    // Anything may have changed while no socket was open.
+    document.body.dispatchEvent(new Event("live:connected"));
+  };
+  socket.onmessage = (message) => {
+    const { topic } = JSON.parse(message.data);
+    document.body.dispatchEvent(new Event(`live:${topic}`));
+    document.body.dispatchEvent(new Event("live:any"));
+  };
+  socket.onclose = (event) => {
+    delete document.body.dataset.live;
+    const signedOut = 4401;
+    if (event.code === signedOut) location.assign("/");
+    else setTimeout(() => listen(Math.min(delay * 2, 30000)), delay);
+  };
+}
+listen(1000);
+
+// <button type="button" data-copy="#id" data-done="Copied">
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const source = document.querySelector(button.dataset.copy);
+  await navigator.clipboard.writeText(source.value ?? source.textContent);
+  button.dataset.label ??= button.textContent;
+  button.textContent = button.dataset.done;
+  setTimeout(() => (button.textContent = button.dataset.label), 2000);
+});
+
+// <input type="checkbox" data-select-all="name of the other boxes">
+document.addEventListener("change", ({ target }) => {
+  if (!target.dataset.selectAll) return;
+  for (const box of document.getElementsByName(target.dataset.selectAll)) box.checked = target.checked;
+});

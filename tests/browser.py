@@ -1,0 +1,59 @@
+"""Real Chromium, and the real ASGI application on the test database."""
+
+import os
+import shutil
+import threading
+
+import pytest
+import uvicorn
+from playwright.sync_api import sync_playwright
+
+from protection import embedded
+from tests import material
+from tests.staff import portal_as
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture
+def chromium(monkeypatch):
+    names = (os.environ.get("PROTECTION_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        material.absent("Chromium is not on PATH")
+    # Playwright runs an event loop in this thread, which Django would take for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def portal_url(transactional_db):
+    """No workers run: call `drain` for background work."""
+    from protection.asgi import application
+
+    listener = embedded.listen("127.0.0.1", 0)
+    config = uvicorn.Config(application, lifespan="off", log_config=None, timeout_graceful_shutdown=2)
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, kwargs={"sockets": [listener]})
+    thread.start()
+    yield embedded.address(listener)
+    server.should_exit = True
+    thread.join()
+
+
+@pytest.fixture
+def open_page(transactional_db, portal_url, chromium):
+    """`open_page(staff, language="ja", width=360)` gives a page whose URLs may be relative."""
+
+    def open_(staff=None, *, language="en", width=1280, **options):
+        size = {"width": width, "height": 800}
+        context = chromium.new_context(base_url=portal_url, locale=language, viewport=size, **options)
+        if staff:
+            cookies = portal_as(staff).cookies.values()
+            context.add_cookies([{"name": c.key, "value": c.value, "url": portal_url} for c in cookies])
+        return context.new_page()
+
+    return open_

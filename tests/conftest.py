@@ -1,0 +1,39 @@
+import pytest
+from django.db import connection
+from django.utils import translation
+
+from protection import translations
+from protection.audit import triggers
+from protection.vault import keys
+
+pytest_plugins = ["tests.staff", "tests.browser"]
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        for label in translations.APPS:
+            translations.Catalogue(label).compile()
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup):
+    """Lets Django empty the tables after a transactional test, which the audit triggers would refuse."""
+    flush = type(connection.ops).execute_sql_flush
+
+    def flush_past_the_triggers(operations, statements):
+        triggers.remove(operations.connection)
+        flush(operations, statements)
+        triggers.install(operations.connection)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(type(connection.ops), "execute_sql_flush", flush_past_the_triggers)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _fresh_installation(request):
+    translation.deactivate()
+    keys.clear_cache()
+    if request.node.get_closest_marker("django_db") or {"db", "transactional_db"} & set(request.fixturenames):
+        request.getfixturevalue("_django_db_helper")
+        keys.ensure_installation_keys()
