@@ -9,6 +9,9 @@ PLAIN_DEVIATION = 3.0
 RIPPLE_PIXELS = 8
 # An edge must stand out from ripples by this factor to be preferred to the first uneven line.
 EDGE_OVER_RIPPLE = 2.0
+# A sharp edge steps by this many levels along this share of its length.
+SHARP_STEP = 10
+SHARP_SHARE = 0.4
 # This many pixels of each line are enough to judge it.
 LINE_SAMPLES = 96
 # Less than this is a dot on a blank page, not a picture in a border.
@@ -17,25 +20,28 @@ MIN_INNER_SIDE = 32
 MAX_BORDERS = 2
 
 
-def framings(grey: np.ndarray) -> list[np.ndarray]:
-    """The whole picture, then what lies inside each of its nested plain borders."""
+def framings(grey: np.ndarray, *, sharp_only: bool = False) -> list[np.ndarray]:
+    """The whole picture, then what lies inside each of its nested plain borders.
+
+    A plain backdrop passes for a border unless `sharp_only` asks for a straight, visible edge.
+    """
     found = [grey]
-    while len(found) <= MAX_BORDERS and (inner := _inside_border(found[-1])) is not found[-1]:
+    while len(found) <= MAX_BORDERS and (inner := _inside_border(found[-1], sharp_only)) is not found[-1]:
         found.append(inner)
     return found
 
 
-def _inside_border(grey: np.ndarray) -> np.ndarray:
+def _inside_border(grey: np.ndarray, sharp_only: bool) -> np.ndarray:
     """The picture without its outermost plain border, or the same array if it has none."""
     height, width = grey.shape
-    top, bottom = _thickness(grey), _thickness(grey[::-1])
-    left, right = _thickness(grey.T), _thickness(grey.T[::-1])
+    sides = (grey, grey[::-1], grey.T, grey.T[::-1])
+    top, bottom, left, right = (_thickness(side, sharp_only) for side in sides)
     if top + bottom + left + right == 0 or min(height - top - bottom, width - left - right) < MIN_INNER_SIDE:
         return grey
     return grey[top : height - bottom, left : width - right]
 
 
-def _thickness(grey: np.ndarray) -> int:
+def _thickness(grey: np.ndarray, sharp_only: bool) -> int:
     """How many of the first rows are border."""
     samples = grey[:, :: max(1, grey.shape[1] // LINE_SAMPLES)]
     outermost = samples[0].astype(np.float32)
@@ -49,4 +55,7 @@ def _thickness(grey: np.ndarray) -> int:
         return 0
     near = deviation[first - 1 : first + RIPPLE_PIXELS]
     sharpest = int(np.argmax(np.diff(near)))
-    return first + sharpest if near[sharpest + 1] > EDGE_OVER_RIPPLE * near[sharpest] else first
+    if near[sharpest + 1] <= EDGE_OVER_RIPPLE * near[sharpest]:
+        return 0 if sharp_only else first
+    faint = sharp_only and np.mean(strays[first + sharpest] > SHARP_STEP) < SHARP_SHARE
+    return 0 if faint else first + sharpest

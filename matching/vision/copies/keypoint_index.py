@@ -4,28 +4,32 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic
 
+import cv2
 import numpy as np
 
-from matching.vision.copies.alignment import MIN_INLIERS, agreement
+from matching.vision.copies.alignment import MAX_SCALE, MIN_INLIERS, agreement
 from matching.vision.copies.hashlist import Owner, expand_ranges
 from matching.vision.copies.keypoints import Keypoints
 from matching.vision.copies.pdq import TURNS
 
 # Descriptors are filed under their lowest frequencies, which change least between copies.
-KEY_BITS = 18
+KEY_BITS = 20
 # A key this common (a watermark on every picture) is read only so far, which bounds a search.
 MAX_BUCKET = 200
 # Stricter than in verification, since a vote is one among very many comparisons.
 VOTE_DISTANCE = 11
+# So many voting points must roughly keep their arrangement, to within this many pixels.
 MIN_VOTES = 4
-# The shortlist is followed until this many of its pictures have failed verification.
+VOTE_ERROR = 3.0
+# A search ends once this many pictures have failed that quick test, or full verification.
+MAX_SCATTERED = 12
 MAX_FAILURES = 4
 
 
 @dataclass(frozen=True, slots=True)
 class KeypointMatch(Generic[Owner]):
     owner: Owner
-    score: float  # the share of the overlapping detail that is the same, from 0.5 to 1
+    score: float  # the share of the overlapping detail that is the same, from 0.55 to 1
 
 
 class KeypointIndex(Generic[Owner]):
@@ -39,9 +43,10 @@ class KeypointIndex(Generic[Owner]):
         described = [watched.descriptors for _, watched in self._entries]
         descriptors = np.concatenate([np.empty(0, np.uint64), *described])
         pictures = np.repeat(np.arange(len(described), dtype=np.int32), [len(each) for each in described])
+        points = np.concatenate([np.empty((0, 2), np.float32), *(each.points for _, each in self._entries)])
         keys = _keys(descriptors)
         order = np.argsort(keys)
-        self._descriptors, self._pictures = descriptors[order], pictures[order]
+        self._descriptors, self._pictures, self._points = descriptors[order], pictures[order], points[order]
         sizes = np.bincount(keys, minlength=1 << KEY_BITS)
         self._starts = (np.cumsum(sizes) - sizes).astype(np.int32)
         self._sizes = np.minimum(sizes, MAX_BUCKET).astype(np.int32)
@@ -72,16 +77,31 @@ class KeypointIndex(Generic[Owner]):
         keys = _keys(queries)
         asked, rows = expand_ranges(self._starts[keys], self._sizes[keys])
         near = np.bitwise_count(queries[asked] ^ self._descriptors[rows]) <= VOTE_DISTANCE
-        # A point votes once for a picture, and a point that many pictures have counts for little.
-        asked, pictures = np.divmod(
-            np.unique(asked[near] * len(self) + self._pictures[rows[near]]), len(self)
-        )
-        ballots = pictures * TURNS + asked // len(turns[0])
-        votes = np.bincount(ballots)
+        asked, rows = asked[near], rows[near]
+        points = np.concatenate([turned.points for turned in turns])
+        ballots = self._pictures[rows] * TURNS + asked // len(turns[0])
+        # A point that many pictures have counts for little.
         weights = np.bincount(ballots, 1 / np.bincount(asked)[asked])
-        listed = np.flatnonzero(votes >= MIN_VOTES)
+        listed = np.flatnonzero(np.bincount(ballots) >= MIN_VOTES)
+        scattered = 0
         for ballot in listed[np.argsort(-weights[listed])].tolist():
-            yield divmod(ballot, TURNS)
+            votes = ballots == ballot
+            if _keep_arrangement(points[asked[votes]], self._points[rows[votes]]):
+                yield divmod(ballot, TURNS)
+            elif (scattered := scattered + 1) == MAX_SCATTERED:
+                return
+
+
+def _keep_arrangement(seen: np.ndarray, watched: np.ndarray) -> bool:
+    transform, inliers = cv2.estimateAffinePartial2D(
+        seen, watched, ransacReprojThreshold=VOTE_ERROR, maxIters=100, refineIters=0
+    )
+    # Descriptors are upright, so a fit that needs a large rotation is chance.
+    if transform is None or transform[0, 0] < max(1 / MAX_SCALE, 2 * abs(transform[1, 0])):
+        return False
+    # One corner is often found at several sizes; that is one witness.
+    places = np.rint(seen[inliers.ravel() > 0] / (2 * VOTE_ERROR))
+    return len(set(map(tuple, places.tolist()))) >= MIN_VOTES
 
 
 def _keys(descriptors: np.ndarray) -> np.ndarray:

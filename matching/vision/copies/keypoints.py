@@ -107,7 +107,7 @@ class Keypoints:
 
 def describe(bgr: np.ndarray) -> Keypoints:
     """Describe an 8-bit BGR (or grey) picture. A blank one has no points, and matches nothing."""
-    inner = framings(to_grey(bgr))[-1]
+    inner = framings(to_grey(bgr), sharp_only=True)[-1]
     stretch = np.sqrt(np.clip(inner.shape[1] / inner.shape[0], 1 / MAX_ASPECT, MAX_ASPECT))
     size = np.array([WORKING_SIDE * stretch, WORKING_SIDE / stretch])
     working = _resize(inner, size)
