@@ -1,0 +1,1 @@
+"""The practice installation: drawn people, their gallery and the cases about them."""
