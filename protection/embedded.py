@@ -19,13 +19,13 @@ from protection.refusals import Refused
 
 
 def threads_for(queue: Queue) -> int:
-    """Crawl threads mostly wait for the network; an analysis thread keeps one child process busy."""
+    """Crawl threads mostly wait for the network; one image thread writes while the other analyses."""
     return {
         Queue.INTERACTIVE: 2,
         Queue.CASEWORK: 4,
         Queue.CRAWL: 8,
         Queue.BROWSER: 1,
-        Queue.IMAGE: settings.ANALYSERS,
+        Queue.IMAGE: 2,
         Queue.VIDEO: 1,
     }[queue]
 

@@ -26,8 +26,7 @@ def analyser() -> Analyser:
     config = vision_config()
     with _lock:
         if config not in _pools:
-            # One more than scanning uses, so that an upload never waits behind a batch.
-            _pools[config] = Analyser(config, workers=settings.ANALYSERS + 1)
+            _pools[config] = Analyser(config, workers=settings.ANALYSERS)
         return _pools[config]
 
 

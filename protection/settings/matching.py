@@ -6,8 +6,12 @@ import platformdirs
 
 from protection.settings import environment as env
 
-# Outside the data folder, so that the demo and the real installation download the models once.
-CACHE_DIR = env.path("PROTECTION_CACHE_DIR") or platformdirs.user_cache_path("protection", appauthor=False)
+# A chosen data folder holds everything. Otherwise the demo and the real installation share one download.
+CACHE_DIR = env.path("PROTECTION_CACHE_DIR") or (
+    env.DATA_DIR / "cache"
+    if env.text("PROTECTION_DATA_DIR") and not env.PRACTICE
+    else platformdirs.user_cache_path("protection", appauthor=False)
+)
 MODEL_DIR = env.path("PROTECTION_MODEL_DIR")
 EMBEDDER_MANIFEST = env.path("PROTECTION_EMBEDDER_MANIFEST")
 DEVICE = env.choice("PROTECTION_DEVICE", ["auto", "cpu", "cuda"])

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Extra arguments, as in: make serve ARGS="--port 8080"
+ARGS ?=
+CATALOGUES := $(shell find protection cases matching takedowns -name '*.po')
+
+.PHONY: demo serve test test-services lint constraints
+
+demo: $(VENV)/.installed
+	$(BIN)/protection demo $(ARGS)
+
+serve: $(VENV)/.installed
+	$(BIN)/protection serve $(ARGS)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.material
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+test-services: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.material
+	$(BIN)/python -m tests.services $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	PROTECTION_DATA_DIR=$$(mktemp -d) $(BIN)/protection makemigrations --check --dry-run
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+# Installing also compiles the catalogues.
+$(VENV)/.installed: pyproject.toml constraints.txt $(CATALOGUES) | $(BIN)/python
+	$(BIN)/python -m pip install --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev,browser]'
+	@touch $@ $(VENV)/.installed
+
+# Resolved on the oldest supported Python and from wheels only, so that it serves the newer ones too.
+constraints:
+	rm -rf .cache/resolve
+	python3.11 -m venv .cache/resolve
+	.cache/resolve/bin/pip install --only-binary :all: '.[dev,browser,benchmark]'
+	.cache/resolve/bin/pip freeze --exclude protection > constraints.txt
