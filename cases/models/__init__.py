@@ -1,0 +1,28 @@
+from cases.models.case import Case, CaseState, Sensitivity
+from cases.models.casework import Address, Draft, Message, Note, Reminder
+from cases.models.consent import Authority, Consent, ConsentKind, ConsentText
+from cases.models.minors import MinorStop, StoppedUrl
+from cases.models.photo import Concern, Photo, PhotoReason, PhotoState
+from cases.models.policy import Policy
+
+__all__ = [
+    "Address",
+    "Authority",
+    "Case",
+    "CaseState",
+    "Concern",
+    "Consent",
+    "ConsentKind",
+    "ConsentText",
+    "Draft",
+    "Message",
+    "MinorStop",
+    "Note",
+    "Photo",
+    "PhotoReason",
+    "PhotoState",
+    "Policy",
+    "Reminder",
+    "Sensitivity",
+    "StoppedUrl",
+]

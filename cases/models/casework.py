@@ -1,0 +1,63 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from protection.staff.models import Staff
+from protection.vault.fields import SealedJSON, SealedText
+
+
+class Draft(models.Model):
+    """An unfinished intake form, under a key of its own. If it is sent, its id and key become the case's."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    answers = SealedJSON("draft.answers", owner="id")
+    expires_at = models.DateTimeField(db_index=True)
+
+
+class Address(models.Model):
+    """A URL that the client gave. Nothing fetches it until it has been passed on."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey("cases.Case", models.CASCADE, related_name="addresses")
+    url = SealedText("address.url")
+    added_at = models.DateTimeField(default=timezone.now)
+    passed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["added_at", "id"]
+
+
+class Note(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey("cases.Case", models.CASCADE, related_name="notes")
+    author = models.ForeignKey(Staff, models.PROTECT, related_name="+")
+    text = SealedText("note.text")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-created_at", "id"]
+
+
+class Message(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey("cases.Case", models.CASCADE, related_name="messages")
+    # Null when the client wrote it.
+    author = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    text = SealedText("message.text")
+    created_at = models.DateTimeField(default=timezone.now)
+    read_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["created_at", "id"]
+
+
+class Reminder(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey("cases.Case", models.CASCADE, related_name="reminders")
+    text = SealedText("reminder.text")
+    due_on = models.DateField()
+    done_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["due_on", "id"]
