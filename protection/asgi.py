@@ -2,7 +2,6 @@
 
 import os
 
-from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
 
@@ -11,6 +10,4 @@ _pages = get_asgi_application()
 
 from protection.portal.sockets import socket_urlpatterns  # noqa: E402 - needs the apps loaded
 
-application = ProtocolTypeRouter(
-    {"http": _pages, "websocket": AuthMiddlewareStack(URLRouter(socket_urlpatterns))}
-)
+application = ProtocolTypeRouter({"http": _pages, "websocket": URLRouter(socket_urlpatterns)})

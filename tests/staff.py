@@ -1,13 +1,15 @@
 """Members of staff, and clients that are signed in as them."""
 
+import time
 import uuid
 
 import pytest
+from allauth.account.authentication import AUTHENTICATION_METHODS_SESSION_KEY
 from django.test import Client
 from rest_framework.test import APIClient
 
 from protection.audit.chain import Actor
-from protection.staff import accounts, tokens
+from protection.staff import accounts, presence, tokens
 from protection.staff.roles import Role
 
 PASSWORD = "a long practice password"
@@ -22,12 +24,23 @@ def portal_as(staff):
     """A test client that has just passed the whole sign-in."""
     client = Client()
     client.force_login(staff)
+    session = client.session
+    presence.note_activity(session)
+    presence.note_second_factor(session, staff)
+    session[AUTHENTICATION_METHODS_SESSION_KEY] = [{"method": "password", "at": time.time()}]
+    session.save()
     return client
 
 
 def api_as(staff):
     """Send JSON with `format="json"`."""
     return APIClient(headers={"Authorization": f"Bearer {tokens.issue(staff, actor=Actor.SYSTEM)}"})
+
+
+@pytest.fixture(autouse=True)
+def _fresh_rate_limits(settings):
+    prefix = {"KEY_PREFIX": uuid.uuid4().hex}
+    settings.CACHES = {name: cache | prefix for name, cache in settings.CACHES.items()}
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 
 
@@ -12,4 +13,6 @@ class Organisation(models.Model):
 
     @classmethod
     def current(cls) -> "Organisation":
-        return cls.objects.filter(pk=1).first() or cls(pk=1)
+        return cls.objects.filter(pk=1).first() or cls(
+            pk=1, name=settings.ORGANISATION_NAME, email=settings.ORGANISATION_EMAIL
+        )

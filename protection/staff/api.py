@@ -3,49 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from django.utils.translation import gettext as _
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.generics import GenericAPIView
-from rest_framework.permissions import BasePermission
-from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from protection.staff import tokens
 from protection.staff.models import Staff
-from protection.staff.roles import Role, require_role
-
-
-class BearerToken(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[Staff, None] | None:
-        scheme, _space, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            return None
-        if staff := tokens.owner(secret.strip()):
-            return staff, None
-        raise AuthenticationFailed(_("The token is wrong, has expired, or its account is disabled."))
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Bearer"
-
-
-class BearerTokenSchema(OpenApiAuthenticationExtension):
-    target_class = BearerToken
-    name = "token"
-
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
-
-
-class StatedRoles(BasePermission):
-    def has_permission(self, request: Request, view: Any) -> bool:
-        if not isinstance(request.user, Staff):
-            return False
-        if request.method and hasattr(view, request.method.lower()):  # any other method ends as a 405
-            require_role(request.user, *view.roles.get(request.method, ()))
-        return True
+from protection.staff.roles import Role
 
 
 class ApiView(GenericAPIView[Any]):

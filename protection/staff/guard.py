@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
+from protection.staff import presence
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -42,6 +43,7 @@ class Guard(MiddlewareMixin):
             return None
         if not isinstance(request.user, Staff):
             return redirect_to_login(request.get_full_path())
+        presence.note_activity(request.session)
         if not request.user.has_role(*getattr(view, "roles", ())):
             raise PermissionDenied
         return None

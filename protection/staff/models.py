@@ -2,6 +2,8 @@ import uuid
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from protection.staff.roles import Role
 
@@ -12,6 +14,8 @@ class Staff(AbstractBaseUser):
     email = models.EmailField(blank=True)
     roles = models.JSONField(default=list)
     is_active = models.BooleanField(default=True)
+    # Raising it ends every session of the account for good, even if the account is enabled again.
+    session_epoch = models.PositiveIntegerField(default=0)
 
     USERNAME_FIELD = "username"
     objects: "BaseUserManager[Staff]" = BaseUserManager()
@@ -21,9 +25,44 @@ class Staff(AbstractBaseUser):
         held = {*self.roles, Role.CASEWORKER} if Role.SUPERVISOR in self.roles else set(self.roles)
         return self.is_active and any(role in held for role in roles)
 
+    @classmethod
+    def holding(cls, role: Role) -> list["Staff"]:
+        return [
+            staff for staff in cls.objects.filter(is_active=True).order_by("username") if staff.has_role(role)
+        ]
+
+    @property
+    def role_labels(self) -> list[str]:
+        return [str(role.label) for role in Role if role in self.roles]
+
+    def get_session_auth_hash(self) -> str:
+        state = f"{self.session_epoch}:{self.password}"
+        return salted_hmac("protection.session", state, algorithm="sha256").hexdigest()
+
 
 class Token(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     staff = models.ForeignKey(Staff, models.CASCADE, related_name="tokens")
+    label = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    used_on = models.DateField(null=True)
+
+
+class Invitation(models.Model):
+    """A one-time link that sets a password. With no account, it creates the first admin."""
+
+    staff = models.OneToOneField(Staff, models.CASCADE, null=True, related_name="invitation")
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+
+
+class Promotion(models.Model):
+    """Tells one supervisor that somebody gained a supervisor's access, until they say they have seen it."""
+
+    reader = models.ForeignKey(Staff, models.CASCADE, related_name="unread_promotions")
+    subject = models.ForeignKey(Staff, models.CASCADE, related_name="+")
+    # True when an admin made a new sign-in link for an existing supervisor, which hands over the same access.
+    by_reset = models.BooleanField(default=False)
+    at = models.DateTimeField(default=timezone.now)

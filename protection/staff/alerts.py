@@ -1,0 +1,59 @@
+"""Mail that calls staff to the portal. It carries ids only, because mail is read by others."""
+
+from collections.abc import Iterable
+from email.utils import make_msgid
+from smtplib import SMTPRecipientsRefused
+from uuid import UUID
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from protection.jobs import ledger
+from protection.jobs.models import Priority, Queue
+from protection.staff.models import Staff
+
+SUBJECTS = {
+    "urgent_intake": gettext_lazy("An urgent request is waiting"),
+    "client_message": gettext_lazy("A new message is waiting"),
+    "new_supervisor": gettext_lazy("Someone has become a supervisor"),
+    "reappeared": gettext_lazy("A removed item has come back"),
+    "backup_failed": gettext_lazy("The nightly backup failed"),
+    "search_stalled": gettext_lazy("The search has stalled"),
+    "disk_low": gettext_lazy("The disk is nearly full"),
+}
+OTHER_SUBJECT = gettext_lazy("Something needs your attention")
+
+
+def alert(staff_list: Iterable[Staff], kind: str, case_id: UUID | None = None) -> None:
+    """Call it in the transaction that causes the alert. Without a mail server it does nothing."""
+    if not settings.EMAIL_HOST:
+        return
+    for staff in staff_list:
+        if staff.is_active and staff.email:
+            ledger.enqueue(
+                "staff.alert", priority=Priority.URGENT, staff_id=staff.pk, kind=kind, case_id=case_id
+            )
+
+
+@ledger.handler("staff.alert", Queue.CASEWORK)
+def send(run: ledger.Run, staff_id: str, kind: str, case_id: str | None) -> None:
+    staff = Staff.objects.filter(pk=staff_id, is_active=True).exclude(email="").first()
+    if staff is None or not settings.EMAIL_HOST:
+        return
+    with translation.override(settings.LANGUAGE_CODE):
+        subject = str(SUBJECTS.get(kind, OTHER_SUBJECT))
+        lines = [subject, _("Sign in to the portal to see it."), settings.PUBLIC_URL]
+        if case_id:
+            lines.append(_("Case id: %(id)s") % {"id": case_id})
+    sender = settings.DEFAULT_FROM_EMAIL or settings.ORGANISATION_EMAIL or staff.email
+    # The default Message-ID would give away this machine's name.
+    headers = {"Message-ID": make_msgid(domain="protection.invalid"), "Auto-Submitted": "auto-generated"}
+    body = "\n\n".join(filter(None, lines))
+    try:
+        EmailMessage(f"[Protection] {subject}", body, sender, [staff.email], headers=headers).send()
+    except SMTPRecipientsRefused as refusal:
+        permanent = all(code >= 500 for code, _text in refusal.recipients.values())
+        raise ledger.Failed("address_refused", permanent=permanent) from None
