@@ -1,6 +1,6 @@
 """One pass of the YuNet face detector."""
 
-from functools import lru_cache
+import math
 from pathlib import Path
 
 import cv2
@@ -38,22 +38,9 @@ class Detector:
         batch = np.zeros((1, 3, *shape), np.float32)
         for channel, plane in enumerate(cv2.split(pixels)):
             batch[0, channel, :height, :width] = plane
-        outputs = self._network.run(batch)
-        is_face, is_object, boxes, points = (
-            np.concatenate(outputs[i : i + 3], axis=1)[0] for i in (0, 3, 6, 9)
-        )
-        scores = np.sqrt(is_face[:, 0] * is_object[:, 0])
-        kept = np.flatnonzero(scores >= min_score)
-        cells = _cells(*shape)[kept]
-        origin, stride = cells[:, :2], cells[:, 2:]
-        return np.column_stack(
-            [
-                scores[kept],
-                origin + boxes[kept, :2] * stride,
-                np.exp(boxes[kept, 2:].clip(max=8)) * stride,
-                np.tile(origin, 5) + points[kept] * stride,
-            ]
-        ).astype(np.float64)
+        grids = self._network.run(batch)
+        rows = [_decoded(grid[0], stride, min_score) for grid, stride in zip(grids, STRIDES, strict=True)]
+        return np.concatenate(rows)
 
     def _padded(self, side: int) -> int:
         if self.device == "cuda" and side <= GPU_SIDES[-1]:
@@ -62,11 +49,15 @@ class Detector:
         return -(-side // multiple) * multiple
 
 
-@lru_cache(maxsize=32)
-def _cells(height: int, width: int) -> np.ndarray:
-    """The x, y and stride of every cell, in the order of the outputs."""
-    grids = []
-    for stride in STRIDES:
-        y, x = np.mgrid[0:height:stride, 0:width:stride]
-        grids.append(np.column_stack([x.ravel(), y.ravel(), np.full(x.size, stride)]))
-    return np.concatenate(grids).astype(np.float32)
+def _decoded(grid: np.ndarray, stride: int, min_score: float) -> np.ndarray:
+    # The score is the geometric mean of two sigmoids, so each alone must reach its square.
+    least = math.log(min_score**2 / (1 - min_score**2))
+    y, x = np.nonzero(np.minimum(grid[0], grid[1]) >= least)
+    cells = grid[:, y, x].T.astype(np.float64)
+    rows = cells[:, 1:]
+    rows[:, SCORE] = (1 + np.exp(-cells[:, :2])).prod(axis=1) ** -0.5
+    rows[:, SIDES] = np.exp(rows[:, SIDES].clip(max=8))
+    rows[:, [1, 5, 7, 9, 11, 13]] += x[:, None]
+    rows[:, [2, 6, 8, 10, 12, 14]] += y[:, None]
+    rows[:, 1:] *= stride
+    return rows[rows[:, SCORE] >= min_score]

@@ -15,6 +15,8 @@ FACE_SIDE = 112
 DIMENSIONS = range(32, 4097)
 # The detector predicts on grids of these strides, in this order.
 STRIDES = (8, 16, 32)
+# Two logits, a box and five points.
+CELL_VALUES = 16
 
 
 def with_float_weights(content: bytes) -> onnx.ModelProto:
@@ -48,18 +50,37 @@ def with_float_weights(content: bytes) -> onnx.ModelProto:
 
 
 def detector(content: bytes) -> bytes:
-    """Takes any batch of BGR pictures whose sides are multiples of 32."""
+    """Takes BGR pictures whose sides are multiples of 32, and gives 16 numbers a cell for each stride.
+
+    The published model has four narrow heads a stride. Side by side they cost as much as one.
+    """
     model = with_float_weights(content)
     graph = model.graph
-    shapes = {node.input[1] for node in graph.node if node.op_type == "Reshape"}
-    for tensor in graph.initializer:
-        if tensor.name in shapes:
-            tensor.CopyFrom(
-                numpy_helper.from_array(np.array([0, -1, numpy_helper.to_array(tensor)[2]]), tensor.name)
-            )
+    producers = {node.output[0]: node for node in graph.node}
+    weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+
+    def last_convolution(name: str) -> onnx.NodeProto:
+        node = producers[name]
+        return node if node.op_type == "Conv" else last_convolution(node.input[0])
+
+    def side_by_side(layers: list[onnx.NodeProto], source: str, name: str, **attributes: Any) -> str:
+        for index, part in ((1, "weights"), (2, "bias")):
+            joined = np.concatenate([weights[layer.input[index]] for layer in layers])
+            graph.initializer.append(numpy_helper.from_array(joined, f"{name}/{part}"))
+        inputs = [source, f"{name}/weights", f"{name}/bias"]
+        graph.node.append(helper.make_node("Conv", inputs, [name], **attributes))
+        return name
+
+    del graph.output[:]
+    for stride in STRIDES:
+        spatial = [last_convolution(f"{head}_{stride}") for head in ("cls", "obj", "bbox", "kps")]
+        mixing = [producers[layer.input[0]] for layer in spatial]
+        mixed = side_by_side(mixing, mixing[0].input[0], f"mixed_{stride}")
+        cells = side_by_side(spatial, mixed, f"cells_{stride}", group=CELL_VALUES, pads=[1] * 4)
+        shape = ["batch", CELL_VALUES, f"rows_{stride}", f"columns_{stride}"]
+        graph.output.append(helper.make_tensor_value_info(cells, onnx.TensorProto.FLOAT, shape))
     _name_axes(graph.input[0], {0: "batch", 2: "height", 3: "width"})
-    for output in graph.output:
-        _name_axes(output, {0: "batch", 1: f"cells_{output.name.rpartition('_')[2]}"})
+    _drop_unused(graph)
     return model.SerializeToString()
 
 
@@ -111,15 +132,17 @@ def _expand_prelu(graph: onnx.GraphProto) -> None:
             nodes.append(node)
             continue
         (x, slope), y = node.input, node.output[0]
-        graph.initializer.append(
-            numpy_helper.from_array(1 - numpy_helper.to_array(weights[slope]), f"{y}/rest")
-        )
-        nodes += [
-            helper.make_node("Mul", [x, slope], [f"{y}/linear"]),
-            helper.make_node("Relu", [x], [f"{y}/relu"]),
-            helper.make_node("Mul", [f"{y}/relu", f"{y}/rest"], [f"{y}/positive"]),
-            helper.make_node("Add", [f"{y}/linear", f"{y}/positive"], [y]),
-        ]
+        rest = 1 - numpy_helper.to_array(weights[slope])
+        graph.initializer.append(numpy_helper.from_array(rest, f"{y}/rest"))
+        if rest.min() >= 0:
+            # In this order the two are fused into one pass.
+            nodes.append(helper.make_node("Mul", [x, f"{y}/rest"], [f"{y}/between"]))
+            nodes.append(helper.make_node("Relu", [f"{y}/between"], [f"{y}/positive"]))
+        else:
+            nodes.append(helper.make_node("Relu", [x], [f"{y}/between"]))
+            nodes.append(helper.make_node("Mul", [f"{y}/between", f"{y}/rest"], [f"{y}/positive"]))
+        nodes.append(helper.make_node("Mul", [x, slope], [f"{y}/linear"]))
+        nodes.append(helper.make_node("Add", [f"{y}/linear", f"{y}/positive"], [y]))
     _replace(graph.node, nodes)
 
 
@@ -137,6 +160,17 @@ def _take_bgr_pixels(graph: onnx.GraphProto, description: ModelFile) -> None:
     ]
     _replace(graph.node, [*first, *graph.node])
     graph.input[0].name = "pixels/bgr"
+
+
+def _drop_unused(graph: onnx.GraphProto) -> None:
+    needed = {output.name for output in graph.output}
+    nodes = []
+    for node in reversed(graph.node):
+        if needed.intersection(node.output):
+            needed.update(node.input)
+            nodes.append(node)
+    _replace(graph.node, nodes[::-1])
+    _replace(graph.initializer, [tensor for tensor in graph.initializer if tensor.name in needed])
 
 
 def _dequantised(inputs: list[np.ndarray], attributes: dict[str, Any]) -> np.ndarray:

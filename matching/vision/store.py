@@ -15,7 +15,7 @@ from matching.vision.manifest import DETECTOR, ModelFile, read_embedder
 __all__ = ["ModelsMissing", "PreparedModels", "ensure_models", "find_models", "missing", "published_path"]
 
 # Raise it when `prepare` changes what it writes, so that older caches are not used.
-PREPARATION = 1
+PREPARATION = 2
 
 _preparing = threading.Lock()
 
