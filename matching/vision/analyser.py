@@ -98,7 +98,7 @@ class Analyser:
         blur: bool = False,
         grey: bool = False,
     ) -> bytes | Failure:
-        """A JPEG of the picture, or of the face in `box`, upright if landmarks are given. It needs no models."""
+        """A JPEG of the picture, or of the face in `box`, upright given landmarks. It needs no models."""
         if max_side is not None and not 1 <= max_side <= MAX_RENDER_SIDE:
             raise ValueError(f"max_side must be from 1 to {MAX_RENDER_SIDE}.")
         return self._ask(

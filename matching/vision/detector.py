@@ -9,6 +9,8 @@ import numpy as np
 from matching.vision.runtime import Network, Placement
 
 STRIDES = (8, 16, 32)
+# Each side of its input is a multiple of this.
+GRID = STRIDES[-1]
 # A GPU keeps memory for every shape that it has seen, so there each side is padded to one of these.
 GPU_SIDES = (256, 512, 1024, 2048, 4096)
 MAX_OVERLAP = 0.3
@@ -28,6 +30,8 @@ class Detector:
     def detect(self, pixels: np.ndarray, min_score: float) -> np.ndarray:
         """One row for each face, best first."""
         rows = self.candidates(pixels, min_score)
+        if len(rows) < 2:
+            return rows
         boxes = np.hstack([rows[:, CENTRE] - rows[:, SIDES] / 2, rows[:, SIDES]])
         return rows[np.array(cv2.dnn.NMSBoxes(boxes, rows[:, SCORE], 0.0, MAX_OVERLAP), int)]
 
@@ -45,7 +49,7 @@ class Detector:
     def _padded(self, side: int) -> int:
         if self.device == "cuda" and side <= GPU_SIDES[-1]:
             return next(fixed for fixed in GPU_SIDES if fixed >= side)
-        multiple = GPU_SIDES[-1] if self.device == "cuda" else STRIDES[-1]
+        multiple = GPU_SIDES[-1] if self.device == "cuda" else GRID
         return -(-side // multiple) * multiple
 
 
@@ -53,11 +57,14 @@ def _decoded(grid: np.ndarray, stride: int, min_score: float) -> np.ndarray:
     # The score is the geometric mean of two sigmoids, so each alone must reach its square.
     least = math.log(min_score**2 / (1 - min_score**2))
     y, x = np.nonzero(np.minimum(grid[0], grid[1]) >= least)
+    if not len(y):
+        return np.empty((0, LANDMARKS.stop))
     cells = grid[:, y, x].T.astype(np.float64)
     rows = cells[:, 1:]
     rows[:, SCORE] = (1 + np.exp(-cells[:, :2])).prod(axis=1) ** -0.5
     rows[:, SIDES] = np.exp(rows[:, SIDES].clip(max=8))
-    rows[:, [1, 5, 7, 9, 11, 13]] += x[:, None]
-    rows[:, [2, 6, 8, 10, 12, 14]] += y[:, None]
+    origin = np.column_stack([x, y])
+    rows[:, CENTRE] += origin
+    rows[:, LANDMARKS] += np.tile(origin, 5)
     rows[:, 1:] *= stride
     return rows[rows[:, SCORE] >= min_score]

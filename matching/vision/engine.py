@@ -42,9 +42,12 @@ class Sighting:
 
 class Engine:
     def __init__(self, models: PreparedModels, placement: Placement) -> None:
-        each = Placement(placement.device, placement.memory_share / 2)
-        self.locator = Locator(Detector(models.detector, each))
-        self.embedder = Embedder(models.embedder, models.dimension, each)
+        half = placement.memory_share / 2
+        detector = Detector(models.detector, Placement(placement.device, half))
+        self.device = detector.device
+        self.locator = Locator(detector)
+        embedder = models.gpu_embedder if self.device == "cuda" else models.embedder
+        self.embedder = Embedder(embedder, models.dimension, Placement(self.device, half))
 
     def sight(self, pixels: np.ndarray, scale: float = 1.0) -> tuple[list[Sighting], int]:
         """Faces, largest first, and how many were left out."""

@@ -12,16 +12,23 @@ TEMPLATE = np.array(
 )
 
 
-def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
-    """Halving, then one linear step: close to area averaging, and several times quicker."""
+def shrink(pixels: np.ndarray, scale: float, multiple: int = 1) -> np.ndarray:
+    """Halving, then one linear step: close to area averaging, and several times quicker.
+
+    Each side is rounded to `multiple` where that stretches it only a little.
+    """
     if scale >= 1:
         return pixels
-    height, width = pixels.shape[:2]
-    size = max(1, round(width * scale)), max(1, round(height * scale))
+    sides = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+    size = [round(side / multiple) * multiple if side >= 4 * multiple else side for side in sides]
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
-        half = pixels.shape[1] // 2, pixels.shape[0] // 2
-        pixels = cv2.resize(pixels[: 2 * half[1], : 2 * half[0]], half, interpolation=cv2.INTER_AREA)
+        pixels = _halved(pixels)
     return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
+
+
+def _halved(pixels: np.ndarray) -> np.ndarray:
+    rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
+    return cv2.resize(pixels[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 def view(centre: np.ndarray, span: float, roll: float, side: int) -> np.ndarray:
@@ -29,6 +36,25 @@ def view(centre: np.ndarray, span: float, roll: float, side: int) -> np.ndarray:
     cos, sin = math.cos(roll) * side / span, math.sin(roll) * side / span
     linear = np.array([[cos, sin], [-sin, cos]])
     return np.column_stack([linear, (side - 1) / 2 - linear @ centre])
+
+
+def quarter_turned(small: np.ndarray, quarters: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """A shrunk picture turned clockwise, and the affine map from that back to the picture of `shape`."""
+    height, width = small.shape[:2]
+    back = np.array(
+        [
+            [[1, 0, 0], [0, 1, 0]],
+            [[0, 1, 0], [-1, 0, height]],
+            [[-1, 0, width], [0, -1, height]],
+            [[0, -1, width], [1, 0, 0]],
+        ][quarters]
+    )
+    turned = cv2.rotate(small, quarters - 1) if quarters else small
+    return turned, back * [[shape[1] / width], [shape[0] / height]]
+
+
+def compose(first: np.ndarray, then: np.ndarray) -> np.ndarray:
+    return then @ np.vstack([first, [0, 0, 1]])
 
 
 def to_template(landmarks: np.ndarray) -> np.ndarray:
@@ -52,8 +78,9 @@ def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def warp(pixels: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
     """Cuts a square through an affine map, averaging first where it shrinks much, so as not to alias."""
-    step = int(1 / max(math.hypot(matrix[0, 0], matrix[0, 1]), 1e-3))
-    if step >= 2:
+    halvings = int(-math.log2(max(math.hypot(matrix[0, 0], matrix[0, 1]), 1e-3)))
+    if halvings > 0:
+        step = 2**halvings
         corners = transform(
             cv2.invertAffineTransform(matrix), np.array([[0, 0], [side, 0], [0, side], [side, side]])
         )
@@ -62,8 +89,9 @@ def warp(pixels: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
         size = (np.clip(corners.max(axis=0) + 2 * step, 0, bounds).astype(int) - start) // step
         if size.min() > 0:
             end = start + size * step
-            region = pixels[start[1] : end[1], start[0] : end[0]]
-            pixels = cv2.resize(region, size.tolist(), interpolation=cv2.INTER_AREA)
+            pixels = pixels[start[1] : end[1], start[0] : end[0]]
+            for _ in range(halvings):
+                pixels = _halved(pixels)
             matrix = np.column_stack([matrix[:, :2] * step, transform(matrix, start + (step - 1) / 2)])
     return cv2.warpAffine(pixels, matrix, (side, side), flags=cv2.INTER_LINEAR)
 

@@ -28,6 +28,8 @@ class ModelFile:
     channels: str = "rgb"
     mean: float = 0.0
     std: float = 1.0
+    # Whether wide layers may run in 8-bit integers on a CPU. Measure with `evaluate` before turning it on.
+    integer_products: bool = False
 
     @property
     def file_name(self) -> str:
@@ -46,6 +48,7 @@ DEFAULT_EMBEDDER = ModelFile(
     repository="opencv/face_recognition_sface",
     file="face_recognition_sface_2021dec_int8bq.onnx",
     sha256="fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+    integer_products=True,
 )
 
 
@@ -71,6 +74,8 @@ def _checked(values: dict[str, Any]) -> ModelFile:
             valid = isinstance(value, str) and bool(re.fullmatch(_PATTERNS[key], value, re.IGNORECASE))
         elif key in ("mean", "std"):
             valid = type(value) in (int, float) and 0 <= value <= 255 and (key == "mean" or value > 0)
+        elif key == "integer_products":
+            valid = isinstance(value, bool)
         else:
             raise ValueError(f"{key} is not a known key")
         if not valid:

@@ -11,7 +11,7 @@ from matching.vision.results import Vector
 MAX_REFERENCES = 4
 # Resized and recompressed copies of a photo score above this; two shots of one sitting score below.
 DUPLICATE_SCORE = 0.97
-# A photo that scores under this share of the wide threshold with every other is no likelier the client than not.
+# Two photos resemble each other from this share of the wide threshold, which few strangers reach.
 OUTLIER_SHARE = 0.75
 
 

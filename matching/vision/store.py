@@ -15,7 +15,8 @@ from matching.vision.manifest import DETECTOR, ModelFile, read_embedder
 __all__ = ["ModelsMissing", "PreparedModels", "ensure_models", "find_models", "missing", "published_path"]
 
 # Raise it when `prepare` changes what it writes, so that older caches are not used.
-PREPARATION = 2
+PREPARATION = 3
+_PREPARED_FILES = ("detector.onnx", "embedder-cpu.onnx", "embedder-gpu.onnx")
 
 _preparing = threading.Lock()
 
@@ -24,6 +25,7 @@ _preparing = threading.Lock()
 class PreparedModels:
     detector: Path
     embedder: Path
+    gpu_embedder: Path
     # Names the embedder. Vectors with different ids are never compared.
     model_id: str
     dimension: int
@@ -103,7 +105,8 @@ def _model_id(model: ModelFile) -> str:
 
 
 def _prepared_folder(config: VisionConfig, embedder: ModelFile) -> Path:
-    return Path(config.cache_dir).absolute() / f"prepared-{PREPARATION}" / _model_id(embedder)
+    name = _model_id(embedder) + ("-integers" if embedder.integer_products else "")
+    return Path(config.cache_dir).absolute() / f"prepared-{PREPARATION}" / name
 
 
 def _cached(config: VisionConfig, embedder: ModelFile) -> PreparedModels | None:
@@ -115,20 +118,24 @@ def _cached(config: VisionConfig, embedder: ModelFile) -> PreparedModels | None:
         dimension = record["dimension"]
     except (OSError, ValueError, KeyError):
         return None
-    return PreparedModels(folder / "detector.onnx", folder / "embedder.onnx", _model_id(embedder), dimension)
+    detector, for_cpu, for_gpu = (folder / name for name in _PREPARED_FILES)
+    return PreparedModels(detector, for_cpu, for_gpu, _model_id(embedder), dimension)
 
 
 def _prepare(config: VisionConfig, embedder: ModelFile, detector_path: Path, embedder_path: Path) -> None:
-    from matching.vision import prepare  # loads onnx, which the server otherwise never needs
+    # These load onnx, which the server otherwise never needs.
+    from matching.vision.prepare.detector import prepare as prepare_detector
+    from matching.vision.prepare.embedder import prepare as prepare_embedder
 
     try:
-        content, dimension = prepare.embedder(embedder_path.read_bytes(), embedder)
+        prepared = prepare_embedder(embedder_path.read_bytes(), embedder)
     except InvalidModel as error:
         raise InvalidModel(f"{embedder_path} cannot be used as the embedder: {error}") from error
-    files = {"embedder.onnx": content, "detector.onnx": prepare.detector(detector_path.read_bytes())}
+    contents = prepare_detector(detector_path.read_bytes()), prepared.for_cpu, prepared.for_gpu
+    files = dict(zip(_PREPARED_FILES, contents, strict=True))
     # Written last, so that it vouches for the others.
     files["ready.json"] = json.dumps(
-        {"dimension": dimension, "sizes": {name: len(data) for name, data in files.items()}}
+        {"dimension": prepared.dimension, "sizes": {name: len(data) for name, data in files.items()}}
     ).encode()
     for name, data in files.items():
         _write_atomically(_prepared_folder(config, embedder) / name, data)

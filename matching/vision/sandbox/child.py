@@ -36,7 +36,7 @@ def main(descriptor: int, parent: int) -> None:
         problem = str(error) if isinstance(error, EngineError) else f"The models did not load: {error}"
         channel.send(Started("", problem))
         return
-    device = bench.loaded.embedder.device if bench.loaded else "cpu"
+    device = bench.loaded.device if bench.loaded else "cpu"
     _confine(start.memory_ceiling if device == "cpu" else None)
     channel.send(Started(device))
     requests = functools.reduce(operator.or_, OPERATIONS)
@@ -73,7 +73,7 @@ def _confine(memory_ceiling: int | None) -> None:
     # Neither a core dump nor any other file may put media on the disk.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
-    # CUDA maps far more than it uses; there, and on macOS, the server's watch on resident memory is the ceiling.
+    # CUDA maps far more than it uses. There, and on macOS, only the server's watch enforces the ceiling.
     if memory_ceiling and sys.platform == "linux":
         _limit(resource.RLIMIT_DATA, memory_ceiling)
 

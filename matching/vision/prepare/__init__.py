@@ -1,0 +1,1 @@
+"""Rewrites published models into forms that ONNX Runtime runs, and runs quickly."""
