@@ -1,9 +1,11 @@
 """The way into the engine. Media is decoded only in child processes; this module stays light."""
 
-from collections.abc import Sequence
+import io
+import math
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import numpy as np
 
@@ -13,9 +15,13 @@ from matching.vision.formats import Kind, sniff
 from matching.vision.results import Analysis, Box, CleanPhoto, Code, Face, Failure, Landmarks, Portrait, Probe
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.pool import Pool
+from matching.vision.video.results import PIECE_SECONDS, VideoPiece
 
 # The slowest honest item, 100 megapixels of HEIC, takes a fraction of this on a busy core.
 DEADLINE_SECONDS = 60.0
+# A piece of video may first have to read its way through gigabytes.
+VIDEO_DEADLINES = 5
+MAX_HASHES_PER_SECOND = 30
 # Room for three copies of 100 megapixels, and the models.
 MEMORY_CEILING_BYTES = 2 * 1024**3
 # Pictures whose faces share one batch on a GPU. A CPU gains nothing from batches.
@@ -41,7 +47,10 @@ class Analyser:
         self._deadline = deadline
         self._models: store.PreparedModels | None = None
         self._device: str | None = None
-        self._images = Pool(workers, self._start_with_models)
+        self._video_workers = max(1, workers // 2)
+        self._images = Pool(workers, lambda: self._start_with_models(deadline))
+        # Videos have processes of their own, so that they can never starve pictures.
+        self._videos = Pool(self._video_workers, lambda: self._start_with_models(VIDEO_DEADLINES * deadline))
         # Someone is waiting for these, so they never queue behind a crawl.
         self._conversions = Pool(1, lambda: messages.Start(None, "cpu", 1.0, MEMORY_CEILING_BYTES, deadline))
 
@@ -86,6 +95,8 @@ class Analyser:
 
     def probe(self, data: bytes) -> Probe | Failure:
         """Whether the bytes decode as a picture or a video. It needs no models."""
+        if (found := sniff(data)) and found.kind is Kind.VIDEO:
+            return self.probe_video(io.BytesIO(data))
         return self._ask(self._conversions, messages.Identify(data), Probe)
 
     def render(
@@ -105,6 +116,63 @@ class Analyser:
             self._conversions, messages.Render(data, box, landmarks, max_side, blur, grey), bytes
         )
 
+    def analyse_video(
+        self,
+        file: IO[bytes],
+        start: float = 0.0,
+        seconds: float = PIECE_SECONDS,
+        *,
+        hashes_per_second: float = 2,
+    ) -> VideoPiece | Failure:
+        """Searches a video or an animated picture from `start`, for at most `seconds` of it.
+
+        Go on from the answer's `resume_at`, and give each piece to `video.appearances.clients_in`.
+        Only `seek` and `read` are called on the file, and never for more than a small part at once.
+        """
+        if not (
+            0 <= start < math.inf
+            and 0 < seconds < math.inf
+            and 0 < hashes_per_second <= MAX_HASHES_PER_SECOND
+        ):
+            raise ValueError("The start, the length or the rate of hashes is out of range.")
+        request = messages.SearchVideo(
+            size=file.seek(0, io.SEEK_END),
+            start=start,
+            seconds=seconds,
+            hashes_per_second=hashes_per_second,
+            work_seconds=self._deadline,
+            max_seconds=self.config.max_video_seconds,
+            max_bytes=self.config.max_video_bytes,
+        )
+        with self._videos.process() as process:
+            piece = process.ask(request, VideoPiece, file)
+        if isinstance(piece, Failure):
+            return piece
+        # An answer that did not move on would have its caller ask for ever.
+        moves_on = piece.resume_at is None or start < piece.resume_at < request.max_seconds
+        whole = all(track.faces and self._plausible(track.faces) for track in piece.tracks)
+        return piece if moves_on and whole else _MALFORMED
+
+    def video_pieces(
+        self, file: IO[bytes], *, hashes_per_second: float = 2
+    ) -> Iterator[VideoPiece | Failure]:
+        """Every piece in turn. A failure is the last item."""
+        start: float | None = 0.0
+        while start is not None:
+            piece = self.analyse_video(file, start, hashes_per_second=hashes_per_second)
+            yield piece
+            start = None if isinstance(piece, Failure) else piece.resume_at
+
+    def probe_video(self, file: IO[bytes]) -> Probe | Failure:
+        """Whether the file has a frame that decodes. It needs no models."""
+        with self._conversions.process() as process:
+            return process.ask(messages.IdentifyVideo(file.seek(0, io.SEEK_END)), Probe, file)
+
+    def video_still(self, file: IO[bytes], seconds: float = 0.0) -> bytes | Failure:
+        """The frame that is showing at that time, as an upright JPEG. It needs no models."""
+        with self._conversions.process() as process:
+            return process.ask(messages.Still(file.seek(0, io.SEEK_END), seconds), bytes, file)
+
     def pids(self) -> list[int]:
         """The processes that are running now."""
         return [pid for pool in self._pools() for pid in pool.pids()]
@@ -120,11 +188,11 @@ class Analyser:
         self.close()
 
     def _pools(self) -> list[Pool]:
-        return [self._images, self._conversions]
+        return [self._images, self._videos, self._conversions]
 
-    def _start_with_models(self) -> messages.Start:
-        share = self.config.gpu_memory_share / self.workers
-        return messages.Start(self.models, self.config.device, share, MEMORY_CEILING_BYTES, self._deadline)
+    def _start_with_models(self, deadline: float) -> messages.Start:
+        share = self.config.gpu_memory_share / (self.workers + self._video_workers)
+        return messages.Start(self.models, self.config.device, share, MEMORY_CEILING_BYTES, deadline)
 
     def _ask(self, pool: Pool, request: Any, reply: Any) -> Any:
         if len(request.data) > limits.MAX_IMAGE_BYTES:

@@ -19,6 +19,8 @@ SHIPPED = Path(__file__).with_name("calibrations")
 
 
 class Sensitivity(StrEnum):
+    """Each lets ten times as many strangers through as the one before."""
+
     STRICT = "strict"
     NORMAL = "normal"
     WIDE = "wide"
@@ -39,6 +41,11 @@ class Calibration:
     people: int = 0
     comparisons: int = 0
     note: str = ""
+
+    @property
+    def step_per_decade(self) -> float:
+        """How far a threshold must rise to let a tenth as many strangers through."""
+        return (self.thresholds[Sensitivity.STRICT] - self.thresholds[Sensitivity.WIDE]) / 2
 
     def centre(self, vectors: ArrayLike) -> np.ndarray:
         """Unit rows whose products are scores. Without the mean, what all faces share counts as likeness."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from matching.vision import limits
+
 DEVICES = ("auto", "cpu", "cuda")
 
 
@@ -13,6 +15,9 @@ class VisionConfig:
     device: str = "auto"
     embedder_manifest: Path | None = None
     gpu_memory_share: float = 0.8
+    # What lies beyond either is not searched, and the video is marked as partly searched.
+    max_video_seconds: float = limits.MAX_VIDEO_SECONDS
+    max_video_bytes: int = limits.MAX_VIDEO_BYTES
 
     def __post_init__(self) -> None:
         if self.device not in DEVICES:

@@ -46,9 +46,9 @@ class Gallery(Generic[Owner]):
         products = self.calibration.centre(vectors) @ self._references.T
         return np.maximum.reduceat(products, self._first_rows, axis=1) if self.owners else products
 
-    def match(self, vectors: ArrayLike) -> list[Hit[Owner]]:
-        """Every face and owner whose score reaches that owner's threshold, best first."""
+    def match(self, vectors: ArrayLike, margin: float = 0.0) -> list[Hit[Owner]]:
+        """Every face and owner whose score passes that owner's threshold by `margin`, best first."""
         scores = self.scores(vectors)
-        pairs = np.argwhere(scores >= self.thresholds).tolist()
+        pairs = np.argwhere(scores >= self.thresholds + margin).tolist()
         hits = [Hit(face, self.owners[column], float(scores[face, column])) for face, column in pairs]
         return sorted(hits, key=lambda hit: -hit.score)

@@ -10,6 +10,8 @@ MAX_SIDE_AT_ANY_RATIO = 2048
 MAX_FACES = 64
 # Over half an hour at ten frames a second, which no real animated picture reaches.
 MAX_ANIMATION_FRAMES = 20_000
+# An animated WebP or AVIF has to be read into memory whole.
+MAX_ANIMATION_BYTES = 200 * 1024 * 1024
 
 MAX_VIDEO_BYTES = 4 * 1024**3
 MAX_VIDEO_SECONDS = 4 * 3600.0

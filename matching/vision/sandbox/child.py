@@ -9,6 +9,8 @@ import socket
 import sys
 import threading
 import time
+import traceback
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -65,8 +67,10 @@ def _answer(bench: Workbench, request: Any) -> Any:
         return rejected.failure
     except MemoryError:
         return Failure(Code.OUT_OF_MEMORY, "It needs more memory than one item may have.")
-    except Exception as error:  # noqa: BLE001 - only the type is told, since a message could quote the media
-        return Failure(Code.CRASHED, f"The analysis raised {type(error).__name__}.")
+    except Exception as error:  # noqa: BLE001 - its message is not told, since that could quote the media
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(place.filename).name}:{place.lineno}"
+        return Failure(Code.CRASHED, f"The analysis raised {type(error).__name__} at {where}.")
 
 
 def _confine(memory_ceiling: int | None) -> None:

@@ -54,6 +54,29 @@ class Render:
 
 
 @dataclass(frozen=True)
+class SearchVideo:
+    size: int
+    start: float
+    seconds: float
+    hashes_per_second: float
+    # The piece ends early after this much work, well before the deadline would end the process.
+    work_seconds: float
+    max_seconds: float
+    max_bytes: int
+
+
+@dataclass(frozen=True)
+class IdentifyVideo:
+    size: int
+
+
+@dataclass(frozen=True)
+class Still:
+    size: int
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Read:
     """From the process, during a request: it wants part of the file that the server holds."""
 

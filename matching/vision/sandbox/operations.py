@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from matching.vision import copies, render
 from matching.vision.decode import decode
-from matching.vision.formats import Kind, sniff
 from matching.vision.results import Analysis, CleanPhoto, Failure, Portrait, Probe, Rejected
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.channel import Channel
+from matching.vision.video.results import VideoPiece
 
 if TYPE_CHECKING:
     from matching.vision.engine import Engine, Sighting
@@ -73,8 +73,6 @@ def clean(bench: Workbench, request: messages.Clean) -> CleanPhoto:
 
 
 def identify(bench: Workbench, request: messages.Identify) -> Probe:
-    if (found := sniff(request.data)) and found.kind is Kind.VIDEO:
-        return Probe(found.name, 0, 0, moving=True)
     picture = decode(request.data)
     return Probe(picture.format, picture.width, picture.height, picture.animated)
 
@@ -92,10 +90,36 @@ def draw(bench: Workbench, request: messages.Render) -> bytes:
     return render.jpeg(render.grey(pixels) if request.grey else pixels)
 
 
+# FFmpeg takes 40 MB, so only a process that is given a video imports it.
+def search_video(bench: Workbench, request: messages.SearchVideo) -> VideoPiece:
+    from matching.vision.video import search
+
+    with search.open_source(bench.channel, request.size, request.max_bytes) as source:
+        return search.search(bench.engine, source, request)
+
+
+def identify_video(bench: Workbench, request: messages.IdentifyVideo) -> Probe:
+    from matching.vision.video import search
+
+    with search.open_source(bench.channel, request.size, request.size) as source:
+        search.frame_at(source, 0)
+        return Probe(source.format, *source.size, moving=True)
+
+
+def still(bench: Workbench, request: messages.Still) -> bytes:
+    from matching.vision.video import search
+
+    with search.open_source(bench.channel, request.size, request.size) as source:
+        return render.jpeg(search.frame_at(source, request.seconds))
+
+
 OPERATIONS: dict[type, Callable[[Workbench, Any], Any]] = {
     messages.Analyse: analyse,
     messages.InspectPortrait: inspect_portrait,
     messages.Clean: clean,
     messages.Identify: identify,
     messages.Render: draw,
+    messages.SearchVideo: search_video,
+    messages.IdentifyVideo: identify_video,
+    messages.Still: still,
 }
