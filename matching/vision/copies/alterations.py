@@ -12,7 +12,6 @@ from numpy.random import Generator
 class Alteration:
     name: str
     change: Callable[[np.ndarray, Generator], np.ndarray]
-    needs_keypoints: bool = False
 
     def apply(self, bgr: np.ndarray, random: Generator) -> np.ndarray:
         """The altered picture, saved as a JPEG again as any repost is."""
@@ -81,7 +80,7 @@ def add_banner(bgr: np.ndarray, share: float = 0.2) -> np.ndarray:
         ("New pictures daily - join #8391 & win", 85, 1),
     ):
         cv2.putText(banner, text, (12, y), cv2.FONT_HERSHEY_SIMPLEX, scale, (255, 255, 255), 2, cv2.LINE_AA)
-    rows = round(share * bgr.shape[0])
+    rows = max(1, round(share * bgr.shape[0]))
     return np.vstack([bgr[:-rows], cv2.resize(banner, (bgr.shape[1], rows), interpolation=cv2.INTER_AREA)])
 
 
@@ -92,14 +91,13 @@ ALTERATIONS = (
     Alteration("turned", lambda bgr, random: np.rot90(bgr, int(random.integers(1, 4)))),
     Alteration("bordered", add_border),
     Alteration("corner text", add_corner_text),
-    Alteration("cropped 5%", lambda bgr, random: crop(bgr, 0.05, random), needs_keypoints=True),
-    Alteration("cropped 20%", lambda bgr, random: crop(bgr, 0.2, random), needs_keypoints=True),
-    Alteration("cropped 40%", lambda bgr, random: crop(bgr, 0.4, random), needs_keypoints=True),
-    Alteration("face covered", cover_middle, needs_keypoints=True),
+    Alteration("cropped 5%", lambda bgr, random: crop(bgr, 0.05, random)),
+    Alteration("cropped 20%", lambda bgr, random: crop(bgr, 0.2, random)),
+    Alteration("cropped 40%", lambda bgr, random: crop(bgr, 0.4, random)),
+    Alteration("face covered", cover_middle),
     Alteration(
         "cropped 20%, mirrored, resized",
         lambda bgr, random: resize(cv2.flip(crop(bgr, 0.2, random), 1), 0.75),
-        needs_keypoints=True,
     ),
-    Alteration("banner added", lambda bgr, _: add_banner(bgr), needs_keypoints=True),
+    Alteration("banner added", lambda bgr, _: add_banner(bgr)),
 )

@@ -68,8 +68,8 @@ class _Sightings:
 class VideoList(Generic[Owner]):
     """Watched videos, each with an owner. It never changes once built, so threads may share it.
 
-    In quick motion, frames a quarter of a second apart do not match. Give it as many frames of a
-    watched video as there are (ten a second is enough); two a second do for the seen one.
+    In quick motion, frames a quarter of a second apart do not match. Two frames a second usually do,
+    and more frames of the watched video make a short, fast excerpt likelier to be found.
     """
 
     def __init__(self, entries: Iterable[tuple[Owner, Iterable[tuple[float, Fingerprint]]]]) -> None:

@@ -1,0 +1,1 @@
+"""Searching faces that were crawled before a client was approved."""
