@@ -33,6 +33,11 @@ _REFRESH = re.compile(r"url\s*=\s*['\"]?([^'\"]+)", re.I)
 _BLOCK_TAG = re.compile(r"<(/?)(?:div|span|section|ul|ol|dl|b|i|table|blockquote|center|font)[\s>]", re.I)
 
 
+def is_furniture(url: str) -> bool:
+    """Whether a file is named like part of a site's design."""
+    return bool(_FURNITURE.search(url.rpartition("/")[2]))
+
+
 def parse(text: str) -> LexborHTMLParser:
     if text.count("<") > MAX_UNCLOSED:
         depth = 0
@@ -105,7 +110,7 @@ class _Reader:
         url = normalise(reference or "", self.base, encoding=self.encoding)
         if not url or is_useless(url):
             return False
-        content = content and not _FURNITURE.search(url.rpartition("/")[2])
+        content = content and not is_furniture(url)
         if url not in self.media or (content and not self.media[url].content):
             self.media[url] = Found(url, kind or kind_by_name(url) or Kind.IMAGE, content)
         return True
@@ -165,7 +170,7 @@ class _Reader:
         self._largest(attributes.get("srcset"), content)
         source = attributes.get("src") or ""
         # Some lazy loaders swap nothing in, so only a `src` that is named like a placeholder is left out.
-        placeholder = any(lazy) and _FURNITURE.search(source.rpartition("/")[2])
+        placeholder = any(lazy) and is_furniture(source)
         if placeholder or source in embedded.srcset(attributes.get("srcset") or ""):
             self._note(self.renditions, source)
         else:

@@ -59,11 +59,11 @@ def test_an_address_has_one_spelling(given, expected):
         ('<div data-bg="/a"></div><td background="/b.gif"><p data-zoom="/c.jpg">', ["/a", "/c.jpg"]),
         ('<meta property="og:image" content="/a"><meta property="og:image:width" content="9">', ["/a"]),
         (
-            '<script type="application/ld+json">{"@graph":[{"image":[{"url":"/a"}],"url":"/x"}]}</script>',
+            '<script type="application/ld+json">[{"image":[{"url":"/a"}],"url":"/x"}]</script>',
             ["/a"],
         ),
         (
-            '<script>var data = {"u": "http:\\/\\/site.test\\/a.jpg?x=1\\u0026y=2"}, "b.jpg"</script>',
+            '<script>f({"u": "http:\\/\\/site.test\\/a.jpg?x=1\\u0026y=2"}, "b.jpg"</script>',
             ["/a.jpg?x=1&y=2"],
         ),
         (
@@ -86,7 +86,8 @@ def test_videos_players_and_onward_pages_are_told_apart():
     found = read(
         '<link rel="next" href="?p=2"><link rel="alternate" type="application/rss+xml" href="/feed">'
         '<link rel="stylesheet" href="/s.css"><video poster="/p"><source src="/v"></video>'
-        '<iframe src="//player.test/e/1"></iframe><script>play({file: "live/a.m3u8"})</script><a href="/a.pdf">'
+        '<iframe src="//player.test/e/1"></iframe><script>play({file: "live/a.m3u8"})</script>'
+        '<a href="/a.pdf">'
     )
     assert [(paths([m])[0], m.kind) for m in found.media] == [
         ("/p", Kind.IMAGE),

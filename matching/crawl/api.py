@@ -1,0 +1,88 @@
+from dataclasses import asdict, fields
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from matching.crawl import sources
+from matching.crawl.models import Source
+from protection.staff.api import ApiView
+from protection.staff.roles import Role
+
+READERS = (Role.CASEWORKER, Role.AUDITOR, Role.ADMIN)
+
+
+class TermsSerializer(serializers.Serializer[Any]):
+    requests_per_second = serializers.FloatField(required=False, allow_null=True)
+    revisit_hours = serializers.IntegerField(required=False, min_value=1, max_value=sources.MAX_REVISIT_HOURS)
+    max_pages = serializers.IntegerField(required=False, min_value=1, max_value=sources.MAX_PAGES)
+    within_path = serializers.BooleanField(required=False)
+    robots_override_reason = serializers.CharField(
+        required=False, allow_blank=True, max_length=sources.MAX_REASON_LENGTH
+    )
+    cookie = serializers.CharField(required=False, allow_blank=True, max_length=300)
+
+
+class NewSourceSerializer(TermsSerializer):
+    url = serializers.CharField()
+    reason = serializers.CharField(max_length=sources.MAX_REASON_LENGTH)
+
+
+class SourceSerializer(serializers.ModelSerializer[Source]):
+    next_pass_at = serializers.DateTimeField(source="due_at", allow_null=True)
+
+    class Meta:
+        model = Source
+        fields = [
+            *("id", "url", "state", "health", "reason", "approved_by"),
+            *(field.name for field in fields(sources.Terms)),
+            *("pages_known", "media_found", "requests", "bytes_fetched", "last_pass_at", "next_pass_at"),
+        ]
+
+
+def _terms(given: dict[str, Any], current: Source | sources.Terms) -> sources.Terms:
+    values = {name: given.get(name) for name in asdict(sources.DEFAULT_TERMS)}
+    return sources.Terms(**{k: getattr(current, k) if v is None else v for k, v in values.items()})
+
+
+class SourceList(ApiView):
+    roles = {"GET": READERS, "POST": [Role.SUPERVISOR]}
+
+    @extend_schema(responses=SourceSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listing(Source.objects.order_by("created_at", "pk"), SourceSerializer)
+
+    @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer, 200: SourceSerializer})
+    def post(self, request: Request) -> Response:
+        """Approves a source and starts its crawl. One that is already active is scanned again."""
+        given = self.parse(NewSourceSerializer)
+        terms = _terms(given, sources.DEFAULT_TERMS)
+        source, new = sources.add(given["url"], given["reason"], actor=self.actor, terms=terms)
+        return Response(SourceSerializer(source).data, 201 if new else 200)
+
+
+class SourceDetail(ApiView):
+    roles = {"GET": READERS, "PATCH": [Role.SUPERVISOR]}
+
+    @extend_schema(responses=SourceSerializer)
+    def get(self, request: Request, pk: UUID) -> Response:
+        return Response(SourceSerializer(get_object_or_404(Source, pk=pk)).data)
+
+    @extend_schema(request=TermsSerializer, responses=SourceSerializer)
+    def patch(self, request: Request, pk: UUID) -> Response:
+        source = get_object_or_404(Source, pk=pk)
+        changed = sources.change_terms(source, _terms(self.parse(TermsSerializer), source), actor=self.actor)
+        return Response(SourceSerializer(changed).data)
+
+
+class SourceAction(ApiView):
+    roles = {"POST": [Role.SUPERVISOR]}
+
+    @extend_schema(request=None, responses=SourceSerializer)
+    def post(self, request: Request, pk: UUID, action: str) -> Response:
+        source = sources.ACTIONS[action](get_object_or_404(Source, pk=pk), actor=self.actor)
+        return Response(SourceSerializer(source).data)

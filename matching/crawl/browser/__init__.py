@@ -1,0 +1,1 @@
+"""The second tier: a real browser, for pages that scripts draw."""

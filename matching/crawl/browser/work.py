@@ -1,0 +1,73 @@
+"""The browser queue's work: one page a batch."""
+
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from matching.crawl import passes
+from matching.crawl.bulk import frontier_lock
+from matching.crawl.extraction import Extraction
+from matching.crawl.fetching.outcomes import Outcome, Problem
+from matching.crawl.models import Page, Source
+from matching.crawl.outings import Outing
+from matching.crawl.pacing import Postponed
+from matching.crawl.recording import Recorder
+from matching.crawl.shapes import Shapes
+from protection.jobs.streams import Batch
+
+from . import chromium
+from .rendering import render
+
+POSTPONE = timedelta(seconds=30)
+
+
+def waiting_pages() -> QuerySet[Page]:
+    return Page.objects.filter(tier=Page.Tier.BROWSER).exclude(source__state=Source.State.PAUSED)
+
+
+def give_up(page: Page, _reason: str) -> None:
+    Page.objects.filter(pk=page.pk).update(tier=Page.Tier.HTTP, problem="browser_failed")
+
+
+def work(batch: Batch[Page]) -> None:
+    (page,) = batch.rows
+    found, problem, outcome = None, page.problem, Outcome()
+    # Pages queued together with the first trials of their kind need not all repeat a failure.
+    if Shapes(page.source).browser_worth_trying(page):
+        try:
+            with Outing(page.source) as outing:
+                errand = outing.errand(page.address)
+                outcome = errand.outcome
+                found = render(errand, page.address)
+        except chromium.Unavailable:
+            problem = "no_browser"
+        except Problem as failure:
+            problem = failure.code
+        except Postponed:
+            with batch.commit() as held:
+                batch.defer(held, timezone.now() + POSTPONE)
+            return
+    with frontier_lock(), batch.commit() as held:
+        if held:
+            _record(batch, page, found, problem, outcome)
+
+
+def _record(batch: Batch[Page], page: Page, found: Extraction | None, problem: str, outcome: Outcome) -> None:
+    recorder = Recorder(Source.objects.get(pk=page.source_id))
+    recorder.count_traffic(outcome)
+    has_content = found is not None and any(media.content for media in found.media)
+    if found:
+        recorder.discoveries.add(page, found)
+        problem = "" if has_content else found.wall or ""
+    if found or problem == "browser_failed":
+        shape = recorder.shapes.edit(page.shape)
+        shape.renders += 1
+        shape.renders_paid += has_content or bool(
+            found and any(u in recorder.source.scope for u in found.links)
+        )
+    if has_content:
+        recorder.shapes.edit(page.shape).barren = 0
+    recorder.save()
+    batch.finish([page], tier=Page.Tier.HTTP, problem=problem, has_content=page.has_content or has_content)
+    passes.end_finished([page.source_id])

@@ -1,0 +1,1 @@
+"""Requests to one host. This code runs in threads of its own, so it never touches the database."""

@@ -1,0 +1,98 @@
+"""Fetching and reading one document."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from matching.crawl import extraction
+from matching.crawl.extraction import Extraction, Format, Found, Unreadable, normalise, sniff, wall_for
+from matching.crawl.extraction.addresses import kind_by_name
+from matching.crawl.models import Page, key_of
+from protection import net
+
+from .manners import PAGE_LIMITS, Errand, refuse_errors
+from .outcomes import Document, Problem
+
+ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+LISTING_LIMITS = replace(PAGE_LIMITS, max_bytes=extraction.MAX_SITEMAP_BYTES, seconds=600)
+MAX_VALIDATOR_LENGTH = 256
+
+# Takes a page's text and address, and gives what else is in it.
+SiteSkill = Callable[[str, str], Extraction]
+
+
+def fetch_page(errand: Errand, page: Page, referer: str, skill: SiteSkill | None = None) -> Document:
+    headers = {"Accept": ACCEPT, "Referer": referer}
+    headers |= {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
+    limits = LISTING_LIMITS if page.role == Page.Role.LISTING else PAGE_LIMITS
+    scope = errand.source.scope
+    within = {Page.Role.PAGE: scope, Page.Role.LISTING: replace(scope, folder="")}.get(Page.Role(page.role))
+    if within and page.url not in within:
+        raise Problem("left_source")  # the source was narrowed after this page was found
+    if page.depth == 0 and page.role == Page.Role.PAGE:
+        try:
+            errand.check(page.url)
+        finally:
+            named = (normalise(url, page.url) for url in errand.manners.robots.sitemaps)
+            errand.outcome.sitemaps += filter(None, named)
+    with errand.open(page.url, {k: v for k, v in headers.items() if v}, limits, within=within) as download:
+        url = (normalise(download.url, page=True) if download.redirects else None) or page.url
+        if download.status == 304:
+            return Document(url, page.etag, page.last_modified, page.digest, problem=_standing_wall(page))
+        if 300 <= download.status < 400 and "location" in download.headers:
+            return _turned_away(url, download)
+        head, chunks = errand.peek(download)
+        if not download.ok:
+            _refuse(download, chunks)
+        if kind := sniff(head).kind:
+            return Document(url, found=Extraction(media=(Found(page.url, kind),)), problem="file")
+        if sniff(head) is Format.OTHER:
+            return Document(url, found=Extraction(), problem="not_a_page")
+        body = b"".join(chunks)
+    validators = [download.headers.get(name, "") for name in ("etag", "last-modified")]
+    etag, last_modified = (value if len(value) <= MAX_VALIDATOR_LENGTH else "" for value in validators)
+    document = Document(url, etag, last_modified, key_of(body), problem=_standing_wall(page))
+    if document.digest == page.digest:
+        return document
+    content_type = download.content_type
+    if page.role == Page.Role.STYLESHEET and sniff(body) is Format.TEXT:
+        content_type = "text/css"
+    return _read(document, body, content_type, download.url, skill)
+
+
+def _standing_wall(page: Page) -> str:
+    """A wall is still there if the page has not changed. Any other problem is over."""
+    return page.problem if page.problem in tuple(extraction.Wall) else ""
+
+
+def _read(document: Document, body: bytes, content_type: str, url: str, skill: SiteSkill | None) -> Document:
+    try:
+        found = extraction.extract(body, content_type, url)
+    except Unreadable as error:
+        raise Problem(error.reason) from None
+    skill_found = None
+    if skill and sniff(body) in (Format.HTML, Format.TEXT):
+        more = skill(extraction.decode(body, content_type)[0], url)
+        skill_found = len(more.media)
+        wall = None if more.media else found.wall
+        found = replace(found, media=more.media + found.media, links=found.links + more.links, wall=wall)
+    return replace(document, found=found, problem=found.wall or "", skill_found=skill_found)
+
+
+def _turned_away(url: str, download: net.Download) -> Document:
+    """A redirect out of the source. Only a file may be taken from there."""
+    onward = normalise(download.headers["location"], download.url)
+    if onward and (kind := kind_by_name(onward)):
+        return Document(url, found=Extraction(media=(Found(onward, kind),)))
+    raise Problem("left_source")
+
+
+def _refuse(download: net.Download, chunks: Iterator[bytes]) -> None:
+    body, in_page = b"".join(chunks), None
+    if sniff(body) is Format.HTML:
+        try:
+            in_page = extraction.extract(body, download.content_type, download.url).wall
+        except Unreadable:
+            in_page = None
+    if wall := wall_for(download.status, in_page):
+        raise Problem(wall, passing=download.status == 429)
+    refuse_errors(download)

@@ -1,0 +1,233 @@
+"""All that scanning uses of the crawl.
+
+Scanning registers three streams: `IMAGES` over `waiting_images`, `VIDEOS` over `waiting_videos`, and
+`LOCATIONS` over `new_locations`. It passes the rows that `batch.commit()` yields to the functions here,
+inside that transaction; each of them settles its rows.
+"""
+
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, Least
+from django.utils import timezone
+
+from matching.crawl import frontier, scratch
+from matching.crawl.bulk import chunks, frontier_lock, save_all
+from matching.crawl.coverage import Coverage, coverage
+from matching.crawl.discovery import page_key
+from matching.crawl.extraction import normalise
+from matching.crawl.frontier import IMAGES, LOCATIONS, VIDEOS
+from matching.crawl.models import Barred, Media, Page, Sighting, key_of
+from matching.crawl.scratch import Lost
+from matching.crawl.sources import propose_source
+from protection.jobs import dispatch
+
+__all__ = [
+    "IMAGES",
+    "LOCATIONS",
+    "VIDEOS",
+    "Coverage",
+    "Lost",
+    "Media",
+    "Sighting",
+    "coverage",
+    "propose_source",
+]
+
+Stage = Media.Stage
+# Workers that do not share a store, or its key, would otherwise fetch the same file for ever.
+MAX_LOSSES = 10
+_FRESH_START = {"resume_at": 0, "resume_generation": None, "resume_faces": 0}
+_RELEASED = {"attempts": 0, "lease": None, "scratch": "", **_FRESH_START}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    media: Media
+    generation: int  # of the references that it was compared with
+    faces: int
+    fingerprint: bytes = b""
+    partly_searched: bool = False
+
+
+def waiting_images() -> QuerySet[Media]:
+    return Media.objects.filter(stage=Stage.IMAGE)
+
+
+def waiting_videos() -> QuerySet[Media]:
+    return Media.objects.filter(stage=Stage.VIDEO)
+
+
+def read(media: Media) -> bytes:
+    """Raises `Lost`; pass such rows to `mark_lost`."""
+    return scratch.store().read(media.scratch, media.size)
+
+
+def open_bytes(media: Media) -> io.BufferedReader:
+    """A seekable file that holds little in memory. Opening it, or any read, may raise `Lost`."""
+    return scratch.store().open(media.scratch, media.size)
+
+
+def mark_analysed(results: Sequence[Analysis], current_generation: int) -> None:
+    """Media that was compared at an older generation keeps its bytes and is analysed again.
+
+    Read `current_generation` in this transaction, under a lock that `mark_stale`'s caller also takes.
+    """
+    now, done, outdated = timezone.now(), [], []
+    for result in results:
+        media = result.media
+        first = result.generation if media.resume_generation is None else media.resume_generation
+        if min(first, result.generation) < current_generation:
+            outdated.append(media.pk)
+            continue
+        media.generation, media.faces = result.generation, media.resume_faces + result.faces
+        media.fingerprint, media.partly_searched = (
+            result.fingerprint,
+            result.partly_searched or media.cut_short,
+        )
+        done.append(media)
+    save_all(done, ["generation", "faces", "fingerprint", "partly_searched"])
+    _release(done, stage=Stage.ANALYSED, due_at=None, analysed_at=now, priority=frontier.NEW, losses=0)
+    Media.objects.filter(pk__in=outdated).update(due_at=now, attempts=0, lease=None, **_FRESH_START)
+
+
+def mark_failed(media: Sequence[Media], reason: str) -> None:
+    """It is not fetched again unless `refetch` asks."""
+    _release(media, stage=Stage.FAILED, due_at=None, problem=reason[:32], priority=frontier.NEW)
+
+
+def give_up(media: Media, reason: str) -> None:
+    """For `Stream.give_up`."""
+    mark_failed([media], reason)
+
+
+def mark_lost(media: Sequence[Media]) -> None:
+    """Its bytes are gone from the scratch store, so it is fetched again."""
+    mark_failed([row for row in media if row.losses >= MAX_LOSSES], "scratch_lost")
+    if again := [row for row in media if row.losses < MAX_LOSSES]:
+        with frontier_lock():
+            _release(again, stage=Stage.FETCH, due_at=timezone.now(), losses=F("losses") + 1)
+            frontier.rouse(row.host_id for row in again)
+
+
+def send_to_video(media: Sequence[Media]) -> None:
+    """For a picture that turned out to move."""
+    if _rows(media).update(stage=Stage.VIDEO, due_at=timezone.now(), attempts=0, lease=None):
+        dispatch.wake(VIDEOS)
+
+
+def resume_later(media: Media, seconds: float, *, generation: int, faces: int) -> None:
+    """Sends a long video to the back of the queue; it comes back with `resume_at` set to `seconds`.
+
+    `generation` and `faces` are this piece's. `mark_analysed` adds the last piece to the others.
+    """
+    _rows([media]).update(
+        resume_at=seconds,
+        resume_generation=Least(Coalesce("resume_generation", generation), Value(generation)),
+        resume_faces=F("resume_faces") + faces,
+        due_at=timezone.now(),
+        attempts=0,
+        lease=None,
+    )
+
+
+def refetch(*, urls: Iterable[str] = (), ids: Iterable[int] = (), urgent: bool = False) -> int:
+    """Has known media fetched and analysed again, and returns how many items that is."""
+    priority, count = frontier.URGENT if urgent else frontier.NEW, 0
+    choices = [Q(key__in=chunk) for chunk in chunks(_keys(urls))] + [Q(pk__in=chunk) for chunk in chunks(ids)]
+    with frontier_lock():
+        for choice in choices:
+            # What is waiting for analysis has just been fetched.
+            rows = Media.objects.filter(choice).exclude(stage__in=Media.WAITING)
+            count += rows.update(stage=Stage.FETCH, due_at=timezone.now(), priority=priority)
+            frontier.rouse(rows.values_list("host", flat=True))
+    return count
+
+
+def mark_stale(generation: int, faceless_too: bool) -> int:
+    """Makes media compared before `generation` due for fetching, oldest first. Returns how many."""
+    with frontier_lock():
+        stale = Media.objects.filter(stage=Stage.ANALYSED, generation__lt=generation)
+        if not faceless_too:
+            stale = stale.filter(faces__gt=0)
+        hosts = list(stale.values_list("host", flat=True).distinct())
+        count = stale.update(stage=Stage.FETCH, due_at=F("analysed_at"), priority=frontier.STALE)
+        frontier.rouse(hosts)
+        return count
+
+
+def page_urls(media: Iterable[Media]) -> dict[int, list[str]]:
+    """For each item's id, the pages where it was seen, oldest first. Call it inside `batch.commit()`."""
+    places: dict[int, dict[str, None]] = {row.pk: {} for row in media}
+    for chunk in chunks(places):
+        seen = Sighting.objects.filter(media__in=chunk).exclude(page__role=Page.Role.FRAME).order_by("pk")
+        for media_id, url, final_url in seen.values_list("media", "page__url", "page__final_url"):
+            places[media_id][final_url or url] = None
+    return {media_id: list(urls) for media_id, urls in places.items()}
+
+
+def new_locations() -> QuerySet[Sighting]:
+    """Media that may have been analysed, seen on one more page: `row.media.url` on `row.page.address`.
+
+    A place may come both from here and from `page_urls`, so noting it must be safe to repeat.
+    """
+    rows = Sighting.objects.exclude(media__stage__in=Media.WAITING).exclude(page__role=Page.Role.FRAME)
+    return rows.select_related("media", "page")
+
+
+def mark_noted(sightings: Iterable[Sighting]) -> None:
+    Sighting.objects.filter(pk__in=[row.pk for row in sightings]).update(due_at=None, attempts=0, lease=None)
+
+
+def bar(urls: Iterable[str]) -> None:
+    """These files are never fetched again. Their rows and bytes go; only a hash of each address stays."""
+    listed = list(urls)
+    keys = _keys(listed) | {page_key(url) for given in listed if (url := normalise(given, page=True))}
+    with frontier_lock():
+        Barred.objects.bulk_create([Barred(key=key) for key in keys], ignore_conflicts=True)
+        for chunk in chunks(keys):
+            rows = Media.objects.filter(key__in=chunk)
+            _drop_bytes(rows)
+            rows.delete()
+            Page.objects.filter(key__in=chunk, role=Page.Role.FILE).delete()
+
+
+def unbar(urls: Iterable[str]) -> None:
+    """The files are found again in their sources' next passes."""
+    listed = list(urls)
+    keys = _keys(listed) | {page_key(url) for given in listed if (url := normalise(given, page=True))}
+    with frontier_lock():
+        if sum(Barred.objects.filter(key__in=chunk).delete()[0] for chunk in chunks(keys)):
+            # Nothing says where they were, so every page must be read again.
+            Page.objects.update(etag="", last_modified="", digest=None, next_pass=0)
+
+
+def is_barred(url: str) -> bool:
+    return Barred.objects.filter(key__in=_keys([url])).exists()
+
+
+def analysed_count() -> int:
+    return Media.objects.filter(analysed_at__isnull=False).count()
+
+
+def _keys(urls: Iterable[str]) -> set[int]:
+    return {key_of(url) for given in urls if (url := normalise(given))}
+
+
+def _rows(media: Iterable[Media]) -> QuerySet[Media]:
+    return Media.objects.filter(pk__in=[row.pk for row in media])
+
+
+def _release(media: Sequence[Media], **fields: object) -> None:
+    if media:
+        _drop_bytes(media)
+        _rows(media).update(**_RELEASED, **fields)
+
+
+def _drop_bytes(media: Iterable[Media]) -> None:
+    # If this fails, the sweep for orphans takes them.
+    items = [(row.scratch, row.size) for row in media]
+    transaction.on_commit(lambda: scratch.store().delete(items), robust=True)

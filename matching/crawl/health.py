@@ -1,0 +1,57 @@
+"""One word for how a source is doing. Being kept out must never look like "nothing found"."""
+
+from collections import Counter
+
+from django.db.models import Count
+
+from matching.crawl.extraction import Wall
+from matching.crawl.models import Media, Page, Source
+
+Health = Source.Health
+
+# A pass that ends in one of these did not search the site.
+SHUT_OUT = frozenset({Health.UNREACHABLE, Health.MOVED, Health.ROBOTS, *map(Health, Wall)})
+# Most sites have a sign-in page and some dead links; this share of all pages is more than that.
+TROUBLE_SHARE = 0.5
+
+
+def _named(problem: str, otherwise: Health) -> Health:
+    if problem in SHUT_OUT:
+        return Health(problem)
+    return {"left_source": Health.MOVED, "no_browser": Health.NEEDS_BROWSER}.get(problem, otherwise)
+
+
+def after_start_page(source: Source, page: Page) -> str:
+    if page.problem:
+        return _named(page.problem, Health.UNREACHABLE)
+    return Health.GOOD if source.health in (Health.UNKNOWN, *SHUT_OUT) else source.health
+
+
+def after_pass(source: Source) -> Health:
+    pages = Page.objects.filter(source=source)
+    found_any = pages.filter(has_content=True).exists()
+    counted = pages.filter(role=Page.Role.PAGE).exclude(problem="postponed")
+    faults = Counter(dict(counted.values_list("problem").annotate(Count("pk"))))
+    total, fine = faults.total(), faults.pop("", 0)
+    start = pages.filter(depth=0, role=Page.Role.PAGE).values_list("problem", flat=True).first()
+    if start and not found_any:
+        return _named(start, Health.UNREACHABLE)
+    if not found_any and (
+        walls := [problem for problem, _ in faults.most_common() if problem in tuple(Wall)]
+    ):
+        return Health(walls[0])
+    # Sites close parts of themselves and link out through redirects; neither is a fault.
+    faults.pop("left_source", None)
+    if faults and faults.total() > TROUBLE_SHARE * total:
+        worst = _named(faults.most_common(1)[0][0], Health.ERRORS)
+        if worst is not Health.ROBOTS or fine <= 1:
+            return worst
+    media = Media.objects.filter(source=source)
+    refused = media.filter(problem__in=("http_401", "http_403", "http_451", "robots"))
+    if (count := refused.count()) > TROUBLE_SHARE * source.media_found:
+        return Health.ROBOTS if refused.filter(problem="robots").count() * 2 > count else Health.BLOCKED
+    if media.filter(stage=Media.Stage.FAILED).count() > TROUBLE_SHARE * source.media_found:
+        return Health.ERRORS
+    if found_any or source.media_found > 2:
+        return Health.GOOD
+    return Health.NEEDS_BROWSER if faults["no_browser"] else Health.EMPTY

@@ -1,0 +1,84 @@
+from django.db import models
+from django.db.models import Q
+
+from protection.jobs.models import Leased
+
+from .frontier import DUE, LEASED, Host, Page
+from .sources import Source
+
+
+class Media(Leased):
+    """One picture or video, by its normalised address."""
+
+    class Stage(models.IntegerChoices):
+        FETCH = 0
+        IMAGE = 1  # in the scratch store, waiting for analysis
+        VIDEO = 2  # likewise
+        ANALYSED = 3
+        FAILED = 4
+
+    WAITING = (Stage.IMAGE, Stage.VIDEO)
+
+    key = models.BigIntegerField(unique=True)
+    url = models.TextField()
+    kind = models.CharField(max_length=5)  # an extraction.Kind; a guess until the first fetch
+    stage = models.SmallIntegerField(choices=Stage, default=Stage.FETCH)
+    # It is fetched on this source's terms, with this document as the Referer.
+    source = models.ForeignKey(Source, models.CASCADE, related_name="media", db_index=False)
+    page = models.ForeignKey(Page, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
+    host = models.ForeignKey(Host, models.PROTECT, related_name="media", db_index=False)
+    problem = models.CharField(max_length=32, blank=True)  # see matching.crawl.problems
+
+    scratch = models.CharField(max_length=48, blank=True)  # its name in the scratch store
+    size = models.BigIntegerField(default=0)
+    cut_short = models.BooleanField(default=False)  # only its beginning was fetched
+    losses = models.PositiveSmallIntegerField(default=0)
+
+    # How far a long video has been searched, the oldest generation among those pieces, and their faces.
+    resume_at = models.FloatField(default=0)
+    resume_generation = models.BigIntegerField(null=True)
+    resume_faces = models.PositiveIntegerField(default=0)
+
+    analysed_at = models.DateTimeField(null=True)
+    generation = models.BigIntegerField(null=True)
+    faces = models.PositiveIntegerField(default=0)
+    fingerprint = models.BinaryField(default=bytes)
+    partly_searched = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["host", "stage", "kind", "priority", "due_at"], condition=DUE, name="media_by_host"
+            ),
+            models.Index(fields=["stage", "priority", "due_at"], condition=DUE, name="media_by_stage"),
+            models.Index(
+                fields=["source", "stage", "generation", "faces", "analysed_at"], name="media_coverage"
+            ),
+            models.Index(
+                fields=["analysed_at"], condition=Q(analysed_at__isnull=False), name="media_analysed"
+            ),
+            models.Index(fields=["lease"], condition=LEASED, name="media_leased"),
+        ]
+
+
+class Sighting(Leased):
+    """Media seen on a page. It is due if the media may have been analysed before it was seen there."""
+
+    # Without constraints, writing a sighting takes no lock on a row that analysis may be holding.
+    media = models.ForeignKey(
+        Media, models.CASCADE, related_name="sightings", db_index=False, db_constraint=False
+    )
+    page = models.ForeignKey(Page, models.CASCADE, related_name="sightings", db_constraint=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["media", "page"], name="sighting_once")]
+        indexes = [
+            models.Index(fields=["due_at"], condition=DUE, name="sighting_due"),
+            models.Index(fields=["lease"], condition=LEASED, name="sighting_leased"),
+        ]
+
+
+class Barred(models.Model):
+    """An address that is never fetched. Only its hash is kept."""
+
+    key = models.BigIntegerField(primary_key=True)

@@ -1,0 +1,60 @@
+"""The stored codes for why a page or file was not searched, and what they mean."""
+
+from django.db.models import Q
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from protection.net.errors import PASSING
+
+EXPLANATIONS = {
+    "bad_url": _("The address is not valid"),
+    "forbidden_address": _("The address is in a private network"),
+    "forbidden_origin": _("This installation may not fetch from there"),
+    "unknown_host": _("The host name does not exist"),
+    "dns_failed": _("The host name could not be looked up"),
+    "connection_failed": _("The server did not accept a connection"),
+    "connection_lost": _("The connection broke"),
+    "tls_failed": _("The secure connection or its certificate failed"),
+    "timeout": _("The server did not answer in time"),
+    "too_slow": _("The server sent too slowly"),
+    "too_large": _("Larger than the limit"),
+    "too_deep": _("The page is nested too deeply to read"),
+    "bad_encoding": _("The compression is broken or unknown"),
+    "redirect_loop": _("Too many redirects"),
+    "xml_entities": _("The XML declares entities, which are unsafe"),
+    "left_source": _("Redirects to another site"),
+    "robots": _("Closed by robots.txt"),
+    "robots_unavailable": _("robots.txt could not be read"),
+    "login": _("Behind a login"),
+    "captcha": _("Behind a CAPTCHA"),
+    "blocked": _("Blocks us"),
+    "enter_screen": _("Behind an entry screen"),
+    "postponed": _("Put off to the next pass: many similar pages had no new pictures"),
+    "not_a_page": _("Neither a page nor a picture or video"),
+    "not_media": _("Not a picture or video"),
+    "is_page": _("A page, not a picture or video"),
+    "bad_manifest": _("The video's playlist cannot be read"),
+    "encrypted_stream": _("The video is encrypted"),
+    "no_video": _("Sound only"),
+    "no_browser": _("Needs a browser, and Chromium is not available"),
+    "browser_failed": _("The browser could not show the page"),
+    "scratch_lost": _("Lost from the scratch store again and again"),
+    "worker_lost": _("The worker stopped each time it tried"),
+    "internal_error": _("An error in this program; see the log"),
+}
+
+
+def explain(code: str) -> str:
+    if code.startswith("http_"):
+        return gettext("The server answered with status %(status)s") % {"status": code.removeprefix("http_")}
+    return str(EXPLANATIONS.get(code) or gettext("Could not be analysed (%(code)s)") % {"code": code})
+
+
+def worth_another_try(*, by_hand: bool) -> Q:
+    """Failed media that a new pass fetches again. A file that did not decode is not among it."""
+    passing = [*PASSING, "too_slow", "robots_unavailable", "scratch_lost", "internal_error", "worker_lost"]
+    changeable = ["robots", "unknown_host", "tls_failed", "http_408", "http_429", "http_403"]
+    again = Q(problem__in=passing + changeable) | Q(problem__startswith="http_5")
+    if by_hand:
+        again |= Q(problem__startswith="http_") | Q(problem__in=["forbidden_address", "is_page", "not_media"])
+    return again

@@ -1,0 +1,91 @@
+"""Judging a skill by facts: what it returns must fetch, and decode as a picture or video."""
+
+from dataclasses import dataclass, field
+
+from matching.crawl import scratch
+from matching.crawl.extraction import Unreadable, decode, extract
+from matching.crawl.fetching.files import fetch_file
+from matching.crawl.fetching.manners import refuse_errors
+from matching.crawl.fetching.outcomes import Problem
+from matching.crawl.models import Barred, key_of
+from matching.crawl.outings import Outing
+from matching.vision.limits import MAX_IMAGE_BYTES
+from matching.vision.results import Probe
+from protection import engine
+
+from . import sandbox
+
+# From each page: enough to catch wrong addresses, at a polite cost.
+CHECKED_FILES = 3
+
+
+@dataclass(frozen=True)
+class Sample:
+    url: str
+    text: str
+    known: frozenset[str]  # what is found without a skill
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A skill's result on one page. It is stored as JSON, under these names."""
+
+    url: str
+    found: int = 0
+    checked: dict[str, str] = field(default_factory=dict)  # address: a problem's code, or "" if it works
+    error: str = ""
+
+    @property
+    def working(self) -> list[str]:
+        return [url for url, problem in self.checked.items() if not problem]
+
+
+def fetch_sample(outing: Outing, url: str) -> Sample:
+    """Raises `Problem` or `Postponed`."""
+    errand = outing.errand(url)
+    with errand.open(url, {}, within=outing.source.scope) as download:
+        refuse_errors(download)
+        body = b"".join(errand.chunks(download))
+    try:
+        known = extract(body, download.content_type, download.url).media
+    except Unreadable as error:
+        raise Problem(error.reason) from None
+    return Sample(
+        download.url, decode(body, download.content_type)[0], frozenset(found.url for found in known)
+    )
+
+
+def try_on(outing: Outing, sample: Sample, language: str, code: str) -> Trial:
+    try:
+        sandbox.check(language, code)
+        found = sandbox.run(language, code, sample.text, sample.url).media
+    except sandbox.SkillError as error:
+        return Trial(sample.url, error=str(error))
+    new = [media.url for media in found if media.url not in sample.known]
+    barred = set(Barred.objects.filter(key__in=map(key_of, new)).values_list("key", flat=True))
+    new = [url for url in new if key_of(url) not in barred]
+    spread = new[:: max(1, len(new) // CHECKED_FILES)][:CHECKED_FILES]
+    return Trial(sample.url, len(new), {url: _problem_with(outing, url, sample.url) for url in spread})
+
+
+def passed(trials: list[Trial]) -> bool:
+    """Most pages must give files of their own, and nearly all that were checked must work."""
+    checked = [problem for trial in trials for problem in trial.checked.values()]
+    distinct = {tuple(trial.working) for trial in trials if trial.working}
+    return 2 * len(distinct) > len(trials) and checked.count("") >= 0.8 * len(checked)
+
+
+def _problem_with(outing: Outing, url: str, referer: str) -> str:
+    try:
+        file = fetch_file(outing.errand(url), url, referer, video_bytes=MAX_IMAGE_BYTES)
+    except Problem as problem:
+        return str(problem.code)
+    try:
+        # The start of a long video may lack its index, so there the first bytes must do.
+        if file.cut_short or isinstance(
+            engine.analyser().probe(scratch.store().read(file.name, file.size)), Probe
+        ):
+            return ""
+        return "not_media"
+    finally:
+        scratch.store().delete([(file.name, file.size)])

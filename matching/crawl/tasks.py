@@ -1,0 +1,55 @@
+"""The crawl's streams and jobs."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from matching.crawl import frontier, passes, scratch, visits
+from matching.crawl.browser import work as browser
+from matching.crawl.models import Host, Media, Source
+from matching.crawl.skills import upkeep, versions
+from protection.jobs import ledger, streams
+from protection.jobs.models import Queue
+
+streams.register(
+    streams.Stream(
+        name=frontier.HOSTS,
+        queue=Queue.CRAWL,
+        rows=Host.objects.all,
+        # A host that waits for its turn is still due, and so counts as pending.
+        narrow=lambda hosts: hosts.filter(not_before__lte=timezone.now()),
+        order=("not_before",),
+        work=visits.visit,
+        give_up=visits.give_up,
+        time_limit=visits.TIME_LIMIT,
+    )
+)
+
+streams.register(
+    streams.Stream(
+        name=frontier.PASSES,
+        queue=Queue.CRAWL,
+        rows=lambda: Source.objects.filter(state=Source.State.ACTIVE),
+        work=passes.begin_due,
+        give_up=passes.give_up,
+    )
+)
+
+streams.register(
+    streams.Stream(
+        name=frontier.BROWSER,
+        queue=Queue.BROWSER,
+        rows=browser.waiting_pages,
+        work=browser.work,
+        give_up=browser.give_up,
+        max_attempts=3,
+    )
+)
+
+ledger.handler(upkeep.WRITE_JOB, Queue.CRAWL)(versions.write_with_model)
+
+
+@ledger.handler("crawl.tidy_scratch", Queue.CRAWL, every=timedelta(minutes=1))
+def tidy_scratch(run: ledger.Run) -> None:
+    waiting = Media.objects.filter(stage__in=Media.WAITING, due_at__isnull=False)
+    scratch.store().remove_orphans(lambda: set(waiting.values_list("scratch", flat=True)))

@@ -1,0 +1,24 @@
+import pytest
+
+from matching.crawl import frontier
+from tests.sites import Site
+
+
+@pytest.fixture(autouse=True)
+def _own_scratch(settings, tmp_path, monkeypatch):
+    settings.SCRATCH_DIR = tmp_path / "scratch"
+    settings.CHROMIUM = "off"
+    monkeypatch.setattr(frontier, "RETRY_SECONDS", (0.01, 0.01, 60, 1800))
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def elsewhere():
+    """A second host, which no supervisor approved."""
+    with Site() as site:
+        yield site

@@ -1,0 +1,169 @@
+from datetime import timedelta
+
+import pytest
+from django.core import serializers
+from django.utils import timezone
+
+from matching.crawl import frontier, handoff, scratch, visits
+from matching.crawl.handoff import Analysis
+from matching.crawl.models import Barred, Media, Page, Source
+from protection.jobs import dispatch, runner, streams
+from tests.matching.crawl.crawling import (
+    MP4_HEADER,
+    analyse_all,
+    approve,
+    crawl,
+    fetched,
+    path_of,
+    picture,
+    scan_again,
+    settle,
+    with_etag,
+)
+from tests.sites import page
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def source(site):
+    site.routes = {
+        "/": with_etag(page('<img src="/a"><img src="/b">')),
+        "/a": picture("a"),
+        "/b": picture("b"),
+    }
+    return crawl(site.url())
+
+
+def due_locations():
+    return handoff.new_locations().filter(due_at__isnull=False)
+
+
+def test_analysed_media_leaves_the_scratch_store_and_is_not_fetched_again(
+    site, source, django_capture_on_commit_callbacks
+):
+    with django_capture_on_commit_callbacks(execute=True):
+        rows = analyse_all()
+    with pytest.raises(handoff.Lost):
+        handoff.read(rows[0])
+    scan_again(source)
+    assert (handoff.analysed_count(), fetched(), len(site.hits("/a"))) == (2, {}, 1)
+
+
+def test_a_new_client_has_old_pictures_with_faces_fetched_again_under_an_unchanged_page(site, source):
+    a, b = Media.objects.order_by("url")
+    handoff.mark_analysed([Analysis(a, 1, faces=1), Analysis(b, 1, faces=0, fingerprint=b"hash")], 1)
+    assert handoff.mark_stale(2, faceless_too=False) == 1
+    [covered] = handoff.coverage(2)
+    assert (covered.known, covered.searched, covered.percent, covered.complete) == (2, 1, 50, False)
+    settle()
+    assert (list(fetched()), len(site.hits("/"))) == (["/a"], 1)
+    analyse_all(2)
+    assert handoff.coverage(2)[0].complete
+    assert bytes(Media.objects.get(pk=b.pk).fingerprint) == b"hash"
+    assert handoff.mark_stale(3, faceless_too=True) == 2
+
+
+def test_stale_media_is_fetched_oldest_first(site, source):
+    analyse_all()
+    Media.objects.filter(url__endswith="/b").update(analysed_at=timezone.now() - timedelta(days=9))
+    handoff.mark_stale(2, faceless_too=True)
+    rows = frontier.media_of(Media.objects.first().host_id, "image").order_by("priority", "due_at")
+    assert [path_of(row.url) for row in rows] == ["/b", "/a"]
+
+
+def test_media_that_was_in_analysis_when_a_client_came_is_analysed_again(source):
+    a = Media.objects.first()
+    handoff.mark_analysed([Analysis(a, generation=1, faces=1)], current_generation=2)
+    assert len(fetched()) == 2 and handoff.analysed_count() == 0
+
+
+def test_a_video_begun_before_a_client_came_starts_over(source):
+    handoff.send_to_video(list(Media.objects.filter(url__endswith="/a")))
+    handoff.resume_later(handoff.waiting_videos().get(), 60, generation=1, faces=3)
+    assert handoff.waiting_videos().get().resume_at == 60
+    handoff.mark_analysed([Analysis(handoff.waiting_videos().get(), 2, faces=0)], 2)
+    assert handoff.waiting_videos().get().resume_at == 0
+    handoff.resume_later(handoff.waiting_videos().get(), 60, generation=2, faces=3)
+    handoff.mark_analysed([Analysis(handoff.waiting_videos().get(), 2, faces=1)], 2)
+    assert Media.objects.get(stage=Media.Stage.ANALYSED).faces == 4
+
+
+def test_a_new_place_for_analysed_media_is_handed_over_once_without_a_fetch(site, source):
+    analyse_all()
+    assert not due_locations()
+    site.routes |= {"/": page('<a href="/repost"></a>'), "/repost": page('<img src="/a">')}
+    scan_again(source)
+    [row] = due_locations()
+    assert (row.media.url, row.page.address) == (site.url("/a"), site.url("/repost"))
+    handoff.mark_noted([row])
+    site.routes["/repost"] = page('<img src="/a"> edited')
+    scan_again(source)
+    assert not due_locations() and len(site.hits("/a")) == 1
+
+
+def test_lost_bytes_are_fetched_again_but_not_for_ever(site, source, monkeypatch):
+    monkeypatch.setattr(handoff, "MAX_LOSSES", 1)
+    for expected in (2, 0):
+        handoff.mark_lost(list(handoff.waiting_images()))
+        settle()
+        assert len(fetched()) == expected
+    assert set(Media.objects.values_list("problem", flat=True)) == {"scratch_lost"}
+
+
+def test_media_that_does_not_decode_is_fetched_again_only_on_request(site, source):
+    handoff.mark_failed(list(handoff.waiting_images()), "corrupt")
+    scan_again(source)
+    assert fetched() == {}
+    assert handoff.refetch(urls=[site.url("/x/../a#top")], urgent=True) == 1
+    settle()
+    assert handoff.waiting_images().get().priority == frontier.URGENT
+
+
+def test_a_barred_file_is_never_fetched_again_and_leaves_no_address(site, source):
+    handoff.bar([site.url("/a")])
+    site.routes |= {"/": page('<img src="/a"><a href="/a">full size</a><img src="/b">')}
+    scan_again(source)
+    assert handoff.refetch(urls=[site.url("/a")]) == 0
+    assert (list(fetched()), len(site.hits("/a")), handoff.is_barred(site.url("/a"))) == (["/b"], 1, True)
+    rows = [*Media.objects.all(), *Page.objects.all(), *Barred.objects.all()]
+    assert site.url("/a") not in serializers.serialize("json", rows)
+    handoff.unbar([site.url("/a")])
+    scan_again(source)
+    assert "/a" in fetched()
+
+
+def test_a_proposed_source_keeps_only_the_site_and_is_not_visited(source, site, elsewhere):
+    assert handoff.propose_source(site.url("/post/1")) is None
+    assert handoff.propose_source(elsewhere.url("/post/1?by=x")).url == elsewhere.url()
+    assert handoff.propose_source(elsewhere.url("/post/2")) is None
+    settle()
+    assert elsewhere.requests == [] and Source.objects.filter(state="proposed").count() == 1
+
+
+def test_a_full_store_slows_the_crawl_and_loses_nothing(transactional_db, site, settings, monkeypatch):
+    settings.SCRATCH_BYTES = 5 * 4 * len(picture())
+    monkeypatch.setattr(scratch.items, "MEASURE_SECONDS", 0)
+    monkeypatch.setattr(visits, "NO_ROOM_SECONDS", 0)
+    site.routes = {"/": page("".join(f'<img src="/{n}">' for n in range(20))), "*": picture()}
+    approve(site.url())
+    hosts, rounds = streams.registry[frontier.HOSTS], []
+    while hosts.pending().exists():
+        if lease := dispatch.take(hosts):
+            assert runner.run(hosts.name, lease.pk) is None
+            rounds.append(len(analyse_all()))
+    assert Media.objects.filter(url__regex=r"/\d+$", stage=Media.Stage.ANALYSED).count() == 20
+    assert max(rounds) < 4 + visits.LANES
+
+
+def test_a_video_larger_than_the_store_is_cut_short_and_marked(site, settings):
+    settings.SCRATCH_BYTES = 5 << 20
+    film = MP4_HEADER + bytes(range(256)) * 40_000
+    site.routes = {"/": page('<video src="/v"></video><img src="/a">'), "/v": film, "/a": picture()}
+    crawl(site.url())
+    with handoff.open_bytes(handoff.waiting_videos().get()) as file:
+        assert file.seek(0, 2) == 4 << 20
+        file.seek((2 << 20) - 5)
+        assert file.read(10) == film[(2 << 20) - 5 :][:10]
+    assert len(analyse_all()) == 2
+    assert Media.objects.get(partly_searched=True).url == site.url("/v")
