@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from matching.benchmarks._turns import best_seconds
-from matching.vision.copies import Fingerprint, HashList, KeypointIndex, describe, fingerprint
+from matching.vision.copies import Fingerprint, HashList, KeypointIndex, Keypoints, describe, fingerprint
 from matching.vision.copies.alignment import agreement
 from matching.vision.copies.alterations import crop, resize
 from matching.vision.copies.evaluation import read_picture
@@ -75,7 +75,8 @@ def _keypoint_search(
 ) -> list[Comparison]:
     options.progress("Describing the watched pictures")
     random = np.random.default_rng(0)
-    watched, copies = [], []
+    watched: list[Keypoints] = []
+    copies: list[Keypoints] = []
     for bgr in islice(others, WATCHED):
         watched.append(describe(bgr))
         if len(copies) < SEEN:

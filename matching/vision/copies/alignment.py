@@ -1,5 +1,7 @@
 """Deciding whether two described pictures are the same one: by geometry, then by pixels."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -8,6 +10,8 @@ from matching.vision.copies.keypoints import Keypoints
 # Of 64 bits. Unrelated patches differ in about 31.
 MAX_DESCRIPTOR_DISTANCE = 15
 MIN_INLIERS = 8
+# A site that stamps its banner on a crop gives the banner one alignment and the picture another.
+MAX_ALIGNMENTS = 2
 # In pixels of the grey picture.
 INLIER_ERROR = 2.0
 # How far a copy may be stretched one way, and enlarged or shrunk.
@@ -37,9 +41,11 @@ Part = tuple[slice, slice]
 
 def agreement(watched: Keypoints, seen: Keypoints) -> float | None:
     """The share of the visible detail that is the same, if `seen` is a copy of `watched`; else None."""
-    transform = _align(watched, seen)
-    if transform is None:
-        return None
+    shares = (_agreement_under(transform, watched, seen) for transform in _alignments(watched, seen))
+    return next(filter(None, shares), None)
+
+
+def _agreement_under(transform: np.ndarray, watched: Keypoints, seen: Keypoints) -> float | None:
     size = watched.grey.shape[::-1]
     overlap = cv2.warpAffine(np.ones(seen.grey.shape, np.float32), transform, size, flags=cv2.INTER_NEAREST)
     if overlap.mean() < MIN_OVERLAP:
@@ -48,22 +54,25 @@ def agreement(watched: Keypoints, seen: Keypoints) -> float | None:
     return _compare(watched.grey.astype(np.float32), aligned, _cell_means(overlap) > 0.95)
 
 
-def _align(watched: Keypoints, seen: Keypoints) -> np.ndarray | None:
-    """The 2 by 3 transform from `seen` onto `watched` that most pairs of points agree on."""
+def _alignments(watched: Keypoints, seen: Keypoints) -> Iterator[np.ndarray]:
+    """The 2 by 3 transforms from `seen` onto `watched` that most pairs of points agree on."""
     distances = np.bitwise_count(seen.descriptors[:, None] ^ watched.descriptors)
     nearest, own = distances.argmin(axis=1), np.arange(len(seen))
     least = distances[own, nearest]
     paired = (least <= MAX_DESCRIPTOR_DISTANCE) & (least == distances.min(axis=0)[nearest])
-    if paired.sum() < MIN_INLIERS:
-        return None
     source, target = seen.points[paired], watched.points[nearest[paired]]
-    transform, inliers = cv2.estimateAffine2D(
-        source, target, ransacReprojThreshold=INLIER_ERROR, maxIters=500
-    )
-    if transform is None or inliers.sum() < MIN_INLIERS or not np.isfinite(transform).all():
-        return None
-    longer, shorter = np.linalg.svd(transform[:, :2], compute_uv=False)
-    return transform if 1 / MAX_SCALE < shorter <= longer < min(MAX_SCALE, MAX_STRETCH * shorter) else None
+    for _ in range(MAX_ALIGNMENTS):
+        if len(source) < MIN_INLIERS:
+            return
+        transform, inliers = cv2.estimateAffine2D(
+            source, target, ransacReprojThreshold=INLIER_ERROR, maxIters=500
+        )
+        if transform is None or inliers.sum() < MIN_INLIERS or not np.isfinite(transform).all():
+            return
+        longer, shorter = np.linalg.svd(transform[:, :2], compute_uv=False)
+        if 1 / MAX_SCALE < shorter <= longer < min(MAX_SCALE, MAX_STRETCH * shorter):
+            yield transform
+        source, target = source[inliers.ravel() == 0], target[inliers.ravel() == 0]
 
 
 def _compare(watched: np.ndarray, seen: np.ndarray, shared: np.ndarray) -> float | None:

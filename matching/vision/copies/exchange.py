@@ -12,7 +12,7 @@ from enum import StrEnum
 from matching.vision.copies.fingerprints import Fingerprint
 from matching.vision.copies.videos import Frame
 
-# Room for some 100,000 hashes, and read in a second or two.
+# Room for 150,000 hashes, and read in a few seconds.
 MAX_FILE_BYTES = 10 * 1024**2
 
 _HASH = re.compile(r"(?:0x)?([0-9a-f]{64})")

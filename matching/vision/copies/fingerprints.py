@@ -7,7 +7,15 @@ import cv2
 import numpy as np
 
 from matching.vision.copies.borders import MAX_BORDERS, framings
-from matching.vision.copies.pdq import HASH_BYTES, MIN_QUALITY, MIN_SIDE, TURNS, hash_turns, to_grey
+from matching.vision.copies.pdq import (
+    HASH_BYTES,
+    MIN_QUALITY,
+    MIN_SIDE,
+    TURNS,
+    exact_luma,
+    hash_turns,
+    to_grey,
+)
 
 FORMAT_VERSION = 1
 # The whole picture, the inside of each border, and a thumbnail's enlargement.
@@ -88,6 +96,7 @@ def fingerprint(bgr: np.ndarray) -> Fingerprint:
     """Hash an 8-bit BGR (or grey) picture or video frame."""
     pictures = framings(to_grey(bgr))
     inner = pictures[-1]
+    pictures[0] = exact_luma(bgr, pictures[0])
     views = [View(*hash_turns(grey), inner.size < MIN_PICTURE_SHARE * grey.size) for grey in pictures]
     if MIN_SIDE <= min(inner.shape) <= THUMBNAIL_SIDE:
         views.append(View(*hash_turns(cv2.resize(inner, ENLARGED))))

@@ -36,6 +36,13 @@ def to_grey(picture: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if colour else picture
 
 
+def exact_luma(picture: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """`grey` without its rounding, which costs a small picture's hash a few bits and a large one's fewer."""
+    if picture.ndim == 2 or min(grey.shape) >= HALVE_FROM:
+        return grey
+    return cv2.cvtColor(picture.astype(np.float32), cv2.COLOR_BGR2GRAY)
+
+
 def hash_turns(grey: np.ndarray) -> tuple[bytes, int]:
     """The hashes of a picture's eight turns and flips, upright first, and its quality from 0 to 100.
 
@@ -50,7 +57,7 @@ def hash_turns(grey: np.ndarray) -> tuple[bytes, int]:
         rows, columns = grey.shape[0] // 2, grey.shape[1] // 2
         grey = cv2.resize(grey[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
         step *= 2
-    product = _axis_matrix(height, step) @ grey.astype(np.float32) @ _axis_matrix(width, step).T
+    product = _axis_matrix(height, step) @ grey.astype(np.float32, copy=False) @ _axis_matrix(width, step).T
 
     flips = product[GRID:, GRID:].reshape(2, FREQUENCIES, 2, FREQUENCIES).swapaxes(1, 2)
     turns = np.concatenate([flips, flips.swapaxes(2, 3)]).reshape(TURNS, -1)

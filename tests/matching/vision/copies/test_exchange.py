@@ -87,7 +87,7 @@ def test_a_file_past_the_limit_is_refused():
 def test_exported_pictures_find_their_copies_and_blank_ones_are_left_out():
     framed = fingerprint(cv2.copyMakeBorder(collage(1), 20, 20, 0, 0, cv2.BORDER_CONSTANT))
     text = write_pdq([framed, fingerprint(np.zeros((64, 64), np.uint8)), framed])
-    assert text.split() == [framed.pdq.hex(), fingerprint(collage(1)).pdq.hex()]
+    assert text.split() == [framed.pdq.hex(), framed.views[1].upright.hex()]
     imported = HashList(("owner", each) for each in read_hashes(text.encode()).pictures)
     assert owners(imported.search(fingerprint(collage(1)[:, ::-1]))) == ["owner"]
 

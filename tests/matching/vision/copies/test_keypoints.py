@@ -35,6 +35,12 @@ def test_photos_that_share_only_a_banner_do_not_match(originals):
     assert [owners(watched.search(each)) for each in described] == [[n] for n in range(len(described))]
 
 
+def test_a_crop_is_found_although_both_pictures_were_then_given_the_same_banner(originals):
+    watched = KeypointIndex(enumerate(describe(add_banner(bgr, 0.15)) for bgr in originals[:10]))
+    crops = (add_banner(crop(bgr, 0.2, np.random.default_rng(0)), 0.15) for bgr in originals[:10])
+    assert sum(owners(watched.search(describe(bgr))) == [n] for n, bgr in enumerate(crops)) >= 8
+
+
 def test_a_banner_on_its_own_is_no_copy_of_a_picture_that_carries_it():
     picture = add_banner(collage(1), 0.25)
     assert KeypointIndex([("owner", describe(picture))]).search(describe(picture[-67:])) == []
