@@ -11,6 +11,7 @@ import uvicorn
 from celery.beat import EmbeddedService
 from django.conf import settings
 from filelock import FileLock, Timeout
+from rich.console import Console
 
 from protection import celery, engine
 from protection.jobs import dispatch
@@ -41,6 +42,11 @@ def sole_server() -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def terminal() -> Console:
+    """Prints addresses and paths whole, so that they can be copied."""
+    return Console(markup=False, highlight=False, soft_wrap=True)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -122,10 +122,12 @@ def cancel(case_id: UUID) -> None:
 
 
 def schedule_repeating() -> None:
+    """Each runs once at every start, so that a changed setting takes effect at once."""
     repeating = {name: known for name, known in _handlers.items() if known.every}
     Job.objects.filter(repeats=True).exclude(name__in=repeating).delete()
     rows = [Job(name=name, queue=known.queue, repeats=True) for name, known in repeating.items()]
     Job.objects.bulk_create(rows, ignore_conflicts=True)
+    Job.objects.filter(repeats=True, lease=None).update(due_at=timezone.now())
 
 
 def dead_letters() -> QuerySet[Job]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+from django.core.exceptions import BadRequest
 from django.forms import BaseForm
 from django.forms.renderers import TemplatesSetting
 
@@ -28,3 +30,10 @@ def refusals_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
         yield
     except Refused as refusal:
         form.add_error(field, refusal.detail)
+
+
+def sent(form: BaseForm) -> dict[str, Any]:
+    """The values of a form that only a page's own buttons fill in, so that anything else is a bad request."""
+    if not form.is_valid():
+        raise BadRequest
+    return form.cleaned_data

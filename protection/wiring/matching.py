@@ -1,5 +1,15 @@
 """What `matching` does when a lower package calls a hook."""
 
+from cases import hooks
+from matching import casework, enrolment, minor_stops, readiness
+from protection.portal import frame
+
 
 def connect() -> None:
-    pass
+    hooks.search_changed.connect(enrolment.sync)
+    hooks.erasing.connect(casework.erase)
+    hooks.export.connect(casework.export)
+    hooks.summary.connect(casework.summary)
+    hooks.minor_stopped.connect(minor_stops.stopped)
+    hooks.minor_lifted.connect(minor_stops.lifted)
+    frame.warnings.connect(readiness.warning)

@@ -1,8 +1,10 @@
+import threading
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 
+from matching import readiness
 from protection import commands, embedded
 from protection.staff import first_run
 
@@ -25,4 +27,6 @@ class Command(commands.Command):
             if announcement := first_run.announcement(address):
                 self.stdout.write(announcement)
             self.stdout.flush()
+            # In the background, so that casework need not wait for a slow or absent hub.
+            threading.Thread(target=readiness.download, args=[embedded.terminal()], daemon=True).start()
             embedded.serve_http(listener)

@@ -1,0 +1,111 @@
+"""What the search found."""
+
+import uuid
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from cases.models import Case, Photo
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+from protection.vault.fields import SealedBytes, SealedJSON, SealedText
+
+
+class Kind(models.TextChoices):
+    FACE = "face", pgettext_lazy("candidate", "Face")
+    COPY = "copy", pgettext_lazy("candidate", "Copy")
+
+
+class CandidateState(models.TextChoices):
+    OPEN = "open", pgettext_lazy("candidate", "Waiting for review")
+    UNSURE = "unsure", pgettext_lazy("candidate", "Needs a second opinion")
+    # Staff have already looked at this picture; only where it is now is new.
+    REPOSTED = "reposted", pgettext_lazy("candidate", "Seen in a new place")
+    CONFIRMED = "confirmed", pgettext_lazy("candidate", "To be removed")
+    LEFT = "left", pgettext_lazy("candidate", "Left online")
+    REJECTED = "rejected", pgettext_lazy("candidate", "Not the client")
+    MINOR = "minor", pgettext_lazy("candidate", "Stopped: may be a minor")
+
+
+TO_LOOK_AT = (CandidateState.OPEN, CandidateState.UNSURE)
+UNDECIDED = (*TO_LOOK_AT, CandidateState.REPOSTED)
+DECIDED = (CandidateState.CONFIRMED, CandidateState.LEFT, CandidateState.REJECTED)
+# In every other state the pictures are gone, or sealed.
+VIEWABLE = (*UNDECIDED, CandidateState.CONFIRMED)
+
+
+class Decision(models.TextChoices):
+    REMOVE = "remove", _("The client: remove it")
+    LEAVE = "leave", _("The client: leave it")
+    NOT_CLIENT = "not_client", _("Not the client")
+    UNSURE = "unsure", _("Unsure")
+    MINOR = "minor", _("May be a minor")
+
+
+class CandidateQuerySet(models.QuerySet["Candidate"]):
+    def visible_to(self, staff: Staff) -> "CandidateQuerySet":
+        """A reviewer sees the candidates of every case in hand, and nothing else of those cases."""
+        own = models.Q(case__in=Case.objects.visible_to(staff))
+        if staff.has_role(Role.REVIEWER):
+            own |= models.Q(case__in=Case.objects.working())
+        return self.filter(own)
+
+
+class Candidate(models.Model):
+    """One picture or video that may show one client."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="candidates", db_index=False)
+    kind = models.CharField(max_length=4, choices=Kind)
+    state = models.CharField(max_length=10, choices=CandidateState, default=CandidateState.OPEN)
+    score = models.FloatField()
+    # Review order, highest first: the score, raised by what the content classifier saw.
+    rank = models.FloatField()
+    is_video = models.BooleanField(default=False)
+    # `frames_to_bytes`; a picture is one frame. It outlives the pictures, so that a copy is recognised.
+    frames = SealedBytes("candidate.frames")
+    # The stretches of a video in which the client appears, as [start, end] in seconds.
+    moments = SealedJSON("candidate.moments", default=list)
+    crop_file = models.CharField(max_length=32, blank=True)
+    picture_file = models.CharField(max_length=32, blank=True)
+    found_at = models.DateTimeField(default=timezone.now)
+
+    # The reference photo that was cut from it, which must go if the confirmation does.
+    promoted_to = models.OneToOneField(Photo, models.SET_NULL, null=True, related_name="+")
+    decided_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True)
+    claimed_by = models.ForeignKey(Staff, models.SET_NULL, null=True, related_name="+")
+    claimed_until = models.DateTimeField(null=True)
+
+    objects = CandidateQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "-rank"]), models.Index(fields=["case", "state", "-rank"])]
+
+
+class LocationState(models.TextChoices):
+    NEW = "new"
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+
+
+class Location(models.Model):
+    """Where a candidate was seen. Only keyed hashes tie it to the crawler's rows."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    candidate = models.ForeignKey(Candidate, models.CASCADE, related_name="locations")
+    state = models.CharField(max_length=10, choices=LocationState, default=LocationState.NEW)
+    page_url = SealedText("location.page")
+    media_url = SealedText("location.media")
+    # Null for a still, else the best moment in the video.
+    seconds = models.FloatField(null=True)
+    place_hash = models.CharField(max_length=64)
+    media_hash = models.CharField(max_length=64, db_index=True)
+    content_hash = models.CharField(max_length=64, db_index=True)
+    seen_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["candidate", "place_hash"], name="one_row_a_place")]

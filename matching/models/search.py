@@ -1,0 +1,75 @@
+"""What is being searched for."""
+
+import uuid
+
+import numpy as np
+from django.db import models
+from django.utils import timezone
+
+from cases.models import Case, Photo
+from matching.vision.results import Vector
+from protection.vault.fields import SealedBytes
+
+# How a vector is stored.
+VECTOR_TYPE = np.dtype("<f4")
+
+
+class Search(models.Model):
+    """One row: the state of the search as a whole."""
+
+    # Rises when there is something new to look for. Media compared at a lower one is fetched again.
+    generation = models.PositiveIntegerField(default=0)
+    # Changes with any change, so that each process knows when to reload what it compares with.
+    revision = models.UUIDField(default=uuid.uuid4)
+    model_id = models.CharField(max_length=100, blank=True)
+    # An adopted calibration file. Empty means the one that ships with the model.
+    calibration = models.TextField(blank=True)
+
+    @classmethod
+    def current(cls) -> "Search":
+        return cls.objects.get_or_create(pk=1)[0]
+
+    @classmethod
+    def locked(cls) -> "Search":
+        """Lock it after any case, and before the audit log."""
+        return cls.objects.select_for_update().get_or_create(pk=1)[0]
+
+
+class Reference(models.Model):
+    """The face in one of the client's photos, as one model sees it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="references")
+    photo = models.OneToOneField(Photo, models.CASCADE, related_name="reference")
+    model_id = models.CharField(max_length=100)
+    embedding = SealedBytes("reference.embedding")
+    crop = SealedBytes("reference.crop")
+
+    @property
+    def vector(self) -> Vector:
+        return np.frombuffer(self.embedding, VECTOR_TYPE)
+
+
+class Watched(models.Model):
+    """A picture or video whose copies are searched for."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="watched")
+    # The candidate or finding in which staff saw it. Null for an imported hash, which nobody here has seen.
+    origin = models.UUIDField(null=True, db_index=True)
+    is_video = models.BooleanField(default=False)
+    # `frames_to_bytes`; a picture is one frame.
+    frames = SealedBytes("watched.frames")
+    keypoints = SealedBytes("watched.keypoints", null=True)
+    added_at = models.DateTimeField(default=timezone.now)
+
+
+class Enrolment(models.Model):
+    """What scanning compares with for one case. It is empty while the case may not be searched for."""
+
+    case = models.OneToOneField(Case, models.CASCADE, primary_key=True, related_name="enrolment")
+    references = models.JSONField(default=list)
+    sensitivity = models.CharField(max_length=8, blank=True)
+    watching = models.BooleanField(default=False)
+    # Media compared at this generation or later has been searched for this client.
+    generation = models.PositiveIntegerField(default=0)

@@ -1,0 +1,1 @@
+"""Who looks at which candidate, and how much they see."""

@@ -1,0 +1,1 @@
+"""Compares fetched media with every client, and records what matched."""

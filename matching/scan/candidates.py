@@ -1,0 +1,133 @@
+"""Records matches as candidates and locations. Doing it twice changes nothing."""
+
+from collections.abc import Iterable, Sequence
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from cases import minors
+from cases.access import changed
+from cases.models import Case
+from matching import enrolment, pictures
+from matching.crawl import handoff
+from matching.models import Candidate, CandidateState, Kind, Location, LocationState
+from matching.models.candidates import UNDECIDED
+from matching.scan.grouping import Groups
+from matching.scan.matches import Item, Match, media_hash
+from matching.vision.copies.videos import frames_to_bytes
+from protection.audit.chain import Actor
+from protection.vault import keys
+from protection.web import live
+
+
+class Recorder:
+    """One transaction's matches. Make it before locking the search, and call `announce` last."""
+
+    def __init__(self, case_ids: Iterable[UUID]) -> None:
+        # In one order, so that two workers cannot each wait for the other.
+        locked = Case.objects.filter(pk__in=set(case_ids)).order_by("pk").select_for_update(no_key=True)
+        self._groups = {case.pk: Groups(case) for case in locked}
+        self._allowed = {pk: _allowed_kinds(groups.case) for pk, groups in self._groups.items()}
+        self._news: dict[UUID, tuple[str, Candidate]] = {}
+
+    def record(self, item: Item, pages: Sequence[str], match: Match) -> None:
+        if not self._permits(match.case_id, match.kind) or minors.stopped_among([item.url]):
+            return
+        groups = self._groups[match.case_id]
+        candidate = groups.find(item, match)
+        if candidate is None:
+            candidate = self._create(item, match)
+            groups.add(candidate, item)
+        else:
+            self._improve(candidate, item, match)
+        self._place(candidate, item.url, pages or [item.url], item.content_hash, match.seconds)
+
+    def seen_again(self, known: Location, pages: Sequence[str]) -> None:
+        """A file that has already matched is on more pages."""
+        if self._permits(known.case_id, known.candidate.kind):
+            candidate = Candidate.objects.get(pk=known.candidate_id)
+            self._place(candidate, known.media_url, pages, known.content_hash, known.seconds)
+
+    def announce(self) -> None:
+        for action, candidate in self._news.values():
+            changed(action, self._groups[candidate.case_id].case, Actor.SYSTEM, candidate)
+        for case_id in {candidate.case_id for _action, candidate in self._news.values()}:
+            live.publish("candidates", case_id)
+
+    def _permits(self, case_id: UUID, kind: str) -> bool:
+        if kind in self._allowed[case_id]:
+            return True
+        # A consent can run out unannounced. Noting it now makes a renewal search this item again.
+        if not (case := self._groups[case_id].case).is_erased:
+            enrolment.sync(case)
+        return False
+
+    def _create(self, item: Item, match: Match) -> Candidate:
+        candidate = Candidate(
+            case_id=match.case_id,
+            kind=match.kind,
+            state=CandidateState.REPOSTED if match.repost else CandidateState.OPEN,
+            score=match.score,
+            rank=match.score + match.urgency,
+            is_video=item.is_video,
+            frames=frames_to_bytes(item.frames),
+            moments=match.moments,
+        )
+        pictures.keep(candidate, match.pictures)
+        candidate.save(force_insert=True)
+        self._news[candidate.pk] = "candidate.found", candidate
+        return candidate
+
+    def _improve(self, candidate: Candidate, item: Item, match: Match) -> None:
+        """Brings back the pictures of a candidate whose rejection was undone."""
+        if candidate.state in UNDECIDED and not candidate.picture_file and match.pictures.picture:
+            pictures.keep(candidate, match.pictures)
+            candidate.save(update_fields=["crop_file", "picture_file"])
+            self._news.setdefault(candidate.pk, ("candidate.fetched_again", candidate))
+
+    def _place(
+        self, candidate: Candidate, url: str, pages: Sequence[str], content: str, seconds: float | None
+    ) -> None:
+        if candidate.state == CandidateState.REJECTED:
+            return  # where a stranger's picture is, is not ours to keep
+        known = set(candidate.locations.values_list("place_hash", flat=True))
+        places = {keys.lookup_hash("candidate-place", f"{page}\n{url}"): page for page in pages}
+        new = [
+            Location(
+                case_id=candidate.case_id,
+                candidate=candidate,
+                page_url=page,
+                media_url=url,
+                seconds=seconds,
+                place_hash=place,
+                media_hash=media_hash(url),
+                content_hash=content,
+            )
+            for place, page in places.items()
+            if place not in known
+        ]
+        if not new:
+            return
+        if candidate.state == CandidateState.MINOR:
+            handoff.bar([url])
+        elif candidate.state == CandidateState.LEFT:
+            _dismiss_on_known_hosts(candidate, new)
+        Location.objects.bulk_create(new)
+        decided = candidate.state in (CandidateState.CONFIRMED, CandidateState.LEFT)
+        if decided and any(location.state == LocationState.NEW for location in new):
+            candidate.state = CandidateState.REPOSTED
+            candidate.save(update_fields=["state"])
+        self._news.setdefault(candidate.pk, ("candidate.seen_again", candidate))
+
+
+def _allowed_kinds(case: Case) -> set[str]:
+    if case.is_searchable:
+        return {Kind.FACE, Kind.COPY}
+    return {Kind.COPY} if enrolment.may_watch(case) else set()
+
+
+def _dismiss_on_known_hosts(candidate: Candidate, new: list[Location]) -> None:
+    """A picture that may stay on one site may be unwelcome on another, so only another comes back."""
+    hosts = {urlsplit(location.page_url).netloc for location in candidate.locations.all()}
+    for location in new:
+        if urlsplit(location.page_url).netloc in hosts:
+            location.state = LocationState.DISMISSED

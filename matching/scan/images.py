@@ -1,0 +1,133 @@
+"""Scans a batch of fetched pictures."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from uuid import UUID
+
+from matching import lookout, pictures
+from matching.crawl import handoff
+from matching.crawl.handoff import Media
+from matching.lookout import Lookout
+from matching.models import Kind, Location, Search
+from matching.models.candidates import UNDECIDED
+from matching.scan import strangers
+from matching.scan.candidates import Recorder
+from matching.scan.matches import Item, Match, content_hash
+from matching.vision.copies.videos import Frame
+from matching.vision.results import Analysis, Face, Failure
+from protection import engine
+from protection.jobs.streams import Batch
+
+# Large enough that a commit costs little beside the analysis, small enough to finish within a second.
+BATCH_SIZE = 32
+# Pictures are read from the scratch store in groups of at most this size, which bounds the memory used.
+GROUP_BYTES = 64 * 1024 * 1024
+
+
+@dataclass
+class _Scanned:
+    analysis: Analysis
+    item: Item | None = None
+    matches: list[Match] = field(default_factory=list)
+
+
+def _compare(analysis: Analysis, watch: Lookout) -> list[tuple[Match, Face | None]]:
+    """One match for each client, and their face if seen. A hash outranks keypoints, and they a face."""
+    matches: dict[UUID, Match] = {}
+    faces: dict[UUID, Face] = {}
+    if analysis.fingerprint:
+        for copy in watch.videos.search_still(analysis.fingerprint):
+            matches[copy.owner.case_id] = Match(copy.owner.case_id, Kind.COPY, copy.score)
+        for copy in sorted(
+            watch.pictures.search(analysis.fingerprint), key=lambda hit: hit.owner.seen_by_staff
+        ):
+            case_id, seen = copy.owner
+            matches[case_id] = Match(case_id, Kind.COPY, copy.score, repost=seen)
+    if analysis.keypoints is not None:
+        for part in watch.keypoints.search(analysis.keypoints):
+            matches.setdefault(part.owner.case_id, Match(part.owner.case_id, Kind.COPY, part.score))
+    for hit in watch.faces.match([face.vector for face in analysis.faces]):
+        matches.setdefault(hit.owner, Match(hit.owner, Kind.FACE, hit.score))
+        faces.setdefault(hit.owner, analysis.faces[hit.face])
+    return [(match, faces.get(case_id)) for case_id, match in matches.items()]
+
+
+def _needs_pictures(item: Item, match: Match) -> bool:
+    """Not when a pass meets the same file again."""
+    known = Location.objects.filter(case=match.case_id, content_hash=item.content_hash).last()
+    return known is None or (known.candidate.state in UNDECIDED and not known.candidate.picture_file)
+
+
+def _scan(media: Media, data: bytes, analysis: Analysis, watch: Lookout) -> _Scanned:
+    found = [] if analysis.moving else _compare(analysis, watch)
+    if not found or analysis.fingerprint is None:
+        return _Scanned(analysis)
+    item = Item(media.url, content_hash(hashlib.sha256(data).hexdigest()), [Frame(0, analysis.fingerprint)])
+    matches = [
+        replace(match, pictures=pictures.render(data, face)) if _needs_pictures(item, match) else match
+        for match, face in found
+    ]
+    return _Scanned(analysis, item, matches)
+
+
+def _groups(rows: list[Media]) -> list[list[Media]]:
+    groups: list[list[Media]] = [[]]
+    for media in rows:
+        if groups[-1] and sum(row.size for row in groups[-1]) + media.size > GROUP_BYTES:
+            groups.append([])
+        groups[-1].append(media)
+    return groups
+
+
+def _analyse(rows: list[Media], watch: Lookout) -> dict[Media, _Scanned | Failure]:
+    """A row whose bytes are gone from the scratch store is left out."""
+    files: dict[Media, bytes] = {}
+    for media in rows:
+        with suppress(handoff.Lost):
+            files[media] = handoff.read(media)
+    results = engine.analyser().analyse_images(list(files.values()), keypoints=len(watch.keypoints) > 0)
+    return {
+        media: result if isinstance(result, Failure) else _scan(media, data, result, watch)
+        for (media, data), result in zip(files.items(), results, strict=True)
+    }
+
+
+def _commit(batch: Batch[Media], scanned: dict[Media, _Scanned], watch: Lookout) -> None:
+    with batch.commit() as held:
+        done = {media: scanned[media] for media in held if media in scanned}
+        recorder = Recorder(match.case_id for result in done.values() for match in result.matches)
+        generation = Search.locked().generation
+        pages = handoff.page_urls(media for media, result in done.items() if result.matches)
+        for media, result in done.items():
+            for match in result.matches:
+                assert result.item
+                recorder.record(result.item, pages[media.pk], match)
+        handoff.mark_analysed([_summary(*each, watch) for each in done.items()], generation)
+        recorder.announce()
+
+
+def _summary(media: Media, result: _Scanned, watch: Lookout) -> handoff.Analysis:
+    analysis = result.analysis
+    fingerprint = analysis.fingerprint.to_bytes() if analysis.fingerprint else b""
+    return handoff.Analysis(
+        media, watch.generation, len(analysis.faces), fingerprint, analysis.faces_left_out > 0
+    )
+
+
+def work(batch: Batch[Media]) -> None:
+    watch = lookout.current()
+    results = {
+        media: result for rows in _groups(batch.rows) for media, result in _analyse(rows, watch).items()
+    }
+    scanned = {media: result for media, result in results.items() if isinstance(result, _Scanned)}
+    stills = {media: result for media, result in scanned.items() if not result.analysis.moving}
+    strangers.remember({media: result.analysis.faces for media, result in stills.items()}, watch)
+    _commit(batch, stills, watch)
+    if len(stills) < len(batch.rows):
+        with batch.commit() as rest:
+            handoff.mark_lost([media for media in rest if media not in results])
+            handoff.send_to_video([media for media in rest if media in scanned])
+            for media in rest:
+                if isinstance(failure := results.get(media), Failure):
+                    handoff.mark_failed([media], failure.code)

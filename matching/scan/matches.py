@@ -1,0 +1,40 @@
+"""What scanning hands to `candidates`: an item of media, and whom it matched."""
+
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from matching.models import Kind
+from matching.pictures import Pictures
+from matching.vision.copies.videos import Frame
+from protection.vault import keys
+
+
+def media_hash(url: str) -> str:
+    return keys.lookup_hash("candidate-media", url)
+
+
+def content_hash(digest: str) -> str:
+    return keys.lookup_hash("candidate-content", digest)
+
+
+@dataclass(frozen=True)
+class Item:
+    url: str = field(repr=False)
+    content_hash: str
+    # A picture is one frame.
+    frames: list[Frame] = field(repr=False)
+    is_video: bool = False
+
+
+@dataclass(frozen=True)
+class Match:
+    case_id: UUID
+    kind: Kind
+    score: float
+    # By its hash it is a picture that staff have already confirmed, so nobody need look at it again.
+    repost: bool = False
+    pictures: Pictures = field(default_factory=Pictures)
+    # From 0 to 1, by the optional content classifier.
+    urgency: float = 0
+    seconds: float | None = None
+    moments: tuple[tuple[float, float], ...] = ()

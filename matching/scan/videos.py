@@ -1,0 +1,207 @@
+"""Scans a video one piece at a time, and records its matches when the last piece is done."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import IO
+from uuid import UUID
+
+from django.utils import timezone
+
+from cases.models import Case
+from matching import lookout, pictures
+from matching.crawl import handoff
+from matching.crawl.handoff import Media
+from matching.lookout import Lookout
+from matching.models import Kind, Location, PieceFrames, PieceMatch, Search
+from matching.pictures import Pictures
+from matching.scan import strangers
+from matching.scan.candidates import Recorder
+from matching.scan.matches import Item, Match, content_hash, media_hash
+from matching.vision.copies.videos import Frame, frames_from_bytes, frames_to_bytes
+from matching.vision.results import Failure
+from matching.vision.video.appearances import clients_in, join_moments
+from matching.vision.video.results import VideoPiece
+from protection import engine
+from protection.jobs.streams import Batch
+
+# Where a client appears, frames are hashed this often, so that a later excerpt matches despite quick motion.
+DENSE_HASHES_PER_SECOND = 10
+# The pieces of a video whose search never ended, perhaps because its source was removed.
+ABANDONED_AFTER = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class _Searched:
+    frames: list[Frame]
+    matches: list[Match]
+    partial: bool
+    faces: int = 0
+    resume_at: float | None = None
+
+
+def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Lookout) -> _Searched:
+    strangers.remember({media: [track.face for track in piece.tracks]}, watch)
+    matches = [
+        Match(
+            seen.owner,
+            Kind.FACE,
+            seen.score,
+            pictures=pictures.render(seen.best.still, seen.best.face),
+            seconds=seen.best.seconds,
+            moments=seen.moments,
+        )
+        for seen in clients_in(piece, watch.faces)
+    ]
+    frames = piece.frames
+    if matches and not Location.objects.filter(media_hash=media_hash(media.url)).exists():
+        dense = engine.analyser().analyse_video(file, piece.start, hashes_per_second=DENSE_HASHES_PER_SECOND)
+        if isinstance(dense, VideoPiece) and dense.resume_at == piece.resume_at:
+            frames = dense.frames
+    return _Searched(
+        [Frame(*frame) for frame in frames], matches, piece.partial, len(piece.tracks), piece.resume_at
+    )
+
+
+def forget(hashes: list[str]) -> None:
+    PieceFrames.objects.filter(media_hash__in=hashes).delete()
+    PieceMatch.objects.filter(media_hash__in=hashes).delete()
+
+
+def forget_abandoned() -> None:
+    for model in (PieceFrames, PieceMatch):
+        model.objects.filter(noted_at__lt=timezone.now() - ABANDONED_AFTER).delete()
+
+
+def _put_aside(batch: Batch[Media], media: Media, searched: _Searched, watch: Lookout) -> None:
+    assert searched.resume_at is not None
+    key = media_hash(media.url)
+    with batch.commit() as held:
+        if not held:
+            return
+        cases = Case.objects.searchable().filter(pk__in=[match.case_id for match in searched.matches])
+        allowed = set(cases.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
+        if not media.resume_at:
+            forget([key])
+        PieceFrames.objects.create(
+            media_hash=key, frames=frames_to_bytes(searched.frames), partial=searched.partial
+        )
+        PieceMatch.objects.bulk_create(
+            PieceMatch(
+                media_hash=key,
+                case_id=match.case_id,
+                score=match.score,
+                seconds=match.seconds or 0,
+                moments=match.moments,
+                crop=match.pictures.crop,
+                still=match.pictures.picture,
+            )
+            for match in searched.matches
+            if match.case_id in allowed
+        )
+        handoff.resume_later(media, searched.resume_at, generation=watch.generation, faces=searched.faces)
+
+
+def _with_earlier_pieces(media: Media, last: _Searched) -> _Searched:
+    """The whole video, with one match for each client: their best, and all their moments."""
+    if not media.resume_at:
+        return last
+    key = media_hash(media.url)
+    pieces = list(PieceFrames.objects.filter(media_hash=key).order_by("pk"))
+    earlier = (
+        Match(
+            row.case_id,
+            Kind.FACE,
+            row.score,
+            False,
+            Pictures(row.crop, row.still),
+            0,
+            row.seconds,
+            row.moments,
+        )
+        for row in PieceMatch.objects.filter(media_hash=key).iterator()
+    )
+    best = {match.case_id: match for match in last.matches}
+    for match in earlier:
+        other = best.get(match.case_id, match)
+        moments = join_moments((start, end) for start, end in [*match.moments, *other.moments])
+        best[match.case_id] = replace(max(match, other, key=lambda each: each.score), moments=moments)
+    frames = [frame for piece in pieces for frame in frames_from_bytes(bytes(piece.frames))] + last.frames
+    return _Searched(
+        frames, list(best.values()), last.partial or any(piece.partial for piece in pieces), last.faces
+    )
+
+
+def _with_copies(file: IO[bytes], whole: _Searched, watch: Lookout) -> list[Match]:
+    copies: dict[UUID, Match] = {}
+    for seconds, frame in whole.frames if len(watch.pictures) else ():
+        for still in watch.pictures.search(frame):
+            case_id = still.owner.case_id
+            copies.setdefault(case_id, Match(case_id, Kind.COPY, still.score, seconds=seconds))
+    for video in sorted(watch.videos.search(whole.frames), key=lambda found: found.same_video):
+        case_id, seen_by_staff = video.owner
+        repost = video.same_video and seen_by_staff
+        copies[case_id] = Match(case_id, Kind.COPY, video.score, repost, seconds=video.seconds)
+    matches = {match.case_id: match for match in whole.matches}
+    for case_id, copy in copies.items():
+        if face := matches.get(case_id):
+            matches[case_id] = replace(face, kind=Kind.COPY, score=copy.score, repost=copy.repost)
+        else:
+            jpeg = engine.analyser().video_still(file, copy.seconds or 0)
+            matches[case_id] = replace(
+                copy, pictures=Pictures(None, jpeg if isinstance(jpeg, bytes) else None)
+            )
+    return list(matches.values())
+
+
+def _digest(file: IO[bytes]) -> str:
+    file.seek(0)
+    digest = hashlib.sha256()
+    while chunk := file.read(1024 * 1024):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: _Searched, watch: Lookout) -> None:
+    whole = _with_earlier_pieces(media, last)
+    matches = _with_copies(file, whole, watch)
+    item = Item(media.url, content_hash(_digest(file)) if matches else "", whole.frames, is_video=True)
+    with batch.commit() as held:
+        if not held:
+            return
+        recorder = Recorder(match.case_id for match in matches)
+        generation = Search.locked().generation
+        for match in matches:
+            recorder.record(item, handoff.page_urls([media])[media.pk], match)
+        forget([media_hash(media.url)])
+        summary = handoff.Analysis(media, watch.generation, whole.faces, partly_searched=whole.partial)
+        handoff.mark_analysed([summary], generation)
+        recorder.announce()
+
+
+def _advance(batch: Batch[Media], media: Media, file: IO[bytes]) -> None:
+    watch = lookout.current()
+    # A piece that has failed again and again ends the search, so that what was found before it is kept.
+    given_up = media.resume_at and media.attempts >= batch.stream.max_attempts
+    piece = None if given_up else engine.analyser().analyse_video(file, media.resume_at)
+    if isinstance(piece, Failure) and not media.resume_at:
+        with batch.commit() as held:
+            handoff.mark_failed(held, piece.code)
+        return
+    searched = (
+        _search_piece(media, file, piece, watch) if isinstance(piece, VideoPiece) else _Searched([], [], True)
+    )
+    if searched.resume_at is None:
+        _finish(batch, media, file, searched, watch)
+    else:
+        _put_aside(batch, media, searched, watch)
+
+
+def work(batch: Batch[Media]) -> None:
+    (media,) = batch.rows
+    try:
+        with handoff.open_bytes(media) as file:
+            _advance(batch, media, file)
+    except handoff.Lost:
+        with batch.commit() as held:
+            handoff.mark_lost(held)

@@ -1,0 +1,127 @@
+"""The jobs and streams of matching."""
+
+from datetime import timedelta
+
+from django.conf import settings
+
+from cases import photos
+from cases.models import Case
+from matching import calibrations, enrolment, lookout, photo_checks, pictures, readiness, watchlist
+from matching.crawl import handoff
+from matching.lookback import store as lookback
+from matching.models import Candidate, Enrolment, LocationState, Search
+from matching.models.candidates import VIEWABLE
+from matching.scan import images, locations, videos
+from matching.vision.copies.videos import frames_from_bytes
+from matching.vision.results import Analysis
+from protection import engine
+from protection.jobs import ledger, streams
+from protection.jobs.models import Queue
+
+streams.register(
+    streams.Stream(
+        name=handoff.IMAGES,
+        queue=Queue.IMAGE,
+        rows=handoff.waiting_images,
+        work=readiness.waiting_for_engine(images.work),
+        give_up=handoff.give_up,
+        batch_size=images.BATCH_SIZE,
+        ready=readiness.can_scan,
+    )
+)
+streams.register(
+    streams.Stream(
+        name=handoff.VIDEOS,
+        queue=Queue.VIDEO,
+        rows=handoff.waiting_videos,
+        work=readiness.waiting_for_engine(videos.work),
+        give_up=handoff.give_up,
+        ready=readiness.can_scan,
+        time_limit=timedelta(minutes=30),
+    )
+)
+streams.register(
+    streams.Stream(
+        name=handoff.LOCATIONS,
+        queue=Queue.CASEWORK,
+        rows=handoff.new_locations,
+        work=locations.work,
+        give_up=lambda _sighting, _reason: None,
+        batch_size=locations.BATCH_SIZE,
+    )
+)
+
+
+def _model_in_use() -> str:
+    """Call it outside a transaction."""
+    model_id = engine.analyser().models.model_id
+    if Search.current().model_id != model_id:
+        enrolment.adopt_model(model_id)
+    return model_id
+
+
+@ledger.handler("matching.note_model", Queue.INTERACTIVE, every=timedelta(days=1))
+def note_model(run: ledger.Run) -> None:
+    with readiness.or_later():
+        _model_in_use()
+
+
+@ledger.handler("matching.check_photos", Queue.INTERACTIVE)
+def check_photos(run: ledger.Run, case_id: str) -> None:
+    case = Case.objects.get(pk=case_id)
+    with readiness.or_later():
+        _model_in_use()
+        calibrations.current()
+        inspected = photo_checks.inspect(photos.awaiting_check(case))
+    with run.commit():
+        photo_checks.record(case.locked(), inspected)
+
+
+@ledger.handler("matching.enrol", Queue.INTERACTIVE)
+def enrol(run: ledger.Run, case_id: str) -> None:
+    if case := Case.objects.searchable().filter(pk=case_id).first():
+        with readiness.or_later():
+            model_id = _model_in_use()
+            inspected = photo_checks.inspect(enrolment.without_reference(case, model_id))
+        with run.commit():
+            enrolment.store_embedded(case.locked(), inspected, model_id)
+
+
+@ledger.handler("matching.watch", Queue.INTERACTIVE)
+def watch(run: ledger.Run, case_id: str, candidate_id: str) -> None:
+    """Adds a confirmed candidate to its case's watch list."""
+    confirmed = Candidate.objects.filter(state__in=VIEWABLE, locations__state=LocationState.CONFIRMED)
+    wanted = confirmed.filter(pk=candidate_id).exclude(case__watched__origin=candidate_id)
+    if not (candidate := wanted.first()):
+        return
+    keypoints = None
+    if candidate.picture_file and not candidate.is_video:
+        with readiness.or_later():
+            (result,) = engine.analyser().analyse_images([pictures.picture(candidate)], keypoints=True)
+        keypoints = result.keypoints if isinstance(result, Analysis) else None
+    with run.commit():
+        case = candidate.case.locked()
+        if wanted.exists():
+            frames = frames_from_bytes(candidate.frames)
+            entry = watchlist.entry(
+                case, frames, is_video=candidate.is_video, origin=candidate.pk, keypoints=keypoints
+            )
+            watchlist.add(case, [entry])
+
+
+@ledger.handler("matching.look_back", Queue.CASEWORK)
+def look_back(run: ledger.Run, case_id: str) -> None:
+    """Has the pictures that the index points to fetched first. Only a fresh match makes a candidate."""
+    if not settings.LOOKBACK_DAYS or not (calibration := calibrations.on_record()):
+        return
+    enrolments = list(Enrolment.objects.filter(case__in=Case.objects.searchable().filter(pk=case_id)))
+    for entry in lookout.entries(enrolments, calibration):
+        hits = lookback.search(calibration, entry.references, entry.threshold)
+        with run.commit():
+            handoff.refetch(urls=[hit.url for hit in hits], urgent=True)
+
+
+@ledger.handler("matching.tidy", Queue.CASEWORK, every=timedelta(hours=1))
+def tidy(run: ledger.Run) -> None:
+    lookback.tidy()
+    videos.forget_abandoned()
