@@ -31,7 +31,7 @@ MEAN_LENGTH = 0.3
 BATCH = 50_000
 FACES_A_DAY = 1_000_000
 FIRST_DAY = date(2000, 1, 1)
-URL = "https://media.example/{:09d}.jpg"
+URL = "https://media.example/{}/{:06d}.jpg"
 
 
 def run(options: Options) -> list[Comparison]:
@@ -75,7 +75,7 @@ def _partitions(faces: int, options: Options) -> list[Comparison]:
         with connection.cursor() as cursor:
             cursor.execute("ANALYZE")
         seconds, reading = best_seconds(search, index.days)
-        size = sum(day.size for day in index.days()) / faces - len(URL.format(0))
+        size = sum(day.size for day in index.days()) / faces - len(URL.format(FIRST_DAY, 0))
     finally:
         index.expire(FIRST_DAY + timedelta(days=faces // FACES_A_DAY + 1))
     note = f"{faces:,} faces, {REFERENCES} references"
@@ -92,19 +92,32 @@ def _fill(index: FaceIndex, faces: int, options: Options) -> Callable[[], None]:
     vectors = random.standard_normal((BATCH, DIMENSION), np.float32) / np.float32(np.sqrt(DIMENSION)) + mean
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     rows = list(vectors)
-    for start in range(0, faces, BATCH):
-        if start % FACES_A_DAY == 0:
-            options.progress(f"Storing faces: {start:,} of {faces:,}")
-        urls = map(URL.format, range(start, min(start + BATCH, faces)))
-        index.add(MODEL, list(zip(urls, rows, strict=False)), FIRST_DAY + timedelta(start // FACES_A_DAY))
+    planted = set()
+    for stored in range(0, faces, FACES_A_DAY):
+        options.progress(f"Storing faces: {stored:,} of {faces:,}")
+        day, count = FIRST_DAY + timedelta(stored // FACES_A_DAY), min(FACES_A_DAY, faces - stored)
+        url = partial(URL.format, day.isoformat())
+        planted.update(map(url, range(0, count, BATCH)))
+        if isinstance(index, DayFiles) and stored and count == FACES_A_DAY:
+            _repeat_first_day(index.root / MODEL, day.isoformat())
+            continue
+        for start in range(0, count, BATCH):
+            urls = map(url, range(start, min(start + BATCH, count)))
+            index.add(MODEL, list(zip(urls, rows, strict=False)), day)
     calibration = Calibration(MODEL, mean, {}, {})
-    planted = {URL.format(start) for start in range(0, faces, BATCH)}
 
     def search() -> None:
         if not planted <= {hit.url for hit in index.search(calibration, vectors[:REFERENCES], THRESHOLD)}:
             raise AssertionError("The search lost a face.")
 
     return search
+
+
+def _repeat_first_day(folder: Path, day: str) -> None:
+    """Real copies of its files, with URLs of their own, are much quicker to make than another day."""
+    first = FIRST_DAY.isoformat()
+    urls = Path(shutil.copytree(folder / first, folder / day)) / "urls"
+    urls.write_bytes(urls.read_bytes().replace(first.encode(), day.encode()))
 
 
 def _read(files: list[Path]) -> None:

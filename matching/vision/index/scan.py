@@ -16,7 +16,7 @@ LARGEST = 127
 # AVX2 sums two byte products in 16 bits, which larger weights would overflow.
 LARGEST_WEIGHT = 63
 # Rows in one product: enough to hide the call, few enough for the results to stay in the cache.
-BLOCK_ROWS = 32_768
+BLOCK_ROWS = 65_536
 # The product is a third quicker when its columns fill a vector register.
 LANES = 8
 # More than single-precision arithmetic can be off by.
@@ -34,30 +34,42 @@ class Scanner:
 
     def __init__(self, query: Query) -> None:
         self._query = query
-        references = query.references
-        steps = np.abs(references).max(axis=1).clip(min=1e-9) / LARGEST_WEIGHT
-        weights = np.rint(references / steps[:, None])
-        rounded = weights * steps[:, None]
-        lost = np.linalg.norm(references - rounded, axis=1) * (1 + LENGTH_TOLERANCE) + FLOAT_SLACK
-        # In units of the integer product times the row's scale.
-        self._least = ((query.least_products - lost) / steps).astype(np.float32)[:, None]
-        # Each stored number may have been rounded by a half.
-        self._rounding = (np.abs(weights).sum(axis=1) / 2).astype(np.float32)[:, None]
+        # The last column, the opposite of the mean, tells how far each face is from the mean.
+        columns = np.vstack([query.references, -query.mean])
+        self._steps = np.abs(columns).max(axis=1).clip(min=1e-9) / LARGEST_WEIGHT
+        weights = np.rint(columns / self._steps[:, None])
+        rounded = weights * self._steps[:, None]
+        # A product can be off by what the weights lost, and by half a unit of each stored number.
+        self._lost = np.linalg.norm(columns - rounded, axis=1) * (1 + LENGTH_TOLERANCE) + FLOAT_SLACK
+        self._rounding = np.abs(rounded).sum(axis=1) / 2
         self._product = _integer_product(np.pad(weights, [(0, -len(weights) % LANES), (0, 0)]).T)
 
     def scan(self, rows: np.ndarray, scales: np.ndarray) -> list[tuple[int, float]]:
         """The position and score of every row that may reach the threshold."""
+        starts = range(0, len(rows), BLOCK_ROWS)
+        near = np.concatenate(
+            [at + self._sift(rows[at : at + BLOCK_ROWS], scales[at : at + BLOCK_ROWS]) for at in starts]
+        )
         found: list[tuple[int, float]] = []
-        for start in range(0, len(rows), BLOCK_ROWS):
-            block, block_scales = rows[start : start + BLOCK_ROWS], scales[start : start + BLOCK_ROWS]
-            (products,) = self._product.run(None, {"rows": block})
-            most = products.T[: len(self._least)].astype(np.float32, order="C")
-            most += self._rounding
-            most *= block_scales
-            near = np.flatnonzero((most >= self._least).any(axis=0))
-            scores, reached = self._score(block.take(near, axis=0), block_scales[near])
-            found += zip((start + near[reached]).tolist(), scores[reached].tolist(), strict=True)
+        for part in np.split(near, range(BLOCK_ROWS, len(near), BLOCK_ROWS)):
+            scores, reached = self._score(rows.take(part, axis=0), scales[part])
+            found += zip(part[reached].tolist(), scores[reached].tolist(), strict=True)
         return found
+
+    def _sift(self, rows: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        """The rows that the integer products cannot rule out."""
+        query, count = self._query, len(self._query.references)
+        (products,) = self._product.run(None, {"rows": rows})
+        slack = self._lost + self._rounding * scales.max()
+        scaled = products.T[:count].astype(np.float32, order="C")
+        scaled *= scales
+        least = ((query.least_products - slack[:count]) / self._steps[:count]).astype(np.float32)
+        near = np.flatnonzero((scaled >= least[:, None]).any(axis=0))
+
+        values = products.take(near, axis=0).T[: count + 1] * scales[near] * self._steps[:, None]
+        highest = (values[:count] + (slack[:count] - query.references @ query.mean)[:, None]).max(axis=0)
+        squares = (1 - LENGTH_TOLERANCE) ** 2 + query.mean @ query.mean + 2 * (values[count] - slack[count])
+        return near[highest >= query.threshold * np.sqrt(squares.clip(min=0))]
 
     def _score(self, rows: np.ndarray, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         query = self._query
