@@ -8,6 +8,10 @@ from django.core.asgi import get_asgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "protection.settings")
 _pages = get_asgi_application()
 
-from protection.portal.sockets import socket_urlpatterns  # noqa: E402 - needs the apps loaded
+# These need the apps loaded.
+from protection.portal.sockets import socket_urlpatterns  # noqa: E402
+from protection.web import bodies, hosts  # noqa: E402
 
-application = ProtocolTypeRouter({"http": _pages, "websocket": URLRouter(socket_urlpatterns)})
+application = hosts.as_reached(
+    ProtocolTypeRouter({"http": bodies.limited(_pages), "websocket": URLRouter(socket_urlpatterns)})
+)

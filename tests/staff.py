@@ -1,10 +1,8 @@
 """Members of staff, and clients that are signed in as them."""
 
-import time
 import uuid
 
 import pytest
-from allauth.account.authentication import AUTHENTICATION_METHODS_SESSION_KEY
 from django.test import Client
 from rest_framework.test import APIClient
 
@@ -25,9 +23,8 @@ def portal_as(staff):
     client = Client()
     client.force_login(staff)
     session = client.session
-    presence.note_activity(session)
+    presence.note_password(session)
     presence.note_second_factor(session, staff)
-    session[AUTHENTICATION_METHODS_SESSION_KEY] = [{"method": "password", "at": time.time()}]
     session.save()
     return client
 

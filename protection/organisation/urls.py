@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
-api_urlpatterns: list[URLPattern] = []
+from protection.organisation import api, views
+
+urlpatterns = [path("settings/organisation/", include(([path("", views.edit, name="edit")], "organisation")))]
+api_urlpatterns = [path("organisation/", api.Details.as_view(), name="organisation")]

@@ -1,6 +1,28 @@
 from django.urls import include, path
 
-from protection.portal import api, views
+from protection.portal import api
+from protection.portal.views import audit, jobs, reference, setup, today
 
-urlpatterns = [path("", include(([path("", views.today, name="today")], "portal")))]
-api_urlpatterns = [path("status/", api.Status.as_view(), name="status")]
+_pages = [
+    path("", today.today, name="today"),
+    path("settings/", setup.index, name="settings"),
+    path("settings/key-copy/", setup.key_copy, name="key_copy"),
+    path("settings/consent-review/", setup.consent_review, name="consent_review"),
+    path("settings/failed-jobs/", jobs.failed, name="dead_letters"),
+    path("settings/failed-jobs/<uuid:job_id>/replay/", jobs.replay, name="replay"),
+    path("api/v1/docs/", reference.page, name="api_reference"),
+]
+
+urlpatterns = [
+    path("", include((_pages, "portal"))),
+    path("audit/", audit.log, name="audit_log"),
+    path("audit/export.csv", audit.export, name="audit_export"),
+    path("audit/checkpoint.json", audit.checkpoint, name="audit_checkpoint"),
+]
+api_urlpatterns = [
+    path("status/", api.Status.as_view(), name="status"),
+    path("schema/", reference.schema, name="schema"),
+    path("audit/", api.AuditLog.as_view(), name="audit"),
+    path("audit/export.csv", api.AuditExport.as_view(), name="audit_export"),
+    path("audit/checkpoint/", api.AuditCheckpoint.as_view(), name="audit_checkpoint"),
+]

@@ -4,6 +4,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
 from protection.settings import environment as env
@@ -14,6 +15,17 @@ SECRET_KEY_FILE = env.DATA_DIR / "secret.key"
 SECRET_KEY = env.text("PROTECTION_SECRET_KEY") or (
     SECRET_KEY_FILE.read_text().strip() if SECRET_KEY_FILE.is_file() else ""
 )
+
+# A random key of this length has far more different characters than one that somebody made up.
+_LEAST_SECRET_LENGTH, _LEAST_SECRET_VARIETY = 32, 10
+if (SECRET_KEY or not env.EMBEDDED) and (
+    len(SECRET_KEY) < _LEAST_SECRET_LENGTH
+    or len(set(SECRET_KEY)) < _LEAST_SECRET_VARIETY
+    or any(word in SECRET_KEY.lower() for word in ("insecure", "change", "secret", "example"))
+):
+    raise ImproperlyConfigured(
+        "PROTECTION_SECRET_KEY is missing or weak. Set it to what this prints: openssl rand -hex 32"
+    )
 
 ERASURE_LIST = env.path("PROTECTION_ERASURE_LIST") or env.DATA_DIR / "erasures.txt"
 BACKUP_DIR = env.path("PROTECTION_BACKUP_DIR")
@@ -47,16 +59,35 @@ ALLOWED_NETWORKS = _networks("PROTECTION_ALLOWED_NETWORKS")
 # When not empty, nothing else may be fetched. The demo puts its practice gallery here.
 ONLY_ORIGINS: list[str] = []
 
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+# Sent only on requests that came over HTTPS.
+SECURE_HSTS_SECONDS = 365 * 24 * 3600
+# Other sites learn nothing. With "no-referrer", browsers would also hide the origin of our own forms.
+SECURE_REFERRER_POLICY = "same-origin"
+CSRF_COOKIE_HTTPONLY = True
+# No cookie may outlast the browser: on a shared phone it would show that the site was visited.
+CSRF_COOKIE_AGE = None
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
+        **{name: ["'self'"] for name in ("script-src", "style-src", "connect-src", "form-action")},
+        "img-src": ["'self'", "data:"],
+    }
+}
+
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "protection.web.hosts.KnownHost",
     "servestatic.middleware.ServeStaticMiddleware",
+    "protection.web.headers.Private",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "protection.staff.guard.Guard",

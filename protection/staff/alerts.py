@@ -19,6 +19,8 @@ SUBJECTS = {
     "urgent_intake": gettext_lazy("An urgent request is waiting"),
     "client_message": gettext_lazy("A new message is waiting"),
     "new_supervisor": gettext_lazy("Someone has become a supervisor"),
+    "sign_in_reset": gettext_lazy("A colleague’s sign-in was reset"),
+    "audit_broken": gettext_lazy("The audit log is not whole"),
     "reappeared": gettext_lazy("A removed item has come back"),
     "backup_failed": gettext_lazy("The nightly backup failed"),
     "search_stalled": gettext_lazy("The search has stalled"),

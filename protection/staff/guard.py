@@ -2,21 +2,32 @@
 
 from collections.abc import Callable
 from typing import Any, TypeVar
+from urllib.parse import urlencode, urlsplit
 
-from django.contrib.auth.views import redirect_to_login
+from django.contrib import auth, messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
 
-from protection.staff import presence
+from protection.staff import factors, presence
+from protection.staff.api import ApiView
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
 V = TypeVar("V", bound=Callable[..., Any])
 
-# The client's own pages; the API checks its token itself.
-PUBLIC_NAMESPACES = {"client", "api"}
-PUBLIC_NAMES = {"account_login", "account_logout", "set_language"}
+# The client's own pages.
+PUBLIC_NAMESPACE = "client"
+PUBLIC_NAMES = {
+    "account_login",
+    "account_logout",
+    "mfa_authenticate",
+    "staff:welcome",
+    "set_language",
+    "api:schema",
+}
 
 
 class StaffRequest(HttpRequest):
@@ -26,24 +37,73 @@ class StaffRequest(HttpRequest):
     htmx: Any
 
 
-def allow(*roles: Role, fresh: bool = False) -> Callable[[V], V]:
-    """States the roles that may open a view. With `fresh`, the password is asked for again."""
+def allow(*roles: Role, fresh: bool = False, enrolling: bool = False) -> Callable[[V], V]:
+    """States the roles that may open a view. With `fresh`, the password is asked for again.
+
+    `enrolling` opens the view to somebody who has yet to set up a second factor.
+    """
 
     def mark(view: V) -> V:
-        view.__dict__.update(roles=roles, fresh=fresh)
+        view.__dict__.update(roles=roles, fresh=fresh, enrolling=enrolling)
         return view
 
     return mark
 
 
+def is_public(view_name: str) -> bool:
+    return view_name in PUBLIC_NAMES or view_name.startswith(f"{PUBLIC_NAMESPACE}:")
+
+
+def checks_its_token(view: Any) -> bool:
+    return issubclass(getattr(view, "cls", object), ApiView)
+
+
 class Guard(MiddlewareMixin):
-    def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:
-        match = request.resolver_match
-        if match and (match.namespace in PUBLIC_NAMESPACES or match.view_name in PUBLIC_NAMES):
+    def process_view(self, request: HttpRequest, view: Any, *_arguments: Any) -> HttpResponse | None:
+        if checks_its_token(view) or (request.resolver_match and is_public(request.resolver_match.view_name)):
             return None
-        if not isinstance(request.user, Staff):
-            return redirect_to_login(request.get_full_path())
-        presence.note_activity(request.session)
-        if not request.user.has_role(*getattr(view, "roles", ())):
+        staff, session = request.user, request.session
+        if not isinstance(staff, Staff):
+            return _detour(request, "account_login")
+        if presence.is_idle(session):
+            auth.logout(request)
+            messages.info(request, _("You were signed out because nothing happened for a while."))
+            return _detour(request, "account_login")
+        if not presence.is_background(request):
+            presence.note_activity(session)
+        if not presence.passed_second_factor(session, staff):
+            if factors.of(staff).exists():
+                # It was set up in another session. This one has shown only the password.
+                auth.logout(request)
+                return _detour(request, "account_login")
+            if not getattr(view, "enrolling", False):
+                return _go(request, reverse("staff:second_factor"))
+        if not staff.has_role(*getattr(view, "roles", ())):
             raise PermissionDenied
+        within = presence.FRESH if request.method == "GET" else presence.FRESH_FOR_A_FORM
+        if getattr(view, "fresh", False) and not presence.is_fresh(session, within):
+            if request.method != "GET":
+                messages.warning(
+                    request, _("Nothing has been done yet. Give your password, then do it again.")
+                )
+            return _detour(request, "account_reauthenticate")
         return None
+
+
+def _detour(request: HttpRequest, name: str) -> HttpResponse:
+    """Leads back to this page afterwards or, from a form or a part of a page, to the page that held it."""
+    back = request.get_full_path()
+    if request.method != "GET" or "HX-Request" in request.headers:
+        try:
+            referrer = urlsplit(request.headers.get("Referer", ""))
+            back = referrer._replace(scheme="", netloc="").geturl() or "/"
+        except ValueError:
+            back = "/"
+    return _go(request, f"{reverse(name)}?{urlencode({'next': back}, safe='/')}")
+
+
+def _go(request: HttpRequest, url: str) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        # htmx would put the page that a redirect leads to inside the present one.
+        return HttpResponse(status=401, headers={"HX-Redirect": url})
+    return HttpResponseRedirect(url)

@@ -3,5 +3,5 @@
 from protection.hooks import Hook
 from protection.staff.models import Staff
 
-# Called in the transaction that disables the account, so that its cases can be handed over.
+# Called in the transaction that disables the account or ends its casework, to hand over its cases.
 account_disabled: Hook[[Staff], None] = Hook()

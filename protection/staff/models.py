@@ -59,10 +59,10 @@ class Invitation(models.Model):
 
 
 class Promotion(models.Model):
-    """Tells one supervisor that somebody gained a supervisor's access, until they say they have seen it."""
+    """Tells one supervisor that somebody gained access to cases, until they say they have seen it."""
 
     reader = models.ForeignKey(Staff, models.CASCADE, related_name="unread_promotions")
     subject = models.ForeignKey(Staff, models.CASCADE, related_name="+")
-    # True when an admin made a new sign-in link for an existing supervisor, which hands over the same access.
+    # True when an admin made a new sign-in link for an account that sees cases.
     by_reset = models.BooleanField(default=False)
     at = models.DateTimeField(default=timezone.now)

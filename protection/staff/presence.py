@@ -3,18 +3,31 @@
 import time
 from datetime import timedelta
 
-from allauth.account.authentication import AUTHENTICATION_METHODS_SESSION_KEY
 from django.conf import settings
 from django.contrib.sessions.backends.base import SessionBase
+from django.http import HttpRequest
 
 from protection.staff.models import Staff
 
 SEEN_AT = "staff.seen_at"
+PASSWORD_AT = "staff.password_at"
 SECOND_FACTOR = "staff.second_factor"
 # Spares a write on every click.
-NOTE_ACTIVITY_SECONDS = 30
+NOTE_ACTIVITY_SECONDS = 20
 # How long the password counts as just typed.
 FRESH = timedelta(minutes=5)
+# Longer for sending a form, so that what was typed into one that opened in time is not lost.
+FRESH_FOR_A_FORM = timedelta(minutes=15)
+
+
+def is_background(request: HttpRequest) -> bool:
+    """A live refresh, or a picture that one brought in, says nothing about whether anybody is there."""
+    headers = request.headers
+    return request.method in ("GET", "HEAD") and (
+        "HX-Request" in headers
+        or headers.get("Sec-Fetch-Dest", "document") != "document"
+        or headers.get("Accept", "").startswith("image/")
+    )
 
 
 def note_activity(session: SessionBase) -> None:
@@ -34,8 +47,10 @@ def passed_second_factor(session: SessionBase, staff: Staff) -> bool:
     return settings.PRACTICE or session.get(SECOND_FACTOR) == str(staff.pk)
 
 
+def note_password(session: SessionBase) -> None:
+    session[PASSWORD_AT] = session[SEEN_AT] = time.time()
+
+
 def is_fresh(session: SessionBase, within: timedelta = FRESH) -> bool:
     """Whether the password was typed just now, at sign-in or since."""
-    records = session.get(AUTHENTICATION_METHODS_SESSION_KEY, [])
-    since = time.time() - within.total_seconds()
-    return any(record["method"] == "password" and record["at"] > since for record in records)
+    return time.time() - session.get(PASSWORD_AT, 0) < within.total_seconds()

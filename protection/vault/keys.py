@@ -31,12 +31,27 @@ class KeyDestroyed(Exception):
 _cache: dict[str, tuple[bytes, float]] = {}
 
 
+def wrap(row: WrappedKey, key: bytes, master_key: bytes) -> WrappedKey:
+    row.wrapped, row.master_id = cipher.seal(master_key, key, f"key:{row.name}"), master.identify(master_key)
+    return row
+
+
+def unwrap(row: WrappedKey, masters: dict[str, bytes]) -> bytes:
+    if row.master_id not in masters:
+        raise master.MasterKeyError("This master key is not the one that the database was encrypted with.")
+    return cipher.unseal(masters[row.master_id], bytes(row.wrapped), f"key:{row.name}")
+
+
 def create(owner: Owner) -> None:
-    master_key = master.load()
-    wrapped = cipher.seal(master_key, cipher.new_key(), f"key:{owner}")
-    WrappedKey.objects.get_or_create(
-        name=str(owner), defaults={"wrapped": wrapped, "master_id": master.identify(master_key)}
-    )
+    key, master_key = cipher.new_key(), master.load()
+    row = wrap(WrappedKey(name=str(owner)), key, master_key)
+    with transaction.atomic():
+        _row, made = WrappedKey.objects.get_or_create(
+            name=row.name, defaults={"wrapped": row.wrapped, "master_id": row.master_id}
+        )
+        # A rotation that began before the insert may have missed this row. A later one waits for it.
+        if made and (newest := master.load()) != master_key:
+            wrap(row, key, newest).save()
 
 
 def ensure_installation_keys() -> None:
@@ -52,11 +67,11 @@ def preload(owners: Iterable[Owner]) -> dict[str, bytes]:
     for name, (_key, expires) in list(_cache.items()):
         if expires <= now:
             _cache.pop(name, None)
+    masters = master.by_id()
     rows = list(WrappedKey.objects.filter(name__in={str(owner) for owner in owners}))
-    master_key = master.load()
-    if any(row.master_id != master.identify(master_key) for row in rows):
-        raise master.MasterKeyError("This master key is not the one that the database was encrypted with.")
-    found = {row.name: cipher.unseal(master_key, bytes(row.wrapped), f"key:{row.name}") for row in rows}
+    if any(row.master_id not in masters for row in rows):
+        masters = master.by_id()  # a rotation may have run between the two reads
+    found = {row.name: unwrap(row, masters) for row in rows}
     _cache.update({name: (key, now + CACHE_SECONDS) for name, key in found.items()})
     return found
 
@@ -75,10 +90,11 @@ def destroy(case_id: UUID) -> None:
     """Makes everything sealed for the case unreadable, wherever a copy of it lies."""
     WrappedKey.objects.filter(name=str(case_id)).delete()
     _cache.pop(str(case_id), None)
-    transaction.on_commit(_flush_traces)
+    transaction.on_commit(flush_traces)
 
 
-def _flush_traces() -> None:
+def flush_traces() -> None:
+    """Call it after a key was destroyed or wrapped anew."""
     clear_cache()
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         # secure_delete wipes the page, but the write-ahead log still holds its older versions.

@@ -3,12 +3,16 @@
 import base64
 import hashlib
 import os
+import secrets
 from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from protection.vault import cipher
+
+# 32 random bytes hold about 30 different values. A made-up key holds few.
+LEAST_VARIETY = 18
 
 
 class MasterKeyError(ImproperlyConfigured):
@@ -24,7 +28,7 @@ def decode(text: str) -> bytes:
         key = base64.urlsafe_b64decode(text.strip() + "==")
     except ValueError:
         key = b""
-    if len(key) != cipher.KEY_BYTES:
+    if len(key) != cipher.KEY_BYTES or len(set(key)) < LEAST_VARIETY:
         raise MasterKeyError("The master key must be 32 random bytes in base64.")
     return key
 
@@ -38,15 +42,33 @@ def is_available() -> bool:
     return bool(settings.MASTER_KEY) or settings.MASTER_KEY_FILE.exists()
 
 
-def load() -> bytes:
+def read_file(file: Path) -> list[bytes]:
+    saved = file.read_bytes()
+    return parse(saved.decode("utf-16" if saved[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace"))
+
+
+def parse(text: str) -> list[bytes]:
+    return [decode(part) for part in text.replace(",", " ").split() or [""]]
+
+
+def ring() -> list[bytes]:
+    """The key that wraps new keys, then any older ones that a rotation has yet to finish with."""
     if settings.MASTER_KEY:
-        return decode(settings.MASTER_KEY)
+        return parse(settings.MASTER_KEY)
     file = settings.MASTER_KEY_FILE
     if not file.exists():
         raise MasterKeyError(f"The master key is missing. Put it in {file}, or set PROTECTION_MASTER_KEY.")
     if os.name == "posix" and file.stat().st_mode & 0o077:
         raise MasterKeyError(f"Other users can read the master key. Run: chmod 600 {file}")
-    return decode(file.read_text(encoding="utf-8-sig", errors="replace"))
+    return read_file(file)
+
+
+def load() -> bytes:
+    return ring()[0]
+
+
+def by_id() -> dict[str, bytes]:
+    return {identify(key): key for key in ring()}
 
 
 def create() -> None:
@@ -55,10 +77,20 @@ def create() -> None:
 
 def write_private(file: Path, text: str) -> None:
     """A crash leaves the old contents or the new ones, never a part."""
-    partial = file.with_name(file.name + ".partial")
-    partial.unlink(missing_ok=True)
+    partial = file.with_name(f"{file.name}.{secrets.token_hex(4)}.partial")
     with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as out:
         out.write(text + "\n")
         out.flush()
         os.fsync(out.fileno())
+    move_into_place(partial, file)
+
+
+def move_into_place(partial: Path, file: Path) -> None:
+    """Also syncs the folder, without which a power cut could undo the move."""
     partial.replace(file)
+    if os.name == "posix":
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -1,0 +1,19 @@
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from protection import commands
+from protection.portal import diagnosis
+
+
+class Command(commands.Command):
+    help = "Check the settings, the models, the device really in use, and each service."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        faulty = []
+        for finding in diagnosis.examine():
+            self.stdout.write(f"{finding.level:<6}{finding.subject:<12}{finding.text}")
+            if finding.level is diagnosis.Level.FAULT:
+                faulty.append(finding.subject)
+        if faulty:
+            raise CommandError(f"These need attention: {', '.join(faulty)}.")

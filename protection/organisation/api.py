@@ -1,0 +1,30 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from protection.organisation import details
+from protection.organisation.models import Organisation
+from protection.staff.api import ApiView
+from protection.staff.roles import ANY_ROLE
+
+
+class OrganisationSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Organisation
+        fields = details.FIELDS
+
+
+class Details(ApiView):
+    roles = {"GET": ANY_ROLE, "PUT": details.EDITORS}
+
+    @extend_schema(responses=OrganisationSerializer)
+    def get(self, request: Request) -> Response:
+        """The details that notices carry."""
+        return Response(OrganisationSerializer(Organisation.current()).data)
+
+    @extend_schema(request=OrganisationSerializer, responses=OrganisationSerializer)
+    def put(self, request: Request) -> Response:
+        """Changes the details that are given, and keeps the rest."""
+        changed = details.update(actor=self.actor, **self.parse(OrganisationSerializer))
+        return Response(OrganisationSerializer(changed).data)

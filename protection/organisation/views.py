@@ -1,0 +1,46 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from protection.organisation import details
+from protection.organisation.models import Organisation
+from protection.staff.guard import StaffRequest, allow
+
+
+class DetailsForm(forms.Form):
+    name = forms.CharField(label=gettext_lazy("Name of the organisation"), max_length=200)
+    email = forms.EmailField(
+        label=gettext_lazy("Mail address"),
+        help_text=gettext_lazy("Sites reply to this address."),
+        max_length=254,
+    )
+    phone = forms.CharField(label=gettext_lazy("Phone number"), max_length=50, required=False)
+    address = forms.CharField(
+        label=gettext_lazy("Postal address"),
+        help_text=gettext_lazy("Some kinds of notice need a postal address and a phone number."),
+        max_length=300,
+        required=False,
+    )
+    website = forms.URLField(
+        label=gettext_lazy("Website"), max_length=200, required=False, assume_scheme="https"
+    )
+
+
+@allow(*details.EDITORS)
+def edit(request: StaffRequest) -> HttpResponse:
+    form = DetailsForm(request.POST or None, initial=forms.model_to_dict(Organisation.current()))
+    if form.is_valid():
+        details.update(actor=request.user, **form.cleaned_data)
+        messages.success(request, _("Saved."))
+        return redirect("portal:settings")
+    page = {
+        "heading": _("The organisation"),
+        "lead": _("These details go into notices and onto the intake form."),
+        "button": _("Save"),
+        "back": reverse("portal:settings"),
+    }
+    return render(request, "form_page.html", {"form": form, **page})

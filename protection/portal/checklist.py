@@ -1,0 +1,108 @@
+"""What a new admin must do before the first client comes."""
+
+import hmac
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from matching.crawl.models import Source
+from protection.audit import chain as audit
+from protection.organisation.models import Organisation
+from protection.portal.models import Milestone
+from protection.refusals import Refused
+from protection.staff.models import Staff
+from protection.staff.roles import Role, require_role
+from protection.vault import master
+
+CONSENT_READ = "consent_texts"
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    why: str
+    done: bool
+    # None if this person's roles do not open the page.
+    url: str | None
+
+
+def _key_copy() -> str:
+    """Named after the key, so that a rotation asks for a new copy."""
+    return f"key_copy.{master.identify(master.load())}"
+
+
+def can_approve(staff: list[Staff]) -> bool:
+    """Approval needs a supervisor who is not the one who checked the client's identity."""
+    caseworkers = [one for one in staff if one.has_role(Role.CASEWORKER)]
+    return len(caseworkers) > 1 and any(one.has_role(Role.SUPERVISOR) for one in caseworkers)
+
+
+def steps(admin: Staff) -> list[Step]:
+    organisation, staff = Organisation.current(), list(Staff.objects.filter(is_active=True))
+    reached = set(Milestone.objects.values_list("name", flat=True))
+    return [
+        Step(
+            _("Enter the organisation’s details"),
+            _("Notices carry its name and mail address."),
+            bool(organisation.name and organisation.email),
+            reverse("organisation:edit"),
+        ),
+        Step(
+            _("Add a caseworker and a supervisor"),
+            _(
+                "One person checks a client’s identity and another approves the search, so that nobody can "
+                "search for a face alone. Even a one-person trial needs two accounts."
+            ),
+            can_approve(staff),
+            reverse("staff:add"),
+        ),
+        Step(
+            _("Add a second admin"),
+            _("If one admin loses their phone, the other can let them back in."),
+            sum(one.has_role(Role.ADMIN) for one in staff) > 1,
+            reverse("staff:add"),
+        ),
+        Step(
+            _("Review the consent texts"),
+            _("The built-in texts are a starting point. Have them checked against your local law."),
+            CONSENT_READ in reached,
+            reverse("portal:consent_review"),
+        ),
+        Step(
+            _("Copy the master key, and test the copy"),
+            _("Without it, no case and no backup can ever be opened."),
+            _key_copy() in reached,
+            reverse("portal:key_copy"),
+        ),
+        Step(
+            _("Approve the first source"),
+            _("Only sites that a supervisor has approved are searched."),
+            Source.objects.exists(),
+            reverse("crawl:sources") if admin.has_role(Role.SUPERVISOR) else None,
+        ),
+    ]
+
+
+@transaction.atomic
+def _reach(name: str, actor: Staff) -> None:
+    Milestone.objects.get_or_create(name=name)
+    audit.record("setup.step_done", actor=actor, step=name)
+
+
+def confirm_consent_texts(*, actor: Staff) -> None:
+    require_role(actor, Role.ADMIN)
+    _reach(CONSENT_READ, actor)
+
+
+def check_key_copy(text: str, *, actor: Staff) -> None:
+    """Compares and forgets. The portal never shows the key: an admin must not be able to read cases."""
+    require_role(actor, Role.ADMIN)
+    try:
+        same = hmac.compare_digest(master.parse(text)[0], master.load())
+    except master.MasterKeyError:
+        same = False
+    if not same:
+        raise Refused("wrong_key", _("This is not the master key in use. Make the copy again."))
+    _reach(_key_copy(), actor)

@@ -1,0 +1,1 @@
+"""Today, the settings, the audit log, failed jobs and the API reference."""

@@ -1,0 +1,79 @@
+"""The settings page, and the checklist's own steps."""
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from protection.portal import checklist, frame
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.web.forms import refusals_on
+
+SECTIONS = [
+    (
+        gettext_lazy("People"),
+        [
+            ("staff:list", gettext_lazy("Staff accounts")),
+            ("organisation:edit", gettext_lazy("The organisation")),
+        ],
+    ),
+    (
+        gettext_lazy("The work"),
+        [
+            ("cases:settings", gettext_lazy("Intake and retention")),
+            ("cases:consent_texts", gettext_lazy("Consent texts")),
+            ("matching:settings", gettext_lazy("Search and review")),
+            ("takedowns:templates", gettext_lazy("Notice templates")),
+            ("takedowns:settings", gettext_lazy("Notices and rechecks")),
+        ],
+    ),
+    (
+        gettext_lazy("The system"),
+        [
+            ("portal:dead_letters", gettext_lazy("Failed jobs")),
+            ("portal:key_copy", gettext_lazy("Test a copy of the master key")),
+            ("portal:api_reference", gettext_lazy("API reference")),
+        ],
+    ),
+]
+
+
+@allow(Role.ADMIN, Role.SUPERVISOR)
+def index(request: StaffRequest) -> HttpResponse:
+    sections = [(title, links) for title, entries in SECTIONS if (links := frame.links_for(request, entries))]
+    return render(request, "portal/settings.html", {"sections": sections})
+
+
+class KeyCopy(forms.Form):
+    key = forms.CharField(
+        label=gettext_lazy("Your copy of the key"),
+        help_text=gettext_lazy("Paste or type it from the copy, not from the server. It is not stored."),
+        # Not a password box, which the browser would offer to remember.
+        widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}),
+    )
+
+
+@allow(Role.ADMIN)
+def key_copy(request: StaffRequest) -> HttpResponse:
+    form = KeyCopy(request.POST or None)
+    if form.is_valid():
+        with refusals_on(form, "key"):
+            checklist.check_key_copy(form.cleaned_data["key"], actor=request.user)
+            messages.success(request, _("The copy is right. Keep it safe, and apart from the backups."))
+            return redirect("portal:today")
+    place = "PROTECTION_MASTER_KEY" if settings.MASTER_KEY else settings.MASTER_KEY_FILE
+    page = {"heading": _("Test a copy of the master key"), "button": _("Test the copy")}
+    return render(request, "portal/key_copy.html", {"form": form, "place": place, **page})
+
+
+@allow(Role.ADMIN)
+def consent_review(request: StaffRequest) -> HttpResponse:
+    if request.method == "POST":
+        checklist.confirm_consent_texts(actor=request.user)
+        return redirect("portal:today")
+    page = {"heading": _("Review the consent texts"), "button": _("They have been reviewed"), "form": ""}
+    return render(request, "portal/consent_review.html", page)

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class StaffConfig(AppConfig):
+    name = "protection.staff"
+
+    def ready(self) -> None:
+        from protection.staff import events  # noqa: F401 - connects its receivers
