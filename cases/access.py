@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from cases.models import Case
 from protection.audit import chain as audit
 from protection.audit.chain import Actor
-from protection.refusals import Forbidden
+from protection.refusals import Conflict, Forbidden
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from protection.web import live
@@ -38,6 +38,24 @@ def locked_for(case: Case, actor: Anyone, role: Role = Role.CASEWORKER) -> Case:
 def locked_for_review(case: Case, actor: Staff) -> Case:
     """Also lets a reviewer in, who works on any case's candidates without seeing whose they are."""
     return locked_for(case, Actor.SYSTEM if actor.has_role(Role.REVIEWER) else actor)
+
+
+def refuse_under_hold(case: Case) -> None:
+    if case.legal_hold:
+        raise Conflict("legal_hold", _("This case is under a legal hold, so nothing in it can be deleted."))
+
+
+def note_read(
+    action: str, case: Case, actor: Anyone, subject: audit.Row | None = None, **facts: object
+) -> None:
+    audit.record(action, actor=actor, case_id=case.pk, subject=subject, **facts)
+
+
+def read_case(staff: Staff, case_id: UUID | str, part: str) -> Case:
+    """`case_for`, with the look on record."""
+    case = case_for(staff, case_id)
+    note_read("case.viewed", case, staff, part=part)
+    return case
 
 
 def staff_or_none(actor: Anyone) -> Staff | None:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases import hooks, minors
-from cases.access import Anyone, changed, locked_for
+from cases.access import Anyone, changed, locked_for, refuse_under_hold
 from cases.models import Address, Case
 from protection.net import FetchError, Target
 from protection.refusals import Refused
@@ -67,7 +67,7 @@ def add(case: Case, urls: Iterable[str], *, actor: Anyone) -> None:
 def _pass_on(case: Case, addresses: QuerySet[Address], actor: Anyone) -> int:
     urls = [address.url for address in addresses]
     addresses.update(passed_at=timezone.now())
-    stopped = minors.stopped_among(urls)
+    stopped = minors.stopped_as_typed(urls)
     if allowed := [url for url in urls if url not in stopped]:
         hooks.urls_added(case, allowed, actor)
     return len(allowed)
@@ -93,4 +93,15 @@ def stop_as_minor(case: Case, address_ids: Collection[UUID], *, actor: Staff) ->
     chosen = held(locked_for(case, actor)).filter(pk__in=address_ids)
     if urls := [address.url for address in chosen]:
         chosen.delete()
-        minors.stop(case, {form for url in urls for form in set().union(*hooks.url_forms(url))}, actor=actor)
+        minors.stop(case, set().union(*map(minors.forms_of, urls)), actor=actor)
+
+
+@transaction.atomic
+def drop(case: Case, address_ids: Collection[UUID], *, actor: Staff) -> None:
+    case = locked_for(case, actor)
+    refuse_under_hold(case)
+    count, _by_model = held(case).filter(pk__in=address_ids).delete()
+    changed("addresses.dropped", case, actor, count=count)
+
+
+DECISIONS = {"remove": pass_on, "minor": stop_as_minor, "drop": drop}

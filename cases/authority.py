@@ -1,11 +1,16 @@
 """The client's signed authority to act. Withdrawing the consent to removal requests revokes it."""
 
 from django.db import transaction
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
 
 from cases import wordings
-from cases.access import Anyone, changed, locked_for, staff_or_none
+from cases.access import Anyone, changed, locked_for, note_read, staff_or_none
 from cases.models import Authority, Case, ConsentText
+from protection.organisation.models import Organisation
+from protection.refusals import Conflict
+from protection.staff.models import Staff
+from protection.web.pdf import Document
 
 
 def current(case: Case) -> Authority | None:
@@ -26,3 +31,31 @@ def sign(case: Case, name: str, *, actor: Anyone, wording: ConsentText | None = 
     )
     changed("authority.signed", case, actor, authority, version=authority.wording.version)
     return authority
+
+
+def as_pdf(authority: Authority) -> bytes:
+    """In the language in which it was signed. It bears no case reference, which would link notices."""
+    wording = authority.wording
+    with translation.override(wording.language):
+        document = Document(str(wordings.TITLES[wordings.AUTHORITY]), language=wording.language)
+        document.paragraph(wording.text)
+        document.facts(
+            [
+                (_("Organisation"), Organisation.current().name or "—"),
+                (_("Signed by typing the name"), authority.signed_name),
+                (_("Signed on"), f"{timezone.localtime(authority.signed_at):%Y-%m-%d %H:%M %Z}"),
+                (_("Version of the text"), wording.version),
+            ]
+        )
+        if document.missing:
+            note = _("A character that this document’s font lacks is written as its Unicode number.")
+            document.paragraph(note, small=True)
+    return document.render()
+
+
+def export(case: Case, *, actor: Staff) -> bytes:
+    authority = current(case)
+    if authority is None:
+        raise Conflict("no_authority", _("The client has not signed an authority to act."))
+    note_read("authority.exported", case, actor, authority)
+    return as_pdf(authority)

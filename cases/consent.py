@@ -89,3 +89,11 @@ def expiring() -> QuerySet[Consent]:
 def latest(case: Case) -> dict[ConsentKind, Consent | None]:
     found = {row.kind: row for row in case.consents.select_related("wording").order_by("given_at")}
     return {kind: found.get(kind) for kind in ConsentKind}
+
+
+def wants_renewal(case: Case) -> bool:
+    """Whether a consent has run out, or soon will, without the client having withdrawn it."""
+    soon = timezone.now() + WARNING_TIME
+    return any(
+        row and row.ending != Ending.WITHDRAWN and row.expires_at <= soon for row in latest(case).values()
+    )

@@ -35,8 +35,8 @@ class ToDo:
     urgent: bool = False
 
 
-# An upload as an upright JPEG without metadata, or a refusal that names the cause. Never in a transaction.
-clean_photo: Hook[[bytes], bytes] = Hook()
+# An upload as an upright JPEG without metadata, or the code of its fault. Never in a transaction.
+clean_photo: Hook[[bytes], bytes | str] = Hook()
 # A URL as the crawler would write it, as a page and as a file.
 url_forms: Hook[[str], set[str]] = Hook()
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from cases import addresses, codes, consent, hooks, photos, wordings
 from cases.access import Anyone, changed, locked_for
 from cases.models import Case, CaseState, ConsentKind
-from cases.models.case import ENDED
+from cases.models.case import MOVES
 from cases.models.consent import Ending
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
@@ -102,7 +102,7 @@ def withdraw(case: Case, *, actor: Anyone) -> Case:
 def resume(case: Case, *, actor: Staff) -> Case:
     """Takes a paused, closed or withdrawn case back to where it stood."""
     case = locked_for(case, actor)
-    if case.state != CaseState.PAUSED and case.state not in ENDED:
+    if "resume" not in possible_moves(case):
         raise case.wrong_state()
     if case.erasure_requested_at:
         raise Conflict(
@@ -115,3 +115,16 @@ def resume(case: Case, *, actor: Staff) -> Case:
     hooks.work_resumed(case)
     changed("case.resumed", case, actor)
     return case
+
+
+def possible_moves(case: Case) -> list[str]:
+    """The names of the functions above that the present state allows."""
+    allowed = MOVES[case.state]
+    possible = {
+        "accept": case.state == CaseState.NEW,
+        "resume": CaseState.OPEN in allowed and case.state != CaseState.NEW,
+        "pause": CaseState.PAUSED in allowed,
+        "close": CaseState.CLOSED in allowed,
+        "withdraw": CaseState.WITHDRAWN in allowed,
+    }
+    return [name for name, is_possible in possible.items() if is_possible]

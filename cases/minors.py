@@ -27,6 +27,17 @@ def stopped_among(urls: Iterable[str]) -> set[str]:
     }
 
 
+def forms_of(url: str) -> set[str]:
+    """A URL as a person typed it, and as the crawler would write it."""
+    return {url}.union(*hooks.url_forms(url))
+
+
+def stopped_as_typed(urls: Iterable[str]) -> set[str]:
+    forms = {url: forms_of(url) for url in urls}
+    stopped = stopped_among(set().union(*forms.values()))
+    return {url for url in forms if forms[url] & stopped}
+
+
 @transaction.atomic
 def stop(case: Case, urls: Iterable[str], *, actor: Staff) -> MinorStop:
     """Stops viewing, export, notices and fetching for these normalised URLs. It works in every state."""

@@ -5,12 +5,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from cases import hooks
-from cases.access import Anyone, changed, locked_for, locked_for_review
+from cases.access import Anyone, changed, locked_for, locked_for_review, note_read, refuse_under_hold
 from cases.models import Case, CaseState, Concern, ConsentKind, Photo, PhotoReason, PhotoState
 from protection.audit.chain import Actor
 from protection.jobs import ledger
 from protection.jobs.models import Priority
-from protection.refusals import Conflict, Refused
+from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.vault import files
 
@@ -21,12 +21,29 @@ MAX_PHOTOS = 50
 
 def clean(upload: bytes) -> bytes:
     """Call it outside any transaction."""
-    (jpeg,) = hooks.clean_photo(upload)
-    return jpeg
+    (cleaned,) = hooks.clean_photo(upload)
+    if isinstance(cleaned, bytes):
+        return cleaned
+    causes = {
+        "file_too_large": _("The file is over 30 MB. Choose a smaller one."),
+        "too_many_pixels": _("The picture is over 100 megapixels. Choose a smaller one."),
+        "not_an_image": _("The file is not an image. Choose a JPEG, PNG, HEIC or WebP photo."),
+        "unsupported_format": _(
+            "This kind of file is not supported. Choose a JPEG, PNG, HEIC or WebP photo."
+        ),
+        "extreme_shape": _("The picture is too long and thin to be a photo. Choose another one."),
+    }
+    damaged = _("The image could not be read, and may be damaged. Choose another one.")
+    raise Refused(cleaned, causes.get(cleaned, damaged))
 
 
 def read(photo: Photo) -> bytes:
     return files.get(photo.case_id, LABEL, photo.file)
+
+
+def view(photo: Photo, *, actor: Staff) -> bytes:
+    note_read("photo.viewed", photo.case, actor, photo)
+    return read(photo)
 
 
 def _store(case: Case, jpeg: bytes, **fields: object) -> Photo:
@@ -66,8 +83,7 @@ def propose(case: Case, jpeg: bytes, *, actor: Staff) -> Photo:
 @transaction.atomic
 def remove(photo: Photo, *, actor: Anyone) -> None:
     case = locked_for(photo.case, actor)
-    if case.legal_hold:
-        raise Conflict("legal_hold", _("This case is under a legal hold, so nothing in it can be deleted."))
+    refuse_under_hold(case)
     if Photo.objects.filter(pk=photo.pk).delete()[0]:
         files.delete(case.pk, photo.file)
         hooks.search_changed(case)

@@ -1,4 +1,7 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
-api_urlpatterns: list[URLPattern] = []
+from cases.api.urls import urlpatterns as api_urlpatterns
+
+__all__ = ["api_urlpatterns", "urlpatterns"]
+
+urlpatterns = [path("", include("cases.views.urls")), path("", include("cases.client.urls"))]

@@ -1,10 +1,12 @@
 """The versioned texts that a client agrees to."""
 
+from collections.abc import Mapping
+
 from django.db import transaction
-from django.utils import translation
+from django.utils import timezone, translation
 from django.utils.translation import gettext_lazy as _
 
-from cases.models import ConsentKind, ConsentText
+from cases.models import ConsentKind, ConsentText, Policy
 from protection.audit import chain as audit
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
@@ -47,15 +49,19 @@ def current(kind: str, language: str) -> ConsentText:
 
 
 @transaction.atomic
-def revise(kind: str, language: str, text: str, *, actor: Staff) -> ConsentText:
-    """Consents that were already given keep their own version."""
+def review(texts: Mapping[tuple[str, str], str], *, actor: Staff) -> None:
+    """Takes texts by kind and language. A changed one becomes a new version; given consents keep theirs."""
     require_role(actor, Role.ADMIN)
-    current(kind, language)
-    # Two admins who revise at once queue on the first version.
-    ConsentText.objects.select_for_update(no_key=True).get(kind=kind, language=language, version=1)
-    newest = current(kind, language)
-    if newest.text == text:
-        return newest
-    revised = ConsentText.objects.create(kind=kind, language=language, version=newest.version + 1, text=text)
-    audit.record("consent_text.revised", actor=actor, kind=kind, language=language, version=revised.version)
-    return revised
+    # The lock also makes two admins who save at once take turns.
+    Policy.objects.select_for_update().get_or_create(pk=1)
+    Policy.objects.update(wordings_reviewed_at=timezone.now())
+    revised = []
+    for (kind, language), text in texts.items():
+        if (newest := current(kind, language)).text != text:
+            ConsentText.objects.create(kind=kind, language=language, version=newest.version + 1, text=text)
+            revised.append(f"{kind}.{language}.{newest.version + 1}")
+    audit.record("consent_texts.reviewed", actor=actor, revised=revised)
+
+
+def are_reviewed() -> bool:
+    return Policy.current().wordings_reviewed_at is not None

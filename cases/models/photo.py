@@ -48,3 +48,11 @@ class Photo(models.Model):
 
     class Meta:
         ordering = ["added_at", "id"]
+
+    @property
+    def is_verified(self) -> bool:
+        return self.verified_by_id is not None
+
+    @property
+    def is_approved(self) -> bool:
+        return self.approved_by_id is not None

@@ -15,6 +15,7 @@ class Policy(models.Model):
     on_duty = models.ManyToManyField(Staff, related_name="+", blank=True)
     # The organisation's own words for the public pages, as {"crisis_lines_ja": "…"}.
     texts = models.JSONField(default=dict)
+    wordings_reviewed_at = models.DateTimeField(null=True)
 
     @classmethod
     def current(cls) -> "Policy":

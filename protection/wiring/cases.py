@@ -1,29 +1,15 @@
-"""What `cases` does when a lower package calls a hook, and what it needs from the engine."""
+"""What `cases` does when a lower package calls a hook, and what it needs from the packages above it."""
 
-from django.utils.translation import gettext as _
-
-from cases import hooks
+from cases import assignment, hooks, todo
 from matching.crawl.extraction.addresses import normalise
-from matching.vision.results import Code, Failure
+from matching.vision.results import Failure
 from protection import engine
-from protection.refusals import Refused
+from protection.staff.hooks import account_disabled
 
 
-def _clean_photo(upload: bytes) -> bytes:
+def _clean_photo(upload: bytes) -> bytes | str:
     cleaned = engine.analyser().clean_photo(upload)
-    if not isinstance(cleaned, Failure):
-        return cleaned.data
-    causes = {
-        Code.FILE_TOO_LARGE: _("The file is over 30 MB. Choose a smaller one."),
-        Code.TOO_MANY_PIXELS: _("The picture is over 100 megapixels. Choose a smaller one."),
-        Code.UNSUPPORTED_FORMAT: _(
-            "This kind of file is not supported. Choose a JPEG, PNG, HEIC or WebP photo."
-        ),
-        Code.EXTREME_SHAPE: _("The picture is too long and thin to be a photo. Choose another one."),
-        Code.NOT_AN_IMAGE: _("The file is not an image. Choose a JPEG, PNG, HEIC or WebP photo."),
-    }
-    damaged = _("The image could not be read, and may be damaged. Choose another one.")
-    raise Refused(str(cleaned.code), causes.get(cleaned.code, damaged))
+    return cleaned.code.value if isinstance(cleaned, Failure) else cleaned.data
 
 
 def _url_forms(url: str) -> set[str]:
@@ -33,3 +19,5 @@ def _url_forms(url: str) -> set[str]:
 def connect() -> None:
     hooks.clean_photo.connect(_clean_photo)
     hooks.url_forms.connect(_url_forms)
+    hooks.to_do.connect(todo.items)
+    account_disabled.connect(assignment.hand_to_supervisors)

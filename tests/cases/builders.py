@@ -1,7 +1,8 @@
 """Cases made through the real domain functions."""
 
-from cases import identity, lifecycle, photos
+from cases import drafts, identity, intake, lifecycle, photos, wordings
 from cases.models import ConsentKind
+from protection.demo.people import portrait
 from tests.ledger import drain
 
 
@@ -26,3 +27,18 @@ def verified_case(caseworker, pictures, **details):
     for picture in pictures:
         photos.add(case, picture, actor=caseworker)
     return identity.verify(case, "video_call", actor=caseworker)
+
+
+def approved_case(caseworker, supervisor, **details):
+    """An approved case with one drawn photo, whose check is recorded without the models."""
+    case = verified_case(caseworker, [portrait(1, 0)], **details)
+    photos.record_check(case.photos.get())
+    return identity.approve(case, actor=supervisor)
+
+
+def submitted_case(*, age_in_doubt=False, **answers):
+    """A case from the public form, and its receipt code."""
+    draft = drafts.start(age_in_doubt=age_in_doubt)
+    agreed = {kind: wordings.current(kind, "en").pk for kind in ("search", "removal")}
+    drafts.update(draft, **{"display_name": "Client B", "consents": agreed, **answers})
+    return intake.submit(draft, "en")

@@ -1,0 +1,119 @@
+"""What the API answers with."""
+
+from rest_framework import serializers as s
+
+from cases.models import CaseState, ConsentKind, PhotoState, Sensitivity
+
+
+class CaseStateSerializer(s.Serializer):
+    id = s.UUIDField()
+    reference = s.CharField()
+    state = s.ChoiceField(CaseState.choices)
+
+
+class CaseworkerSerializer(s.Serializer):
+    id = s.UUIDField()
+    username = s.CharField()
+
+
+class CaseRowSerializer(CaseStateSerializer):
+    display_name = s.CharField()
+    language = s.CharField()
+    urgent = s.BooleanField()
+    assignees = CaseworkerSerializer(many=True)
+    created_at = s.DateTimeField()
+
+
+class CaseSerializer(CaseRowSerializer):
+    contact = s.CharField()
+    story = s.CharField()
+    searching = s.BooleanField(source="is_searchable")
+    sensitivity = s.ChoiceField(Sensitivity.choices)
+    look_alike = s.BooleanField()
+    age_in_doubt = s.BooleanField()
+    legal_hold = s.BooleanField()
+    verified_at = s.DateTimeField(allow_null=True)
+    approved_at = s.DateTimeField(allow_null=True)
+    ended_at = s.DateTimeField(allow_null=True)
+    copy_requested_at = s.DateTimeField(allow_null=True)
+    erasure_requested_at = s.DateTimeField(allow_null=True)
+
+
+class ReceiptSerializer(s.Serializer):
+    code = s.CharField()
+
+
+class PhotoSerializer(s.Serializer):
+    id = s.UUIDField()
+    state = s.ChoiceField(PhotoState.choices)
+    reason = s.CharField(help_text="A code. It is empty unless the photo was rejected.")
+    reason_text = s.CharField(source="get_reason_display")
+    verified = s.BooleanField(source="is_verified")
+    approved = s.BooleanField(source="is_approved")
+    from_candidate = s.BooleanField()
+
+
+class SupervisedPhotoSerializer(PhotoSerializer):
+    concern = s.CharField(required=False, help_text="Given to supervisors only.")
+
+
+class ConsentSerializer(s.Serializer):
+    kind = s.ChoiceField(ConsentKind.choices)
+    in_force = s.BooleanField(source="is_in_force")
+    text = s.CharField(source="wording.text")
+    version = s.IntegerField(source="wording.version")
+    language = s.CharField(source="wording.language")
+    given_at = s.DateTimeField()
+    expires_at = s.DateTimeField()
+    ended_at = s.DateTimeField(allow_null=True)
+    ending = s.CharField()
+
+
+class AuthoritySerializer(s.Serializer):
+    signed_name = s.CharField()
+    signed_at = s.DateTimeField()
+    text = s.CharField(source="wording.text")
+
+
+class NoteSerializer(s.Serializer):
+    id = s.UUIDField()
+    author = CaseworkerSerializer()
+    text = s.CharField()
+    created_at = s.DateTimeField()
+
+
+class MessageSerializer(NoteSerializer):
+    author = CaseworkerSerializer(allow_null=True, help_text="Null when the client wrote it.")
+    read_at = s.DateTimeField(allow_null=True)
+
+
+class ReminderSerializer(s.Serializer):
+    id = s.UUIDField()
+    text = s.CharField()
+    due_on = s.DateField()
+    done_at = s.DateTimeField(allow_null=True)
+
+
+class EventSerializer(s.Serializer):
+    at = s.DateTimeField()
+    action = s.CharField()
+    text = s.CharField()
+    actor = s.CharField()
+
+
+class AddressSerializer(s.Serializer):
+    id = s.UUIDField()
+    url = s.CharField()
+    added_at = s.DateTimeField()
+
+
+class MinorStopSerializer(s.Serializer):
+    id = s.UUIDField()
+    urls = s.ListField(child=s.CharField())
+    purge = s.BooleanField()
+    stopped_at = s.DateTimeField()
+    hotline = s.CharField()
+    hotline_reference = s.CharField()
+    referred_at = s.DateTimeField(allow_null=True)
+    age_evidence = s.CharField()
+    lifted_at = s.DateTimeField(allow_null=True)

@@ -1,0 +1,132 @@
+"""Cases themselves: opening, finding, changing, ending and exporting."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from cases import assignment, codes, details, erasure, export, finder, lifecycle
+from cases.api import answers, bodies
+from cases.api.base import CASEWORKERS, SUPERVISORS, CaseView, state_of
+from cases.models import Case
+from protection.audit import chain as audit
+from protection.refusals import Refused
+from protection.staff.api import ApiView
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+from protection.vault import keys
+from protection.web import downloads
+
+
+class Cases(ApiView):
+    roles = {"GET": CASEWORKERS, "POST": CASEWORKERS}
+
+    @extend_schema(parameters=[bodies.CaseQuerySerializer], responses=answers.CaseRowSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Urgent cases first, then the newest."""
+        query = bodies.CaseQuerySerializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        rows = self.paginate_queryset(finder.find(self.actor, **query.validated_data)) or []
+        keys.preload(case.pk for case in rows)
+        audit.record("cases.listed", actor=self.actor, count=len(rows))
+        return self.get_paginated_response(answers.CaseRowSerializer(rows, many=True).data)
+
+    @extend_schema(request=bodies.NewCaseSerializer, responses={201: answers.CaseStateSerializer})
+    def post(self, request: Request) -> Response:
+        """Registers a client, and assigns the case to the caller."""
+        return state_of(lifecycle.register(**self.parse(bodies.NewCaseSerializer), actor=self.actor), 201)
+
+
+class OneCase(CaseView):
+    roles = {"GET": CASEWORKERS, "PATCH": CASEWORKERS}
+
+    @extend_schema(responses=answers.CaseSerializer)
+    def get(self, request: Request, **_ids: Any) -> Response:
+        return Response(answers.CaseSerializer(self.read("overview")).data)
+
+    @extend_schema(request=bodies.CaseChangeSerializer, responses=answers.CaseSerializer)
+    def patch(self, request: Request, **_ids: Any) -> Response:
+        """Only a supervisor can clear `look_alike`."""
+        case, body = self.case, self.parse(bodies.CaseChangeSerializer)
+        values = {name: value for name, value in body.items() if value is not None}
+        return Response(answers.CaseSerializer(details.edit(case, actor=self.actor, **values)).data)
+
+
+class Move(CaseView):
+    roles = {"POST": CASEWORKERS}
+    move: Callable[..., Case] | None = None
+
+    @extend_schema(request=None, responses=answers.CaseStateSerializer)
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """Moves the case to another state. `resume` also reopens a closed or withdrawn case."""
+        assert self.move
+        return state_of(self.move(self.case, actor=self.actor))
+
+
+class Withdraw(CaseView):
+    roles = {"POST": CASEWORKERS}
+
+    @extend_schema(request=bodies.WithdrawalSerializer, responses=answers.CaseStateSerializer)
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """Ends every consent. Under a legal hold the withdrawal stands and only the erasure is refused."""
+        case, erase = self.case, self.parse(bodies.WithdrawalSerializer)["erase"]
+        case = lifecycle.withdraw(case, actor=self.actor)
+        return state_of(erasure.erase(case, actor=self.actor) if erase else case)
+
+
+class Caseworkers(ApiView):
+    roles = {"GET": CASEWORKERS}
+
+    @extend_schema(responses=answers.CaseworkerSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Those to whom a case can be assigned."""
+        return self.listing(assignment.staff_with(Role.CASEWORKER), answers.CaseworkerSerializer)
+
+
+class Assignees(CaseView):
+    roles = {"PUT": CASEWORKERS}
+
+    @extend_schema(request=bodies.AssignmentSerializer, responses=answers.CaseStateSerializer)
+    def put(self, request: Request, **_ids: Any) -> Response:
+        case, ids = self.case, set(self.parse(bodies.AssignmentSerializer)["assignees"])
+        staff = list(Staff.objects.filter(pk__in=ids))
+        if len(staff) != len(ids):
+            raise Refused(
+                "not_a_caseworker", _("A case can be assigned only to a caseworker or a supervisor.")
+            )
+        return state_of(assignment.assign(case, staff, actor=self.actor))
+
+
+class LegalHold(CaseView):
+    roles = {"PUT": SUPERVISORS}
+
+    @extend_schema(request=bodies.LegalHoldSerializer, responses=answers.CaseStateSerializer)
+    def put(self, request: Request, **_ids: Any) -> Response:
+        return state_of(
+            details.set_legal_hold(self.case, **self.parse(bodies.LegalHoldSerializer), actor=self.actor)
+        )
+
+
+class Receipt(CaseView):
+    roles = {"POST": CASEWORKERS}
+
+    @extend_schema(request=None, responses={201: answers.ReceiptSerializer})
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """Issues the code that opens the client's page. Any earlier code stops working."""
+        return Response({"code": codes.reissue_receipt(self.case, actor=self.actor)}, 201)
+
+
+class Export(CaseView):
+    roles = {"GET": CASEWORKERS}
+
+    @extend_schema(parameters=[bodies.ExportQuerySerializer], responses={(200, "application/zip"): bytes})
+    def get(self, request: Request, **_ids: Any) -> HttpResponse:
+        """The client's copy of their data, without unconfirmed candidates."""
+        case, query = self.case, bodies.ExportQuerySerializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        data = export.archive(case, actor=self.actor, with_notes=query.validated_data["notes"])
+        return downloads.attachment(data, f"{case.reference}.zip", "application/zip")

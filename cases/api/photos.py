@@ -1,0 +1,80 @@
+"""Photos, the identity check and its approval."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from cases import identity, photos
+from cases.api import answers, bodies
+from cases.api.base import CASEWORKERS, SUPERVISORS, CaseView, state_of
+from protection.staff.roles import Role
+from protection.web import downloads
+
+
+class Photos(CaseView):
+    roles = {"GET": CASEWORKERS, "POST": CASEWORKERS}
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(responses=answers.SupervisedPhotoSerializer(many=True))
+    def get(self, request: Request, **_ids: Any) -> Response:
+        supervises = self.actor.has_role(Role.SUPERVISOR)
+        shape = answers.SupervisedPhotoSerializer if supervises else answers.PhotoSerializer
+        return self.listing(self.read("photos").photos.all(), shape)
+
+    @extend_schema(request=bodies.PhotoUploadSerializer, responses={201: answers.PhotoSerializer})
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """The photo waits until `verify` covers it, even in a case that is already approved."""
+        photo = photos.add(
+            self.case, self.parse(bodies.PhotoUploadSerializer)["file"].read(), actor=self.actor
+        )
+        return Response(answers.PhotoSerializer(photo).data, 201)
+
+
+class OnePhoto(CaseView):
+    roles = {"GET": CASEWORKERS, "DELETE": CASEWORKERS}
+
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    def get(self, request: Request, **_ids: Any) -> HttpResponse:
+        return downloads.picture(photos.view(self.child(self.case.photos), actor=self.actor))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, **_ids: Any) -> Response:
+        photos.remove(self.child(self.case.photos), actor=self.actor)
+        return Response(status=204)
+
+
+class LeaveOut(CaseView):
+    roles = {"POST": SUPERVISORS}
+
+    @extend_schema(request=None, responses=answers.PhotoSerializer)
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """Declines a photo that is waiting for approval."""
+        case = self.case
+        identity.decline(case, [self.child(photos.awaiting_approval(case)).pk], actor=self.actor)
+        return Response(answers.PhotoSerializer(self.child(case.photos)).data)
+
+
+class Verify(CaseView):
+    roles = {"POST": CASEWORKERS}
+
+    @extend_schema(request=bodies.IdentityCheckSerializer, responses=answers.CaseStateSerializer)
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """Attests that the caller saw the client live and alone, and that each photo is of them, adult."""
+        return state_of(
+            identity.verify(self.case, **self.parse(bodies.IdentityCheckSerializer), actor=self.actor)
+        )
+
+
+class Approve(CaseView):
+    roles = {"POST": SUPERVISORS}
+
+    @extend_schema(request=bodies.ApprovalSerializer, responses=answers.CaseStateSerializer)
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """Starts the search. A photo that matches another case is used only if `photos` names it."""
+        return state_of(
+            identity.approve(self.case, **self.parse(bodies.ApprovalSerializer), actor=self.actor)
+        )

@@ -1,0 +1,71 @@
+"""The client's own URLs that are still held back, and items that may show a minor."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from cases import addresses, minors
+from cases.api import answers, bodies
+from cases.api.base import CASEWORKERS, SUPERVISORS, CaseView
+
+
+class Addresses(CaseView):
+    roles = {"GET": CASEWORKERS}
+
+    @extend_schema(responses=answers.AddressSerializer(many=True))
+    def get(self, request: Request, **_ids: Any) -> Response:
+        """URLs from the client that nothing has fetched yet."""
+        return self.listing(addresses.held(self.read("addresses")), answers.AddressSerializer)
+
+
+class DecideAddresses(CaseView):
+    roles = {"POST": CASEWORKERS}
+
+    @extend_schema(request=bodies.AddressDecisionSerializer, responses={204: None})
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """`remove` opens findings, `minor` stops the URLs, and `drop` forgets them."""
+        case, body = self.case, self.parse(bodies.AddressDecisionSerializer)
+        addresses.DECISIONS[body["decision"]](case, body["addresses"], actor=self.actor)
+        return Response(status=204)
+
+
+class MinorStops(CaseView):
+    roles = {"GET": CASEWORKERS}
+
+    @extend_schema(responses=answers.MinorStopSerializer(many=True))
+    def get(self, request: Request, **_ids: Any) -> Response:
+        return self.listing(self.read("stops").minor_stops.all(), answers.MinorStopSerializer)
+
+
+class Refer(CaseView):
+    roles = {"POST": CASEWORKERS}
+
+    @extend_schema(request=bodies.ReferralSerializer, responses=answers.MinorStopSerializer)
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """Records the report to a hotline. It sends nothing."""
+        stop = minors.refer(
+            self.child(self.case.minor_stops), **self.parse(bodies.ReferralSerializer), actor=self.actor
+        )
+        return Response(answers.MinorStopSerializer(stop).data)
+
+
+class ProposeLift(CaseView):
+    roles = {"POST": CASEWORKERS}
+
+    @extend_schema(request=bodies.AgeEvidenceSerializer, responses=answers.MinorStopSerializer)
+    def post(self, request: Request, **_ids: Any) -> Response:
+        stop = self.child(self.case.minor_stops)
+        stop = minors.propose_lift(stop, **self.parse(bodies.AgeEvidenceSerializer), actor=self.actor)
+        return Response(answers.MinorStopSerializer(stop).data)
+
+
+class Lift(CaseView):
+    roles = {"POST": SUPERVISORS}
+
+    @extend_schema(request=None, responses=answers.MinorStopSerializer)
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """Needs evidence of age that somebody else recorded."""
+        stop = minors.lift(self.child(self.case.minor_stops), actor=self.actor)
+        return Response(answers.MinorStopSerializer(stop).data)

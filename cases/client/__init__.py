@@ -1,0 +1,1 @@
+"""The public pages: the intake form and the client's own page."""

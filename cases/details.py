@@ -1,0 +1,42 @@
+"""What staff can change about a case without changing its state."""
+
+from django.db import transaction
+
+from cases import hooks
+from cases.access import changed, locked_for
+from cases.models import Case, PhotoReason, PhotoState
+from protection.staff.models import Staff
+from protection.staff.roles import Role, require_role
+
+EDITABLE = ("display_name", "contact", "language", "urgent", "look_alike")
+
+
+@transaction.atomic
+def edit(case: Case, *, actor: Staff, **values: str | bool) -> Case:
+    case = locked_for(case, actor)
+    fields = [name for name in EDITABLE if name in values and values[name] != getattr(case, name)]
+    if "look_alike" in fields and case.look_alike:
+        # Anybody may add this safeguard, but not take it away.
+        require_role(actor, Role.SUPERVISOR)
+    for name in fields:
+        setattr(case, name, values[name])
+    case.save(update_fields=fields)
+    if "look_alike" in fields:
+        if case.look_alike:
+            crops = case.photos.filter(from_candidate=True)
+            crops.update(state=PhotoState.REJECTED, reason=PhotoReason.LEFT_OUT)
+        hooks.search_changed(case)
+    if fields:
+        changed("case.edited", case, actor, fields=fields, urgent=case.urgent, look_alike=case.look_alike)
+    return case
+
+
+@transaction.atomic
+def set_legal_hold(case: Case, held: bool, *, actor: Staff) -> Case:
+    """A hold suspends retention and refuses erasure. It never keeps a search running."""
+    case = locked_for(case, actor, Role.SUPERVISOR)
+    if case.legal_hold != held:
+        case.legal_hold = held
+        case.save(update_fields=["legal_hold"])
+        changed("case.held" if held else "case.hold_released", case, actor)
+    return case

@@ -1,0 +1,1 @@
+"""Forms, for staff and for clients."""

@@ -1,0 +1,146 @@
+"""The forms of the case pages."""
+
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+
+from cases import assignment, codes, finder
+from cases.forms.shared import Line, Radios, Text
+from cases.models import Case, CaseState, ConsentKind
+from cases.models.case import AgeBasis, CheckMethod
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+
+
+class Ids(forms.Field):
+    """The ids of the rows that were on the screen, or were ticked there."""
+
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Iterable[str] | None) -> list[UUID]:
+        try:
+            return [UUID(item) for item in value or ()]
+        except ValueError:
+            raise forms.ValidationError(_("Reload the page and try again.")) from None
+
+
+class Caseworkers(forms.ModelMultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple
+
+    def __init__(self, **options: Any) -> None:
+        ids = [staff.pk for staff in assignment.staff_with(Role.CASEWORKER)]
+        super().__init__(Staff.objects.filter(pk__in=ids).order_by("username"), **options)
+
+
+class FilterForm(forms.Form):
+    q = Line(label=_("Reference or name"), required=False)
+    state = forms.ChoiceField(
+        label=_("State"),
+        required=False,
+        choices=[
+            ("", _("Any")),
+            ("current", _("Current cases")),
+            *(choice for choice in CaseState.choices if choice[0] != CaseState.ERASED),
+        ],
+    )
+    need = forms.ChoiceField(
+        label=_("Waiting for"),
+        required=False,
+        choices=[("", _("Any")), *((name, need.label) for name, need in finder.NEEDS.items())],
+    )
+    mine = forms.BooleanField(label=_("Assigned to me"), required=False)
+
+
+class _Details(forms.Form):
+    display_name = Line(label=_("Name"), help_text=_("Whatever the client would like to be called."))
+    contact = Text(label=_("How it is safe to make contact"), required=False, rows=3)
+    language = Radios(label=_("The client’s language"), choices=settings.LANGUAGES)
+    urgent = forms.BooleanField(label=_("Urgent: there are threats or blackmail"), required=False)
+
+
+class RegisterForm(_Details):
+    adult = forms.BooleanField(label=_("The client is 18 or over"), required=False)
+    consents = forms.MultipleChoiceField(
+        label=_("What the client agreed to"),
+        help_text=_("Read each text below to the client, in their language."),
+        choices=ConsentKind.choices,
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+
+
+class DetailsForm(_Details):
+    look_alike = forms.BooleanField(
+        label=_("The client has a twin or a look-alike"),
+        help_text=_("A notice then needs the client’s own confirmation. Only a supervisor can undo this."),
+        required=False,
+    )
+
+
+class AssignForm(forms.Form):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["assignees"] = Caseworkers(
+            label=_("Who works on this case"),
+            help_text=_("To hand it over, choose your colleague and untick yourself."),
+        )
+
+
+class IdentityCheckForm(forms.Form):
+    method = Radios(label=_("How did you see the client?"), choices=CheckMethod.choices)
+    age_basis = Radios(label=_("How do you know that they are 18 or over?"), choices=AgeBasis.choices)
+    live_and_alone = forms.BooleanField(label=_("I saw the client live, and they were alone"))
+    same_adult = forms.BooleanField(label=_("Every photo above shows that person, as an adult"))
+    shown = Ids(required=False)
+
+
+class ChoiceOfRowsForm(forms.Form):
+    shown = Ids(required=False)
+    chosen = Ids(required=False)
+
+
+class NoteForm(forms.Form):
+    text = Text(label=_("New note"), help_text=_("The client’s page never shows notes."))
+
+
+class ReminderForm(forms.Form):
+    prefix = "reminder"
+    text = Line(label=_("What to do"))
+    due_on = forms.DateField(label=_("When"), widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+
+
+class ReferralForm(forms.Form):
+    hotline = Line(label=_("Which hotline did you report it to?"))
+    reference = Line(label=_("Their reference, if they gave one"), required=False)
+
+
+class AgeEvidenceForm(forms.Form):
+    age_evidence = Text(label=_("How do you know that the person was 18 or over when the image was made?"))
+
+
+class ExportForm(forms.Form):
+    with_notes = forms.BooleanField(
+        label=_("Also include staff’s notes"),
+        help_text=_("Read them first: they may mention unconfirmed candidates or other people."),
+        required=False,
+    )
+
+
+class EraseForm(forms.Form):
+    offered = forms.BooleanField(
+        label=_("I offered the client their evidence, or there is no way to reach them")
+    )
+    reference = Line(label=_("Type the case reference to confirm"))
+
+    def __init__(self, *args: Any, case: Case, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.case = case
+        self.fields["reference"].help_text = case.reference
+
+    def clean_reference(self) -> None:
+        if codes.plain(self.cleaned_data["reference"]) != codes.plain(self.case.reference):
+            raise forms.ValidationError(_("That is not this case’s reference."))

@@ -1,0 +1,35 @@
+"""The casework that runs by itself."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from cases import consent, drafts, retention
+from cases.models import Case
+from protection.jobs import ledger
+from protection.jobs.models import Queue
+from protection.vault import files
+
+
+@ledger.handler("cases.expire", Queue.CASEWORK, every=timedelta(minutes=5))
+def expire(run: ledger.Run) -> None:
+    for case in Case.objects.filter(pk__in=consent.overdue().values("case")):
+        with run.step():
+            consent.expire(case)
+    for draft_id in drafts.expired().values_list("pk", flat=True):
+        with run.step():
+            drafts.discard(draft_id)
+
+
+@ledger.handler("cases.retention", Queue.CASEWORK, every=timedelta(hours=1))
+def apply_retention(run: ledger.Run) -> None:
+    for case in retention.due_cases():
+        with run.step():
+            retention.erase_if_due(case)
+    for photo in retention.due_photos():
+        with run.step():
+            retention.remove_if_due(photo)
+
+
+@ledger.handler("cases.delete_files", Queue.CASEWORK)
+def delete_files(run: ledger.Run, owner: str) -> None:
+    files.delete_all(UUID(owner))

@@ -1,0 +1,78 @@
+"""The story of a case, read from the audit log. Looks and routine checks stay in the log only."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from cases.models import Case, ConsentKind
+from protection.audit.chain import Actor
+from protection.audit.models import Entry
+from protection.staff.models import Staff
+
+LABELS = {
+    "case.submitted": _("The form was sent"),
+    "case.registered": _("The client was registered"),
+    "case.accepted": _("The intake was accepted"),
+    "case.assigned": _("The assignees changed"),
+    "case.handed_over": _("The case was handed to the supervisors"),
+    "case.edited": _("The details were changed"),
+    "case.verified": _("The identity check was recorded"),
+    "case.approved": _("Photos were approved for the search"),
+    "case.paused": _("The case was paused"),
+    "case.resumed": _("Work was resumed"),
+    "case.closed": _("The case was closed"),
+    "case.withdrawn": _("The client withdrew"),
+    "case.held": _("A legal hold was placed"),
+    "case.hold_released": _("The legal hold was released"),
+    "case.receipt_issued": _("A receipt code was issued"),
+    "case.exported": _("The client’s copy was downloaded"),
+    "consent.given": _("Consent was given"),
+    "consent.withdrawn": _("Consent was withdrawn"),
+    "consent.expired": _("Consent expired"),
+    "authority.signed": _("The authority to act was signed"),
+    "photo.added": _("A photo was added"),
+    "photo.proposed": _("A face from a confirmed candidate was proposed"),
+    "photo.removed": _("A photo was removed"),
+    "photo.left_out": _("Photos were left out of the search"),
+    "addresses.added": _("The client added addresses"),
+    "addresses.passed_on": _("The client’s addresses became findings"),
+    "message.sent": _("A message was sent"),
+    "note.added": _("A note was added"),
+    "copy.requested": _("The client asked for a copy"),
+    "erasure.requested": _("The client asked for erasure"),
+    "erasure.taken_back": _("The client took back the request for erasure"),
+    "minor.stopped": _("An item was stopped: it may show a minor"),
+    "minor.referred": _("The item was reported to a hotline"),
+    "minor.lift_proposed": _("Evidence of age was recorded"),
+    "minor.lifted": _("The stop was lifted"),
+}
+_ACTORS = {Actor.CLIENT.value: _("Client"), Actor.SYSTEM.value: _("System")}
+
+
+@dataclass(frozen=True)
+class Event:
+    at: datetime
+    action: str
+    text: str
+    actor: str
+
+
+def entries(case: Case) -> QuerySet[Entry]:
+    return Entry.objects.filter(case_id=case.pk, action__in=LABELS).order_by("-sequence")
+
+
+def _text(entry: Entry) -> str:
+    label = LABELS[entry.action]
+    return (
+        f"{label} · {ConsentKind(entry.facts['kind']).label}"
+        if entry.action.startswith("consent.")
+        else str(label)
+    )
+
+
+def events(rows: Iterable[Entry]) -> list[Event]:
+    names = {str(pk): name for pk, name in Staff.objects.values_list("pk", "username")} | _ACTORS
+    return [Event(row.at, row.action, _text(row), str(names.get(row.actor, ""))) for row in rows]

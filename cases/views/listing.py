@@ -1,0 +1,56 @@
+"""The list of cases, and registering a client."""
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from cases import finder, lifecycle, wordings
+from cases.forms.shared import posted
+from cases.forms.staff import FilterForm, RegisterForm
+from cases.models import ConsentKind
+from protection.audit import chain as audit
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.vault import keys
+from protection.web.forms import refusals_on
+from protection.web.paging import page_of
+
+SEARCHED_TEXT = "cases.searched_text"
+
+
+@allow(Role.CASEWORKER)
+def case_list(request: StaffRequest) -> HttpResponse:
+    """A search is posted and kept in the session: a name in the address would reach histories and logs."""
+    if request.method == "POST":
+        query = request.POST.copy()
+        query.pop("csrfmiddlewaretoken", None)
+        request.session[SEARCHED_TEXT] = "".join(query.pop("q", []))
+        query["searched"] = "1"
+        return redirect(f"{request.path}?{query.urlencode()}")
+    query = request.GET.copy()
+    if "searched" in query:
+        query["q"] = request.session.get(SEARCHED_TEXT, "")
+    form = FilterForm(query)
+    chosen = form.cleaned_data if form.is_valid() else {}
+    filtered = any(chosen.values())
+    page = page_of(request, finder.find(request.user, text=chosen.pop("q", ""), **chosen))
+    keys.preload(case.pk for case in page)
+    audit.record("cases.listed", actor=request.user, count=len(page))
+    return render(request, "cases/list.html", {"form": form, "page": page, "filtered": filtered})
+
+
+@allow(Role.CASEWORKER)
+def register(request: StaffRequest) -> HttpResponse:
+    form = RegisterForm(posted(request), initial={"language": get_language()})
+    if form.is_valid():
+        with refusals_on(form, "adult"):
+            return redirect("cases:detail", lifecycle.register(**form.cleaned_data, actor=request.user).pk)
+    texts = [
+        (language, name, [(kind.label, wordings.current(kind, language)) for kind in ConsentKind])
+        for language, name in settings.LANGUAGES
+    ]
+    context = {"heading": _("Register a client"), "button": _("Open the case"), "back": reverse("cases:list")}
+    return render(request, "cases/register.html", {"form": form, "texts": texts, **context})

@@ -1,0 +1,45 @@
+"""The case at a glance, and its timeline."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+
+from cases import addresses, authority, consent, hooks, next_step, photos, retention, timeline
+from cases.access import read_case
+from cases.views.pages import tab
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.web.paging import page_of
+
+RECENT_EVENTS = 5
+
+
+@allow(Role.CASEWORKER)
+def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "overview")
+    step = next_step.for_case(case, request.user)
+    return tab(
+        request,
+        case,
+        "detail",
+        step=step,
+        step_url=step.url(case),
+        checking=photos.awaiting_check(case).exists(),
+        consents=consent.latest(case).items(),
+        authority=authority.current(case),
+        usable=photos.usable(case).count(),
+        photo_count=case.photos.count(),
+        held_addresses=addresses.held(case).count(),
+        stops=case.minor_stops.count(),
+        reminders=case.reminders.filter(done_at=None),
+        erasure_date=retention.erasure_date(case),
+        panels=sorted(filter(None, hooks.panels(request, case)), key=lambda panel: panel.order),
+        events=timeline.events(timeline.entries(case)[:RECENT_EVENTS]),
+    )
+
+
+@allow(Role.CASEWORKER)
+def whole_timeline(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "timeline")
+    page = page_of(request, timeline.entries(case))
+    return tab(request, case, "timeline", page=page, events=timeline.events(page))

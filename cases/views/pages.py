@@ -1,0 +1,62 @@
+"""What the case pages share: the frame with its tabs, and the page that holds one form."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from cases import conversation
+from cases.forms.shared import posted
+from cases.models import Case
+from protection.staff.guard import StaffRequest
+from protection.web.forms import refusals_on
+
+TABS = {
+    "detail": _("Overview"),
+    "photos": _("Photos"),
+    "consents": _("Consents"),
+    "messages": _("Messages"),
+    "notes": _("Notes"),
+    "timeline": _("Timeline"),
+    "manage": _("Manage"),
+}
+
+
+def tab(request: StaffRequest, case: Case, name: str, **context: Any) -> HttpResponse:
+    tabs = [(page, label, reverse(f"cases:{page}", args=[case.pk])) for page, label in TABS.items()]
+    unread = conversation.unread(case, request.user).count()
+    return render(
+        request, f"cases/{name}.html", {"case": case, "tab": name, "tabs": tabs, "unread": unread, **context}
+    )
+
+
+def ask(
+    request: StaffRequest,
+    case: Case,
+    act: Callable[[], object],
+    *,
+    form: forms.Form | None = None,
+    back: str = "detail",
+    done: str = "",
+    template: str = "form",
+    **context: Any,
+) -> HttpResponse:
+    """Shows a form, or just a button, and acts once it is valid. `act` may return a response of its own."""
+    form = forms.Form(posted(request)) if form is None else form
+    back_url = reverse(f"cases:{back}", args=[case.pk])
+    if form.is_valid():
+        with refusals_on(form):
+            if isinstance(answer := act(), HttpResponse):
+                return answer
+            if done:
+                messages.success(request, done)
+            still_visible = Case.objects.visible_to(request.user).filter(pk=case.pk).exists()
+            return redirect(back_url if still_visible else "cases:list")
+    return render(
+        request, f"cases/{template}.html", {"case": case, "form": form, "back": back_url, **context}
+    )

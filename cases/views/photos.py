@@ -1,0 +1,114 @@
+"""Photos, the identity check and its approval."""
+
+from functools import partial
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+
+from cases import identity, photos
+from cases.access import case_for, read_case
+from cases.forms.shared import PhotosForm, posted
+from cases.forms.staff import ChoiceOfRowsForm, IdentityCheckForm
+from cases.views.pages import ask, tab
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.web import downloads
+
+
+@allow(Role.CASEWORKER)
+def gallery(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "photos")
+    form = PhotosForm(posted(request), request.FILES or None)
+    if form.keep_each(partial(photos.add, case, actor=request.user)):
+        return redirect("cases:photos", case.pk)
+    return tab(
+        request,
+        case,
+        "photos",
+        form=form,
+        photos=case.photos.all(),
+        unattested=photos.unattested(case).exists(),
+        checking=photos.awaiting_check(case).exists(),
+        approvable=photos.awaiting_approval(case).exclude(verified_by=request.user).exists(),
+    )
+
+
+@allow(Role.CASEWORKER)
+def image(request: StaffRequest, case_id: UUID, photo_id: UUID) -> HttpResponse:
+    photo = get_object_or_404(case_for(request.user, case_id).photos, pk=photo_id)
+    return downloads.picture(photos.view(photo, actor=request.user))
+
+
+@allow(Role.CASEWORKER)
+def remove(request: StaffRequest, case_id: UUID, photo_id: UUID) -> HttpResponse:
+    case = case_for(request.user, case_id)
+    photo = get_object_or_404(case.photos, pk=photo_id)
+    return ask(
+        request,
+        case,
+        partial(photos.remove, photo, actor=request.user),
+        back="photos",
+        heading=_("Remove this photo?"),
+        lead=_("It is deleted, and the search no longer uses it."),
+        photos=[photo],
+        button=_("Remove the photo"),
+        danger=True,
+    )
+
+
+@allow(Role.CASEWORKER)
+def verify(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "photos")
+    waiting = photos.unattested(case)
+    form = IdentityCheckForm(posted(request), initial={"shown": [photo.pk for photo in waiting]})
+
+    def act() -> None:
+        data = form.cleaned_data
+        identity.verify(
+            case, data["method"], age_basis=data["age_basis"], photo_ids=data["shown"], actor=request.user
+        )
+
+    return ask(
+        request,
+        case,
+        act,
+        form=form,
+        done=_("The identity check is recorded."),
+        heading=_("Identity check"),
+        lead=_(
+            "This keeps anyone from having us search for somebody else’s face. Remove any photo that you "
+            "are unsure of first. Keep no copy of an identity document."
+        ),
+        photos=waiting,
+        button=_("Record the identity check"),
+    )
+
+
+@allow(Role.SUPERVISOR)
+def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "photos")
+    form = ChoiceOfRowsForm(posted(request))
+
+    def act() -> None:
+        chosen = form.cleaned_data["chosen"]
+        left_out = set(form.cleaned_data["shown"]) - set(chosen)
+        if "decline" in request.POST:
+            identity.decline(case, form.cleaned_data["shown"], actor=request.user)
+        else:
+            identity.approve(case, photo_ids=chosen, leave_out=left_out, actor=request.user)
+            messages.success(request, _("Approved. The search uses these photos from now on."))
+
+    waiting = photos.awaiting_approval(case).select_related("verified_by")
+    return ask(
+        request,
+        case,
+        act,
+        form=form,
+        template="approve",
+        waiting=waiting.exclude(verified_by=request.user),
+        own=waiting.filter(verified_by=request.user).exists(),
+        photos=photos.usable(case),
+    )

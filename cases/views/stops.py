@@ -1,0 +1,93 @@
+"""The client's held-back addresses, and items that may show a minor."""
+
+from functools import partial
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from cases import addresses, minors, policy
+from cases.access import case_for, read_case
+from cases.forms.shared import posted
+from cases.forms.staff import AgeEvidenceForm, ChoiceOfRowsForm, ReferralForm
+from cases.views.pages import ask
+from protection.refusals import Refused
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+
+# Django refuses a form of over 1,000 fields. The rest appear as these are dealt with.
+ADDRESSES_A_PAGE = 200
+
+
+@allow(Role.CASEWORKER)
+def held_addresses(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case, form = read_case(request.user, case_id, "addresses"), ChoiceOfRowsForm(posted(request))
+
+    def act() -> None:
+        decide = addresses.DECISIONS.get(request.POST.get("decision", ""))
+        if not decide or not form.cleaned_data["chosen"]:
+            raise Refused("nothing_chosen", _("Tick at least one address."))
+        decide(case, form.cleaned_data["chosen"], actor=request.user)
+
+    return ask(
+        request, case, act, form=form, template="addresses", addresses=addresses.held(case)[:ADDRESSES_A_PAGE]
+    )
+
+
+@allow(Role.CASEWORKER)
+def stops(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "stops")
+    rows = case.minor_stops.select_related("stopped_by", "lift_proposed_by", "lifted_by")
+    return render(
+        request, "cases/stops.html", {"case": case, "stops": rows, **policy.public_texts(get_language())}
+    )
+
+
+@allow(Role.CASEWORKER)
+def refer(request: StaffRequest, case_id: UUID, stop_id: UUID) -> HttpResponse:
+    case, form = case_for(request.user, case_id), ReferralForm(posted(request))
+    stop = get_object_or_404(case.minor_stops, pk=stop_id)
+    return ask(
+        request,
+        case,
+        lambda: minors.refer(stop, **form.cleaned_data, actor=request.user),
+        form=form,
+        back="stops",
+        heading=_("Record the report"),
+        button=_("Save"),
+    )
+
+
+@allow(Role.CASEWORKER)
+def propose_lift(request: StaffRequest, case_id: UUID, stop_id: UUID) -> HttpResponse:
+    case, form = case_for(request.user, case_id), AgeEvidenceForm(posted(request))
+    stop = get_object_or_404(case.minor_stops, pk=stop_id)
+    return ask(
+        request,
+        case,
+        lambda: minors.propose_lift(stop, **form.cleaned_data, actor=request.user),
+        form=form,
+        back="stops",
+        heading=_("Record evidence of age"),
+        lead=_("The stop stays until a different supervisor has read this and lifted it."),
+        button=_("Save"),
+    )
+
+
+@allow(Role.SUPERVISOR)
+def lift(request: StaffRequest, case_id: UUID, stop_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "stops")
+    stop = get_object_or_404(case.minor_stops, pk=stop_id)
+    return ask(
+        request,
+        case,
+        partial(minors.lift, stop, actor=request.user),
+        back="stops",
+        heading=_("Lift the stop"),
+        lead=_("Lift it only if this evidence leaves you in no doubt."),
+        quoted=stop.age_evidence,
+        button=_("Lift the stop"),
+        danger=True,
+    )

@@ -1,0 +1,49 @@
+from django.urls import include, path
+
+from cases.models import ConsentKind
+from cases.views import casework, consents, listing, manage, overview, photos, settings, stops
+
+app_name = "cases"
+
+_ONE_CASE = [
+    path("", overview.detail, name="detail"),
+    path("timeline/", overview.whole_timeline, name="timeline"),
+    path("photos/", photos.gallery, name="photos"),
+    path("photos/<uuid:photo_id>.jpg", photos.image, name="photo"),
+    path("photos/<uuid:photo_id>/remove/", photos.remove, name="remove_photo"),
+    path("verify/", photos.verify, name="verify"),
+    path("approve/", photos.approve, name="approve"),
+    path("consents/", consents.consents, name="consents"),
+    *(path(f"consents/{kind}/", consents.give, {"kind": kind}, f"give_{kind}") for kind in ConsentKind),
+    *(
+        path(f"consents/{kind}/withdraw/", consents.withdraw, {"kind": kind}, f"withdraw_{kind}")
+        for kind in ConsentKind
+    ),
+    path("authority/", consents.sign, name="sign"),
+    path("authority.pdf", consents.authority_pdf, name="authority_pdf"),
+    path("messages/", casework.messages, name="messages"),
+    path("notes/", casework.notebook, name="notes"),
+    path("reminders/<uuid:reminder_id>/done/", casework.reminder_done, name="reminder_done"),
+    path("addresses/", stops.held_addresses, name="addresses"),
+    path("stops/", stops.stops, name="stops"),
+    path("stops/<uuid:stop_id>/refer/", stops.refer, name="refer"),
+    path("stops/<uuid:stop_id>/evidence/", stops.propose_lift, name="propose_lift"),
+    path("stops/<uuid:stop_id>/lift/", stops.lift, name="lift"),
+    path("manage/", manage.manage, name="manage"),
+    *(path(f"{name}/", manage.move, {"name": name}, name) for name in manage.MOVES),
+    path("edit/", manage.edit, name="edit"),
+    path("assign/", manage.assign, name="assign"),
+    path("hold/", manage.hold, {"held": True}, name="hold"),
+    path("release/", manage.hold, {"held": False}, name="release"),
+    path("receipt/", manage.receipt, name="receipt"),
+    path("export/", manage.export_copy, name="export"),
+    path("erase/", manage.erase, name="erase"),
+]
+
+urlpatterns = [
+    path("cases/", listing.case_list, name="list"),
+    path("cases/new/", listing.register, name="register"),
+    path("cases/<uuid:case_id>/", include(_ONE_CASE)),
+    path("settings/casework/", settings.casework_settings, name="settings"),
+    path("settings/consent-texts/", settings.consent_texts, name="consent_texts"),
+]

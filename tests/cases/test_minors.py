@@ -1,0 +1,97 @@
+"""The client's URLs, and the stop for an item that may show a minor."""
+
+import pytest
+
+from cases import addresses, details, erasure, lifecycle, minors
+from cases.models import Policy
+from protection.audit.chain import Actor
+from tests.cases.builders import new_case, submitted_case
+from tests.cases.checks import refused
+from tests.staff import make_staff
+
+ONE, TWO = "http://127.0.0.1:9/one", "http://127.0.0.1:9/two"
+
+
+def test_an_untriaged_intakes_urls_are_not_passed_on(supervisor, heard):
+    passed = heard("urls_added")
+    case, _code = submitted_case(urls=[ONE])
+    addresses.add(case, [ONE, TWO], actor=Actor.CLIENT)
+    with refused("wrong_state"):
+        addresses.pass_on(case, [address.pk for address in case.addresses.all()], actor=supervisor)
+    assert passed == []
+    lifecycle.accept(case, actor=supervisor)
+    assert passed == [(case, [ONE, TWO], supervisor)]
+
+
+def test_where_age_is_in_doubt_staff_decide_on_each_url(supervisor, heard):
+    passed = heard("urls_added")
+    case, _code = submitted_case(urls=[ONE, f"{TWO}?utm_source=a"], age_in_doubt=True)
+    lifecycle.accept(case, actor=supervisor)
+    assert passed == []
+    adult, doubtful = sorted(addresses.held(case), key=lambda address: address.url)
+    addresses.pass_on(case, [adult.pk], actor=supervisor)
+    addresses.stop_as_minor(case, [doubtful.pk], actor=supervisor)
+    assert passed == [(case, [ONE], supervisor)] and minors.stopped_among([ONE, TWO]) == {TWO}
+
+
+@pytest.mark.parametrize(
+    ("typed", "url"),
+    [
+        ("example.org/a#top", "https://example.org/a"),
+        ("ｈｔｔｐｓ：／／ｅｘａｍｐｌｅ．ｏｒｇ／ａ", "https://example.org/a"),
+        ("\r\n HTTP://Example.ORG:80/あ　", "http://example.org/%E3%81%82"),
+    ],
+)
+def test_an_address_is_read_as_people_type_it(typed, url):
+    assert addresses.parse(f"{typed}\n{typed}") == [url]
+
+
+@pytest.mark.parametrize(
+    "typed", ["javascript:alert(1)", "file:///a", "hello", "https://a:b@example.org/", "http://["]
+)
+def test_what_is_not_a_web_address_is_refused(typed):
+    with refused("bad_url"):
+        addresses.parse(typed)
+
+
+def test_a_stop_holds_in_every_case_and_outlives_erasure(
+    caseworker, reviewer, heard, django_assert_num_queries
+):
+    case, passed = new_case(caseworker), heard("urls_added")
+    minors.stop(case, [ONE], actor=reviewer)
+    erasure.erase(case, actor=caseworker)
+    addresses.add(new_case(caseworker), [f"{ONE}?utm_source=a", TWO], actor=Actor.CLIENT)
+    assert [urls for _case, urls, _actor in passed] == [[TWO]]
+    with django_assert_num_queries(1):
+        assert minors.stopped_among([ONE, TWO]) == {ONE}
+
+
+def test_a_stop_follows_the_admins_policy_and_seals_under_a_legal_hold(supervisor, heard):
+    case, stopped = new_case(supervisor), heard("minor_stopped")
+    minors.stop(case, [ONE], actor=supervisor)
+    minors.stop(details.set_legal_hold(new_case(supervisor), True, actor=supervisor), [ONE], actor=supervisor)
+    Policy.objects.create(pk=1, purge_minors=False)
+    minors.stop(case, [TWO], actor=supervisor)
+    assert [stop.purge for (stop,) in stopped] == [True, False, False]
+
+
+def test_lifting_takes_two_people_and_evidence_of_age(caseworker, supervisor, heard):
+    stop, lifted = minors.stop(new_case(caseworker), [ONE], actor=caseworker), heard("minor_lifted")
+    with refused("evidence_needed"):
+        minors.lift(stop, actor=supervisor)
+    with refused("evidence_needed"):
+        minors.propose_lift(stop, " ", actor=supervisor)
+    minors.propose_lift(stop, "The original file is dated.", actor=supervisor)
+    with refused("second_person_needed"):
+        minors.lift(stop, actor=supervisor)
+    with refused("role_needed"):
+        minors.lift(stop, actor=caseworker)
+    assert minors.stopped_among([ONE]) and not lifted
+    minors.lift(stop, actor=make_staff("supervisor"))
+    assert not minors.stopped_among([ONE]) and lifted == [(stop,)]
+
+
+def test_lifting_one_stop_leaves_another_on_the_same_url(caseworker, supervisor):
+    stop, _other = (minors.stop(new_case(caseworker), [ONE], actor=caseworker) for _ in range(2))
+    minors.lift(minors.propose_lift(stop, "Dated.", actor=caseworker), actor=supervisor)
+    assert minors.stopped_among([ONE]) == {ONE}
