@@ -1,0 +1,39 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from protection import commands
+from protection.backup import progress, restoring
+
+
+class Command(commands.Command):
+    help = "Restore a backup into an empty data folder or database."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--master-key", type=Path, metavar="FILE", help="Your copy of the master key.")
+        parser.add_argument("--erasures", type=Path, metavar="FILE", help="The newest erasures.txt.")
+        parser.add_argument(
+            "--without-erasures", action="store_true", help="Go on without it. Erased cases may come back."
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with progress.shown("Checking and restoring") as advance:
+            done = restoring.restore(
+                options["file"],
+                key_file=options["master_key"],
+                erasure_file=options["erasures"],
+                without_erasures=options["without_erasures"],
+                progress=advance,
+            )
+        self.stdout.write(f"Restored the state of {done.made_at}. Cases erased again: {done.erased_again}.")
+        if options["without_erasures"]:
+            self.stdout.write("Cases erased after that time may be back. Find them and erase them again.")
+        self.stdout.write(
+            "Withdrawals of consent, disabled accounts and revoked tokens since then must be redone."
+        )
+        if done.audit.fault:
+            raise CommandError(f"The audit log in the backup is NOT whole. {done.audit.fault}")
+        self.stdout.write(f"The audit log is whole: {done.audit.entries} entries.")
