@@ -1,4 +1,4 @@
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 from uuid import UUID
 
@@ -12,8 +12,6 @@ from matching.crawl import sources
 from matching.crawl.models import Source
 from protection.staff.api import ApiView
 from protection.staff.roles import Role
-
-READERS = (Role.CASEWORKER, Role.AUDITOR, Role.ADMIN)
 
 
 class TermsSerializer(serializers.Serializer[Any]):
@@ -44,13 +42,12 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
         ]
 
 
-def _terms(given: dict[str, Any], current: Source | sources.Terms) -> sources.Terms:
-    values = {name: given.get(name) for name in asdict(sources.DEFAULT_TERMS)}
-    return sources.Terms(**{k: getattr(current, k) if v is None else v for k, v in values.items()})
+def _terms(given: dict[str, Any], current: sources.Terms) -> sources.Terms:
+    return replace(current, **{name: given[name] for name in asdict(current) if given.get(name) is not None})
 
 
 class SourceList(ApiView):
-    roles = {"GET": READERS, "POST": [Role.SUPERVISOR]}
+    roles = {"GET": sources.READERS, "POST": [Role.SUPERVISOR]}
 
     @extend_schema(responses=SourceSerializer(many=True))
     def get(self, request: Request) -> Response:
@@ -66,7 +63,7 @@ class SourceList(ApiView):
 
 
 class SourceDetail(ApiView):
-    roles = {"GET": READERS, "PATCH": [Role.SUPERVISOR]}
+    roles = {"GET": sources.READERS, "PATCH": [Role.SUPERVISOR]}
 
     @extend_schema(responses=SourceSerializer)
     def get(self, request: Request, pk: UUID) -> Response:
@@ -75,7 +72,9 @@ class SourceDetail(ApiView):
     @extend_schema(request=TermsSerializer, responses=SourceSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
         source = get_object_or_404(Source, pk=pk)
-        changed = sources.change_terms(source, _terms(self.parse(TermsSerializer), source), actor=self.actor)
+        changed = sources.change_terms(
+            source, _terms(self.parse(TermsSerializer), sources.Terms.of(source)), actor=self.actor
+        )
         return Response(SourceSerializer(changed).data)
 
 

@@ -33,6 +33,23 @@ def chunks(values: Iterable[T]) -> Iterator[list[T]]:
         yield listed[start : start + CHUNK]
 
 
+def insert_all(like: models.Model, names: Sequence[str], rows: Sequence[Sequence[int | str | None]]) -> None:
+    """Inserts copies of `like` that differ in the named columns, and skips those that exist.
+
+    `bulk_create` prepares every default of every row, which took half of a crawl's time.
+    """
+    if not rows:
+        return
+    meta, database = like._meta, connections["default"]
+    shared = [field for field in meta.concrete_fields if field.column not in names and not field.primary_key]
+    values = [field.get_db_prep_save(getattr(like, field.attname), database) for field in shared]
+    columns = [database.ops.quote_name(str(name)) for name in (*names, *(field.column for field in shared))]
+    statement = f"INSERT INTO {database.ops.quote_name(meta.db_table)} ({', '.join(columns)})"
+    statement += f" VALUES ({', '.join(['%s'] * len(columns))}) ON CONFLICT DO NOTHING"
+    with database.cursor() as cursor:
+        cursor.executemany(statement, [(*row, *values) for row in rows])
+
+
 def save_all(rows: Sequence[models.Model], names: Sequence[str]) -> None:
     """`bulk_update` builds a CASE for each field and row, which costs more than fetching the page did."""
     if not rows:

@@ -1,26 +1,21 @@
 """Adds what documents point to, in bulk. Use it under `frontier_lock`."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count
 from django.utils import timezone
 
-from matching.crawl import frontier
+from matching.crawl import frontier, sightings
 from matching.crawl.bulk import chunks
 from matching.crawl.extraction import Extraction, Found, traps
 from matching.crawl.extraction.addresses import kind_by_name
-from matching.crawl.models import Barred, Embedding, Media, Page, Sighting, Source, key_of
-from matching.crawl.scope import host_of
+from matching.crawl.models import Barred, Embedding, Page, Sighting, Source, key_of
 from matching.crawl.shapes import Shapes
-from protection.jobs import dispatch
 
 # Steps from one kind of page to another; paging through one kind is free.
 MAX_DEPTH = 40
-# A logo is on every page. No takedown needs more places than this for one file.
-MAX_SIGHTINGS = 1000
 Role = Page.Role
 
 
@@ -47,7 +42,6 @@ class Discoveries:
         self._links: list[tuple[int, _Link]] = []
         self._seen: list[tuple[Found, int]] = []  # with the id of the document it was in
         self._documents: dict[int, Page] = {}
-        self._hosts: set[int] = set()
         self.fruitful: set[int] = set()  # documents that had media new to this source
 
     def add(self, page: Page, found: Extraction) -> None:
@@ -86,23 +80,28 @@ class Discoveries:
 
     def save(self) -> None:
         self._save_pages()
-        self._save_media()
-        frontier.rouse(self._hosts)
+        places = self._places()
+        self.fruitful = sightings.save(self.source, self._seen, places)
+
+    def _known(self, keys: Iterable[int]) -> dict[int, tuple[int, int, datetime | None]]:
+        rows = Page.objects.filter(source=self.source).values_list("key", "pk", "role", "fetched_at")
+        return {
+            key: (pk, role, at) for chunk in chunks(keys) for key, pk, role, at in rows.filter(key__in=chunk)
+        }
 
     def _save_pages(self) -> None:
-        known: dict[int, tuple[int, int, datetime | None]] = {}
-        for chunk in chunks({key for key, _ in self._links}):
-            rows = Page.objects.filter(source=self.source, key__in=chunk)
-            known |= {
-                key: (pk, role, at)
-                for key, pk, role, at in rows.values_list("key", "pk", "role", "fetched_at")
-            }
-        made = self._create({key: link for key, link in reversed(self._links) if key not in known})
+        first_links: dict[int, _Link] = {}
+        for key, link in self._links:
+            first_links.setdefault(key, link)
+        known = self._known(first_links)
+        known |= self._known(
+            self._create({key: link for key, link in first_links.items() if key not in known})
+        )
         changed, frames = [], []
         for key, link in self._links:
-            if key not in known and key not in made:
+            if key not in known:
                 continue
-            pk, role, fetched_at = known.get(key) or (made[key].pk, link.role, None)
+            pk, role, fetched_at = known[key]
             self._seen += [(found, pk) for found in link.media]
             if role == Role.FILE and link.parent:
                 self.add_media(link.parent, [Found(link.url)])
@@ -113,12 +112,12 @@ class Discoveries:
         self._embed(frames)
         for ids in chunks(changed):
             idle = Page.objects.filter(pk__in=ids, due_at=None)
-            self._hosts.update(idle.values_list("host", flat=True))
+            frontier.rouse(idle.values_list("host", flat=True))
             idle.update(due_at=timezone.now(), priority=frontier.NEW)
 
-    def _create(self, links: dict[int, _Link]) -> dict[int, Page]:
-        barred, now, made = _barred(links), timezone.now(), {}
-        for key, link in reversed(links.items()):
+    def _create(self, links: dict[int, _Link]) -> list[int]:
+        barred, rows = Barred.among(links), []
+        for key, link in links.items():
             if key in barred:
                 continue
             parent = link.parent
@@ -130,26 +129,10 @@ class Discoveries:
                 self.source.links_skipped += 1
                 continue
             self.source.pages_known += 1
-            made[key] = Page(
-                source_id=self.source.pk,
-                key=key,
-                url=link.url,
-                role=link.role,
-                parent_id=parent.pk if parent else None,
-                depth=depth,
-                shape=shape,
-                via=parent.shape if parent else "",
-                due_at=now,
-            )
-        self._insert(Page, list(made.values()))
-        return made
-
-    def _insert(self, model: type[Page] | type[Media], rows: list) -> None:
-        hosts = frontier.host_ids(host_of(row.url) for row in rows)
-        for row in rows:
-            row.host_id = hosts[host_of(row.url)]
-        model.objects.bulk_create(rows, batch_size=1000)
-        self._hosts.update(hosts.values())
+            origin = (parent.pk, parent.shape) if parent else (None, "")
+            rows.append((link.url, key, int(link.role), depth, shape, *origin))
+        frontier.add(Page(source=self.source), ("key", "role", "depth", "shape", "parent_id", "via"), rows)
+        return [row[1] for row in rows]
 
     def _embed(self, frames: list[tuple[int, Page]]) -> None:
         """Records which pages show each frame, and passes on what is already known to be in it."""
@@ -166,44 +149,6 @@ class Discoveries:
                 inside[frame].append(Found(url))
         self._seen += [(found, page) for frame, page in pairs for found in inside[frame]]
 
-    def _save_media(self) -> None:
-        seen = [(key_of(found.url), found, document) for found, document in self._seen]
-        known: dict[int, Media] = {}
-        for chunk in chunks({key for key, _, _ in seen}):
-            rows = Media.objects.filter(key__in=chunk).only("key", "stage", "generation", "source", "host")
-            known |= {row.key: row for row in rows}
-        barred, now, made = _barred({key for key, _, _ in seen if key not in known}), timezone.now(), {}
-        for key, found, document in seen:
-            if key not in known and key not in made and key not in barred:
-                made[key] = Media(
-                    key=key,
-                    url=found.url,
-                    kind=found.kind,
-                    source_id=self.source.pk,
-                    page_id=document,
-                    due_at=now,
-                )
-                self.fruitful.add(document)
-            elif key in known and known[key].source_id != self.source.pk:
-                self.fruitful.add(document)
-                self._adopt(known[key], document)
-        self._insert(Media, list(made.values()))
-        self.source.media_found += len(made)
-        rows_by_key, places = known | made, self._places()
-        wanted = {
-            (rows_by_key[key].pk, page): rows_by_key[key]
-            for key, _, document in seen
-            if key in rows_by_key
-            for page in places.get(document, [document])
-        }
-        _save_sightings(wanted, {row.pk for row in known.values()})
-
-    def _adopt(self, media: Media, document: int) -> None:
-        """A paused source must not keep a file from being fetched for an active one."""
-        stuck = Media.objects.filter(pk=media.pk, stage=Media.Stage.FETCH, source__state=Source.State.PAUSED)
-        if media.stage == Media.Stage.FETCH and stuck.update(source=self.source, page=document):
-            self._hosts.add(media.host_id)
-
     def _places(self) -> dict[int, list[int]]:
         """Where media counts as seen, for the documents that are only part of a page."""
         documents = self._documents.values()
@@ -214,35 +159,9 @@ class Discoveries:
         return places | {page.pk: [page.parent_id] for page in parts if page.parent_id}
 
 
-def _barred(keys: Iterable[int]) -> set[int]:
-    return {
-        key
-        for chunk in chunks(keys)
-        for key in Barred.objects.filter(key__in=chunk).values_list("key", flat=True)
-    }
-
-
 def _embedders(frames: set[int]) -> dict[int, list[int]]:
     pages: dict[int, list[int]] = {}
     for chunk in chunks(frames):
         for frame, page in Embedding.objects.filter(frame__in=chunk).values_list("frame", "page"):
             pages.setdefault(frame, []).append(page)
     return pages
-
-
-def _save_sightings(wanted: dict[tuple[int, int], Media], old_media: set[int]) -> None:
-    counts: Counter[int] = Counter()
-    for chunk in chunks(old_media):
-        counts.update(
-            dict(Sighting.objects.filter(media__in=chunk).values_list("media").annotate(Count("pk")))
-        )
-    now, rows = timezone.now(), []
-    for (media_id, page_id), media in wanted.items():
-        counts[media_id] += 1
-        if counts[media_id] <= MAX_SIGHTINGS:
-            # Media that has yet to be fetched for the first time will be analysed with all its places.
-            unfetched = media.stage == Media.Stage.FETCH and media.generation is None
-            rows.append(Sighting(media_id=media_id, page_id=page_id, due_at=None if unfetched else now))
-    Sighting.objects.bulk_create(rows, batch_size=1000, ignore_conflicts=True)
-    if any(row.due_at for row in rows):
-        dispatch.wake(frontier.LOCATIONS)

@@ -1,14 +1,16 @@
 """What is due, and in which order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Case, QuerySet, Value, When
 from django.utils import timezone
 
-from matching.crawl.bulk import chunks
+from matching.crawl.bulk import chunks, insert_all
 from matching.crawl.extraction import Kind
 from matching.crawl.models import Host, Media, Page, Source
+from matching.crawl.scope import host_of
 from protection.jobs import dispatch
 from protection.jobs.models import Leased, Priority
 
@@ -80,6 +82,13 @@ def host_ids(names: Iterable[str]) -> dict[str, int]:
         made = Host.objects.bulk_create(Host(name=name, due_at=None) for name in chunk if name not in known)
         known |= {host.name: host.pk for host in made}
     return known
+
+
+def add(like: Page | Media, names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Adds rows that are due now. Each is an address, then the values of the named columns."""
+    hosts = host_ids(host_of(row[0]) for row in rows)
+    insert_all(like, ("host_id", "url", *names), [(hosts[host_of(row[0])], *row) for row in rows])
+    rouse(hosts.values())
 
 
 def retry(row: Leased, code: str) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from django.db.models import Count
+from django.utils.translation import gettext_lazy as _
 
 from matching.crawl.extraction import Wall
 from matching.crawl.models import Media, Page, Source
@@ -13,6 +14,32 @@ Health = Source.Health
 SHUT_OUT = frozenset({Health.UNREACHABLE, Health.MOVED, Health.ROBOTS, *map(Health, Wall)})
 # Most sites have a sign-in page and some dead links; this share of all pages is more than that.
 TROUBLE_SHARE = 0.5
+ADVICE = {
+    Health.EMPTY: _(
+        "The pages opened, but no pictures were found. If the site has some, write a skill for it."
+    ),
+    Health.ERRORS: _(
+        "More than half of the pages or files could not be searched. The reasons are listed below."
+    ),
+    Health.UNREACHABLE: _(
+        "The start page did not open, so this site is not being searched. Check its address."
+    ),
+    Health.MOVED: _("The address leads to another site. Approve that site as a new source."),
+    Health.ROBOTS: _("The site asks crawlers to stay out. A supervisor may override that, giving a reason."),
+    Health.LOGIN: _(
+        "The site asks for a login. The crawler never logs in, so what is behind it is not searched."
+    ),
+    Health.CAPTCHA: _(
+        "The site shows a CAPTCHA. The crawler never solves one, so what is behind it is not searched."
+    ),
+    Health.BLOCKED: _("The site refuses our requests, so it is not being searched. A slower rate may help."),
+    Health.ENTER_SCREEN: _(
+        "The site shows an entry screen. A supervisor can set its cookie in the settings."
+    ),
+    Health.NEEDS_BROWSER: _(
+        "These pages may be drawn by scripts. Ask an admin to install Playwright and Chromium."
+    ),
+}
 
 
 def _named(problem: str, otherwise: Health) -> Health:
@@ -37,7 +64,7 @@ def after_pass(source: Source) -> Health:
     if start and not found_any:
         return _named(start, Health.UNREACHABLE)
     if not found_any and (
-        walls := [problem for problem, _ in faults.most_common() if problem in tuple(Wall)]
+        walls := [problem for problem, _count in faults.most_common() if problem in tuple(Wall)]
     ):
         return Health(walls[0])
     # Sites close parts of themselves and link out through redirects; neither is a fault.

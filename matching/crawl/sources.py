@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
 from ipaddress import ip_address
 
@@ -28,6 +28,7 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 
 State = Source.State
+READERS = (Role.CASEWORKER, Role.AUDITOR, Role.ADMIN)
 
 MIN_RATE, MAX_RATE = 0.001, 1000
 MAX_REVISIT_HOURS = 24 * 365
@@ -48,6 +49,10 @@ class Terms:
     within_path: bool = False
     robots_override_reason: str = ""
     cookie: str = ""
+
+    @classmethod
+    def of(cls, source: Source) -> "Terms":
+        return cls(**{field.name: getattr(source, field.name) for field in fields(cls)})
 
     def check(self) -> None:
         if not MIN_RATE <= self.requests_per_second <= MAX_RATE:

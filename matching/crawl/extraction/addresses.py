@@ -1,6 +1,6 @@
 """One spelling for each address."""
 
-import posixpath
+import functools
 import re
 from urllib.parse import quote, urljoin
 
@@ -46,6 +46,8 @@ _USELESS = re.compile(
     r"|docx?|xlsx?|pptx?"
 )
 
+# Most addresses are like this, and need no more than their origin looked at.
+_PLAIN = re.compile(r"(https?://[\w.:-]{1,260})?((?:/[\w~-][\w.~-]{0,199}){1,20}/?)", re.ASCII)
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _CONTROLS = re.compile(r"[\t\r\n]")
@@ -64,6 +66,9 @@ def normalise(url: str, base: str = "", *, encoding: str = "utf-8", page: bool =
 
     Only a page's address loses tracking and session parameters: a file's may be signed.
     """
+    if plain := _PLAIN.fullmatch(url):
+        origin = _origin(plain[1] or base)
+        return origin and origin + plain[2]
     url, _, _fragment = _CONTROLS.sub("", url.strip()).partition("#")
     path, mark, query = url.partition("?")
     if not path and not mark:
@@ -87,7 +92,8 @@ def normalise(url: str, base: str = "", *, encoding: str = "utf-8", page: bool =
 
 
 def ending(url: str) -> str:
-    return posixpath.splitext(url.partition("#")[0].partition("?")[0])[1][1:].lower()
+    _, dot, last = url.partition("#")[0].partition("?")[0].rpartition(".")
+    return last.lower() if dot and "/" not in last else ""
 
 
 def kind_by_name(url: str) -> Kind | None:
@@ -96,6 +102,14 @@ def kind_by_name(url: str) -> Kind | None:
 
 def is_useless(url: str) -> bool:
     return bool(_USELESS.fullmatch(ending(url)))
+
+
+@functools.lru_cache(maxsize=256)
+def _origin(url: str) -> str | None:
+    try:
+        return Target.parse(url).origin
+    except FetchError:
+        return None
 
 
 def _tidy_escape(match: re.Match[str]) -> str:

@@ -167,11 +167,11 @@ class _Reader:
             and name not in ("src", "srcset")
             and (name.endswith("srcset") or (_LAZY.fullmatch(name) and _is_address(value)))
         ]
-        self._largest(attributes.get("srcset"), content)
-        source = attributes.get("src") or ""
+        source, sizes = attributes.get("src") or "", attributes.get("srcset")
         # Some lazy loaders swap nothing in, so only a `src` that is named like a placeholder is left out.
         placeholder = any(lazy) and is_furniture(source)
-        if placeholder or source in embedded.srcset(attributes.get("srcset") or ""):
+        listed = sizes and self._largest(sizes, content) and source in embedded.srcset(sizes)
+        if placeholder or listed:
             self._note(self.renditions, source)
         else:
             self._add(source, content=content)

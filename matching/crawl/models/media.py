@@ -1,6 +1,9 @@
+from collections.abc import Iterable
+
 from django.db import models
 from django.db.models import Q
 
+from matching.crawl.bulk import chunks
 from protection.jobs.models import Leased
 
 from .frontier import DUE, LEASED, Host, Page
@@ -82,3 +85,8 @@ class Barred(models.Model):
     """An address that is never fetched. Only its hash is kept."""
 
     key = models.BigIntegerField(primary_key=True)
+
+    @classmethod
+    def among(cls, keys: Iterable[int]) -> set[int]:
+        barred = cls.objects.values_list("key", flat=True)
+        return {key for chunk in chunks(keys) for key in barred.filter(key__in=chunk)}

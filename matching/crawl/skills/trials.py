@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from matching.crawl import scratch
+from matching.crawl import problems, scratch
 from matching.crawl.extraction import Unreadable, decode, extract
 from matching.crawl.fetching.files import fetch_file
 from matching.crawl.fetching.manners import refuse_errors
@@ -36,6 +36,10 @@ class Trial:
     error: str = ""
 
     @property
+    def explained(self) -> list[tuple[str, str]]:
+        return [(url, problem and problems.explain(problem)) for url, problem in self.checked.items()]
+
+    @property
     def working(self) -> list[str]:
         return [url for url, problem in self.checked.items() if not problem]
 
@@ -62,7 +66,7 @@ def try_on(outing: Outing, sample: Sample, language: str, code: str) -> Trial:
     except sandbox.SkillError as error:
         return Trial(sample.url, error=str(error))
     new = [media.url for media in found if media.url not in sample.known]
-    barred = set(Barred.objects.filter(key__in=map(key_of, new)).values_list("key", flat=True))
+    barred = Barred.among(map(key_of, new))
     new = [url for url in new if key_of(url) not in barred]
     spread = new[:: max(1, len(new) // CHECKED_FILES)][:CHECKED_FILES]
     return Trial(sample.url, len(new), {url: _problem_with(outing, url, sample.url) for url in spread})

@@ -1,0 +1,74 @@
+"""The first tier beside Scrapy, on one local site and one core, and its cost as the frontier grows.
+
+Both read every page and note its pictures, with delays off. Neither fetches the pictures. Ours also
+writes everything to its database; Scrapy keeps its frontier in memory and stores nothing.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from matching.benchmarks import _crawlers
+from matching.benchmarks._crawl_site import serving
+from protection.benchmark import Comparison, Options
+
+PAGES = 3000
+ROUNDS = 3
+SMALL, LARGE = 10_000, 100_000
+# Each size is measured over this many known addresses on either side of it.
+WINDOW = 7000
+
+
+def run(options: Options) -> list[Comparison]:
+    return _beside_scrapy(options) + _as_it_grows(options)
+
+
+def _beside_scrapy(options: Options) -> list[Comparison]:
+    if not find_spec("scrapy"):
+        options.progress("Scrapy is not installed, so there is no baseline. Install the `benchmark` extra.")
+        return []
+    rates: dict[str, list[float]] = {"protection": [], "scrapy": []}
+    with serving(PAGES) as url:
+        for turn in range(ROUNDS if options.full else 1):
+            for name, results in rates.items():
+                options.progress(f"Round {turn + 1}: {name}")
+                result = _in_own_process(name, url)
+                if (result["pages"], result["pictures"]) != (PAGES, PAGES * _crawlers.PICTURES_A_PAGE):
+                    raise RuntimeError(f"{name} did not read the whole site: {result}")
+                results.append(PAGES / result["seconds"])
+    ours, theirs = map(statistics.median, rates.values())
+    return [Comparison("Crawl: pages", "pages/s", ours, theirs, "Scrapy", f"{PAGES:,} pages, one core")]
+
+
+def _as_it_grows(options: Options) -> list[Comparison]:
+    options.progress(f"Crawling until {LARGE:,} addresses are known")
+    with serving(10 * LARGE) as url:
+        samples = _in_own_process("growth", url, str(LARGE + WINDOW))["samples"]
+
+    def around(known: int) -> tuple[float, float]:
+        first, *_, last = (sample for sample in samples if abs(sample["known"] - known) <= WINDOW)
+        return (last["pages"] - first["pages"]) / (last["cpu"] - first["cpu"]), last["memory"] / 1e6
+
+    (small_rate, small_memory), (rate, memory) = around(SMALL), around(LARGE)
+    name, baseline = f"Crawl at {LARGE:,} known addresses", f"at {SMALL:,}"
+    return [
+        Comparison(f"{name}: speed", "pages/CPU s", rate, small_rate, baseline),
+        Comparison(f"{name}: memory", "MB", memory, small_memory, baseline, "lower is better"),
+    ]
+
+
+def _in_own_process(*arguments: str) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        # A practice installation shares no database or key with the real one.
+        environment = os.environ | {"PROTECTION_PRACTICE_DIR": folder, "no_proxy": "*"}
+        environment |= {"DJANGO_SETTINGS_MODULE": "protection.settings"}
+        command = [sys.executable, "-m", _crawlers.__name__, *arguments]
+        root = Path(__file__).resolve().parents[2]
+        done = subprocess.run(command, env=environment, cwd=root, stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout.splitlines()[-1])

@@ -1,0 +1,1 @@
+"""Staff pages for sources and their skills."""
