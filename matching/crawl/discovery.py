@@ -63,11 +63,12 @@ class Discoveries:
                 )
             elif not scope.folder:
                 self.add_media(page, entry.media)
-        # A player may wrap another, but frames must not become a way to wander the web.
-        if page.role != Role.FRAME or page.via != page.shape or page.address in scope:
+        # A player may wrap another and a style sheet import another, but neither is a way to wander the web.
+        nested = page.role != Role.PAGE and page.via == page.shape
+        if not nested or (page.role == Role.FRAME and page.address in scope):
             for url in found.frames:
                 self.add_page(url, Role.FRAME, page)
-        if page.role != Role.FRAME or page.address in scope:
+        if not nested and (page.role != Role.FRAME or page.address in scope):
             for url in found.stylesheets:
                 self.add_page(url, Role.STYLESHEET, page)
 
@@ -155,8 +156,12 @@ class Discoveries:
         places = _embedders({page.pk for page in documents if page.role == Role.FRAME})
         for frame, pages in places.items():
             pages.append(frame)
-        parts = (page for page in documents if page.role == Role.STYLESHEET)
-        return places | {page.pk: [page.parent_id] for page in parts if page.parent_id}
+        for sheet in (page for page in documents if page.role == Role.STYLESHEET):
+            shown_on = sheet.parent
+            while shown_on and shown_on.role in (Role.STYLESHEET, Role.FRAME):
+                shown_on = shown_on.parent
+            places[sheet.pk] = [(shown_on or sheet).pk]
+        return places
 
 
 def _embedders(frames: set[int]) -> dict[int, list[int]]:

@@ -56,7 +56,7 @@ class Traffic:
     def handle(self, route: Any) -> None:
         request = route.request
         url, kind = normalise(request.url), request.resource_type
-        is_top = kind == "document" and request.frame.parent_frame is None
+        is_top = kind == "document" and _is_window(request)
         if url is None:
             route.abort()
         elif kind == "image":
@@ -135,3 +135,13 @@ class Traffic:
                 yield download
         except net.FetchError as error:
             raise Problem(error.reason, passing=error.passing) from None
+
+
+def _is_window(request: Any) -> bool:
+    """Whether a document is for the page itself or a pop-up, rather than for a frame."""
+    from playwright.sync_api import Error
+
+    try:
+        return request.frame.parent_frame is None
+    except Error:
+        return True  # a pop-up asks before it has a frame

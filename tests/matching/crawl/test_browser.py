@@ -46,7 +46,9 @@ def test_a_page_that_scripts_draw_is_scrolled_and_yields_what_it_loads(site):
         "*": lambda request: picture() if request.path.startswith("/p/") else Reply(status=404),
     }
     source = crawl(site.url())
-    assert set(fetched()) == {f"/p/{name}" for name in "logo batch0 batch1 batch2 blob unattached plain".split()}
+    assert set(fetched()) == {
+        f"/p/{name}" for name in ["logo", "batch0", "batch1", "batch2", "blob", "unattached", "plain"]
+    }
     assert (places("/p/batch2"), source.health, len(site.hits("/p/batch2"))) == (["/"], "good", 1)
     assert list(Shape.objects.filter(renders__gt=0).values_list("name", "renders_paid")) == [("/", 1)]
     assert {request.headers["User-Agent"] for request in site.requests} == {USER_AGENT}
@@ -56,10 +58,13 @@ def test_the_browser_reaches_nothing_that_the_guard_or_robots_txt_forbids(site, 
     settings.ONLY_ORIGINS = [site.origin]
     script = f"""const there = "{elsewhere.origin}";
         fetch(there + "/fetch"); navigator.sendBeacon(there + "/beacon"); fetch("/jump"); fetch("/private");
-        new WebSocket(there.replace("http", "ws")); new EventSource(there + "/events"); open(there + "/popup");
+        new WebSocket(there.replace("http", "ws")); new EventSource(there + "/events");
+        open(there + "/popup");
         new Worker(URL.createObjectURL(new Blob([`fetch("${{there}}/w"); new WebSocket("${{there}}/ws")`])));
         fetch("/ran"); new Image().src = "/" + "a"; setTimeout(() => location = there + "/away", 200);"""
-    markup = f'<link rel="preconnect" href="{elsewhere.origin}"><link rel="prefetch" href="{elsewhere.url()}">'
+    markup = (
+        f'<link rel="preconnect" href="{elsewhere.origin}"><link rel="prefetch" href="{elsewhere.url()}">'
+    )
     site.routes = {
         "/": page(f"{markup}<script>{script}</script>"),
         "/jump": Reply(status=302, headers={"Location": elsewhere.url("/redirected")}),
@@ -95,6 +100,10 @@ def test_a_page_that_hangs_the_browser_costs_only_itself(site, elsewhere, monkey
 
 def test_without_chromium_the_source_says_so_and_the_rest_works(site, settings):
     settings.CHROMIUM = "off"
-    site.routes = {"/": page('<a href="/app"></a><img src="/a">'), "/app": page("<script></script>"), "/a": picture()}
+    site.routes = {
+        "/": page('<a href="/app"></a><img src="/a">'),
+        "/app": page("<script></script>"),
+        "/a": picture(),
+    }
     crawl(site.url())
     assert (problems(), list(fetched())) == ({"/app": "no_browser"}, ["/a"])

@@ -15,7 +15,9 @@ EXPECTED = [Listed("https://a.test/", "相談者から", 0.5), Listed("https://b
     [
         tables.to_csv(["url", "reason", "rate"], ROWS),
         tables.to_xlsx([tables.Sheet("Sites", ["URL", "理由", "頻度"], ROWS)]),
-        "一覧\r\n\r\n理由;頻度;URL\r\n相談者から;0,5;https://a.test\r\n;;ｂ．ｔｅｓｔ／ｘ\r\n".encode("cp932"),
+        "一覧\r\n\r\n理由;頻度;URL\r\n相談者から;0,5;https://a.test\r\n;;ｂ．ｔｅｓｔ／ｘ\r\n".encode(
+            "cp932"
+        ),
     ],
     ids=["csv", "xlsx", "as saved in Japan"],
 )

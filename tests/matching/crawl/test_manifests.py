@@ -1,7 +1,7 @@
 import pytest
 
-from matching.crawl.extraction import Unreadable
-from matching.crawl.extraction.manifests import MAX_SEGMENTS, plan_dash, plan_hls
+from matching.crawl.extraction import Unreadable, manifests
+from matching.crawl.extraction.manifests import plan_dash, plan_hls
 
 BASE = "http://site.test/v/"
 
@@ -59,9 +59,10 @@ def test_each_way_of_listing_dash_segments_is_understood(inside, expected):
     assert [url for url, _ in pieces(dash(inside))] == expected
 
 
-def test_a_manifest_cannot_ask_for_endless_segments():
+def test_a_manifest_cannot_ask_for_endless_segments(monkeypatch):
+    monkeypatch.setattr(manifests, "MAX_SEGMENTS", 100)
     plan = dash('<SegmentTemplate media="$Number$" duration="1"/><Representation/>', seconds=10**12)
-    assert (len(plan.segments), plan.whole) == (MAX_SEGMENTS, False)
+    assert (len(plan.segments), plan.whole) == (100, False)
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,9 @@ def run(code, text="<p id='a'>/b</p>"):
     return sandbox.run("python", code, text, "http://site.test/")
 
 
-def test_the_model_repairs_a_failing_first_attempt_and_the_approved_skill_is_reused(hidden, model, supervisor):
+def test_the_model_repairs_a_failing_first_attempt_and_the_approved_skill_is_reused(
+    hidden, model, supervisor
+):
     model.script = [WRONG, GOOD]
     source = crawl(hidden.url())
     skill = Skill.objects.get()
