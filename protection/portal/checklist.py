@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from matching.crawl.models import Source
 from protection.audit import chain as audit
 from protection.organisation.models import Organisation
+from protection.portal import frame
 from protection.portal.models import Milestone
 from protection.refusals import Refused
 from protection.staff.models import Staff
@@ -80,7 +81,7 @@ def steps(admin: Staff) -> list[Step]:
             _("Approve the first source"),
             _("Only sites that a supervisor has approved are searched."),
             Source.objects.exists(),
-            reverse("crawl:sources") if admin.has_role(Role.SUPERVISOR) else None,
+            frame.url_for(admin, "crawl:sources"),
         ),
     ]
 

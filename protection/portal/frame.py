@@ -38,20 +38,23 @@ class Link:
     current: bool
 
 
+def url_for(user: object, name: str) -> str | None:
+    """None unless this person's roles open the page."""
+    try:
+        url = reverse(name)
+    except NoReverseMatch:
+        return None
+    return (
+        url if isinstance(user, Staff) and user.has_role(*getattr(resolve(url).func, "roles", ())) else None
+    )
+
+
 def links_for(request: HttpRequest, entries: list[tuple[str, Any]]) -> list[Link]:
-    """Only the pages that this person's roles open."""
-    links = []
-    for name, label in entries:
-        try:
-            url = reverse(name)
-        except NoReverseMatch:
-            continue
-        if isinstance(request.user, Staff) and request.user.has_role(
-            *getattr(resolve(url).func, "roles", ())
-        ):
-            current = request.path == url or (url != "/" and request.path.startswith(url))
-            links.append(Link(url, label, current))
-    return links
+    return [
+        Link(url, label, current=request.path == url or (url != "/" and request.path.startswith(url)))
+        for name, label in entries
+        if (url := url_for(request.user, name))
+    ]
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
