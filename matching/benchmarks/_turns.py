@@ -6,12 +6,14 @@ from collections.abc import Callable
 ROUNDS = 3
 
 
-def best_seconds(*contenders: Callable[[], object]) -> list[float]:
+def best_seconds(
+    *contenders: Callable[[], object], clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """The best time of each, taken in turns so that other load affects all alike."""
     best = [float("inf")] * len(contenders)
     for _ in range(ROUNDS):
         for number, contender in enumerate(contenders):
-            start = time.perf_counter()
+            start = clock()
             contender()
-            best[number] = min(best[number], time.perf_counter() - start)
+            best[number] = min(best[number], clock() - start)
     return best

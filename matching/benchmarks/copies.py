@@ -26,7 +26,7 @@ SIDE = 1000
 
 
 def run(options: Options) -> list[Comparison]:
-    """Each figure is for one core, as in an analysis process."""
+    """Each figure is processor time. With OMP_NUM_THREADS=1 it is as in an analysis process."""
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
@@ -83,9 +83,9 @@ def _keypoint_search(
             copies.append(describe(crop(bgr, 0.3, random)))
     if not watched:
         raise Unavailable(f"It needs more than {SEEN} pictures.")
-    start = time.perf_counter()
+    start = time.process_time()
     index = KeypointIndex(enumerate(watched))
-    built = time.perf_counter() - start
+    built = time.process_time() - start
     strangers = [describe(bgr) for bgr in seen]
     missing, finding, one_pair = _race(
         (index.search, strangers),
@@ -117,7 +117,9 @@ def _pictures(options: Options) -> Iterator[np.ndarray]:
 
 def _race(*contenders: tuple[Callable[[Any], object], Sequence[Any]]) -> list[float]:
     """Each one's best milliseconds an item."""
-    seconds = best_seconds(*(partial(_each, work, items) for work, items in contenders))
+    seconds = best_seconds(
+        *(partial(_each, work, items) for work, items in contenders), clock=time.process_time
+    )
     return [1000 * total / len(items) for total, (_, items) in zip(seconds, contenders, strict=True)]
 
 

@@ -1,0 +1,72 @@
+import io
+
+import numpy as np
+import pytest
+from django.core.management import CommandError, call_command
+
+from matching.lookback import store
+from matching.vision.copies.evaluation import spread
+from matching.vision.errors import InvalidModel
+from matching.vision.triage import drawn, training
+from protection import engine
+from tests.material import evaluation_data, model_dir
+
+
+def cluster(count, direction, seed):
+    vectors = np.random.default_rng(seed).standard_normal((count, 16)) + 7 * np.eye(16)[direction]
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def test_training_reports_held_out_faces_and_admits_to_missing_an_unseen_style():
+    people = list(cluster(600, 0, seed=1).reshape(200, 3, 16))
+    near_photos = cluster(40, 0, seed=4) + 0.5 * np.eye(16)[2]
+    styles = {"ink": cluster(40, 1, seed=2), "pen": cluster(40, 1, seed=3), "realistic": near_photos}
+    result = training.train("model-1", people, styles)
+    assert (result.drawings_caught.total, result.photos_lost.total) == (120, 600)
+    assert result.drawings_caught.flagged >= 80
+    assert result.photos_lost.flagged <= 6
+    assert result.unseen_styles["ink"].flagged == 40
+    assert result.unseen_styles["realistic"].flagged < 10
+
+
+def test_the_shipped_classifier_fits_the_default_model():
+    model_dir()
+    analyser = engine.analyser()
+    classifier = drawn.for_model(analyser.models.model_id)
+
+    def flagged(folder):
+        paths = spread(sorted(evaluation_data(folder).rglob("*.jpg")), 24)
+        results = analyser.analyse_images([path.read_bytes() for path in paths])
+        return classifier.is_drawn([result.faces[0].vector for result in results if result.faces]).mean()
+
+    assert flagged("drawn") >= 0.9
+    assert flagged("faces") <= 0.05
+
+
+def test_weights_are_used_only_for_their_own_model(tmp_path):
+    assert drawn.for_model("unknown-1", tmp_path) is None
+    path = drawn.weights_path(tmp_path, "model-1")
+    path.write_text(drawn.DrawnClassifier("model-2", np.ones(4), 0).to_json())
+    with pytest.raises(InvalidModel, match="trained for the model model-2"):
+        drawn.for_model("model-1", tmp_path)
+    path.write_text("[]")
+    with pytest.raises(InvalidModel, match="not a drawn-face classifier"):
+        drawn.for_model("model-1", tmp_path)
+
+
+def test_the_command_leaves_a_classifier_that_the_installation_then_uses(tmp_path, settings, monkeypatch):
+    model_dir()
+    settings.DATA_DIR = tmp_path
+    for source, target in (("faces/studio", "photos/{}/a.jpg"), ("drawn/sketch", "drawings/pencil/{}.jpg")):
+        for number, path in enumerate(spread(sorted(evaluation_data(source).rglob("*.jpg")), 10)):
+            link = tmp_path / target.format(number)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(path)
+    command = ["train_drawn", str(tmp_path / "photos"), str(tmp_path / "drawings"), "--note", "Ours"]
+    with pytest.raises(CommandError, match="needs photos of 50 people"):
+        call_command(*command, stdout=io.StringIO())
+    monkeypatch.setattr(training, "MIN_PEOPLE", 10)
+    monkeypatch.setattr(training, "MIN_DRAWINGS", 10)
+    call_command(*command, stdout=(output := io.StringIO()))
+    assert "Held-out drawings caught: 10 of 10" in output.getvalue()
+    assert drawn.for_model(engine.analyser().models.model_id, store.trained_folder()).note == "Ours"
