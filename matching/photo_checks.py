@@ -1,11 +1,11 @@
 """Turns the client's photos into references, or says why one cannot be used."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-
-from django.db.models import QuerySet
+from uuid import UUID
 
 from cases import photos
-from cases.models import Case, Concern, Photo, PhotoReason
+from cases.models import Case, Concern, Photo, PhotoReason, PhotoState
 from matching import calibrations
 from matching.models import Reference, Search
 from matching.models.search import VECTOR_TYPE
@@ -32,23 +32,28 @@ def store(photo: Photo, portrait: Portrait, model_id: str) -> None:
     )
 
 
-def _vectors(rows: QuerySet[Reference], calibration: Calibration) -> list[Vector]:
-    found = list(rows.filter(model_id=calibration.model_id).exclude(photo__state="rejected").defer("crop"))
+def _open_cases_vectors(model_id: str) -> dict[UUID, list[Vector]]:
+    rows = Reference.objects.filter(case__in=Case.objects.open(), model_id=model_id)
+    found = list(rows.exclude(photo__state=PhotoState.REJECTED).defer("crop"))
     keys.preload(row.case_id for row in found)
-    return [row.vector for row in found]
+    vectors: dict[UUID, list[Vector]] = defaultdict(list)
+    for row in found:
+        vectors[row.case_id].append(row.vector)
+    return vectors
 
 
-def _other_clients(case: Case, calibration: Calibration) -> Gallery[int]:
-    rows = Reference.objects.filter(case__in=Case.objects.open()).exclude(case=case)
-    threshold = calibration.thresholds[Sensitivity.STRICT]
-    return Gallery(calibration, [Entry(0, _vectors(rows, calibration), threshold)])
+def _gallery(vectors: dict[UUID, list[Vector]], calibration: Calibration) -> Gallery[UUID]:
+    threshold = calibration.thresholds[Sensitivity.NORMAL]
+    looks = {case_id: references.combine(own, calibration) for case_id, own in vectors.items()}
+    return Gallery(calibration, [Entry(case_id, own, threshold) for case_id, own in looks.items()])
 
 
 def record(case: Case, inspected: Inspected) -> None:
     """The caller holds the case. A photo that no longer awaits its check is passed over."""
     # The lock also keeps two cases with one face from each missing the other.
     calibration = calibrations.current(Search.locked())
-    known = _vectors(case.references.all(), calibration)
+    everyone = _open_cases_vectors(calibration.model_id)
+    known = everyone.pop(case.pk, [])
     accepted: list[tuple[Photo, Portrait]] = []
     for photo in photos.awaiting_check(case).filter(pk__in=[photo.pk for photo in inspected]):
         result = inspected[photo]
@@ -61,7 +66,7 @@ def record(case: Case, inspected: Inspected) -> None:
             known.append(result.vector)
             accepted.append((photo, result))
     unlike = references.outliers(known, calibration)
-    others = _other_clients(case, calibration)
+    others = _gallery(everyone, calibration)
     for position, (photo, portrait) in enumerate(accepted, start=len(known) - len(accepted)):
         concern = ""
         if others.match([portrait.vector]):

@@ -64,7 +64,7 @@ class Catalogue:
                 "python", io.BytesIO(source.encode()), KEYWORDS
             ):
                 known = stored.get(text, context)
-                current.add(text, known.string if known else None, context=context)
+                current.add(text, known.string if known else "", context=context)
         return current
 
     def save(self, catalog: Catalog) -> None:

@@ -1,12 +1,16 @@
+import json
+
 import pytest
 from django.db import connection
 from django.utils import translation
 
+from matching.models import Search
 from protection import translations
 from protection.audit import triggers
+from protection.demo.people import DRAWN_CALIBRATION
 from protection.vault import keys
 
-pytest_plugins = ["tests.staff", "tests.browser"]
+pytest_plugins = ["tests.staff", "tests.browser", "tests.matching.scenery"]
 
 
 def pytest_configure(config):
@@ -37,3 +41,8 @@ def _fresh_installation(request):
     if request.node.get_closest_marker("django_db") or {"db", "transactional_db"} & set(request.fixturenames):
         request.getfixturevalue("_django_db_helper")
         keys.ensure_installation_keys()
+        # Test pictures are drawn, so the installation is calibrated for drawn people, as the demo is.
+        drawn = DRAWN_CALIBRATION.read_text()
+        Search.objects.update_or_create(
+            pk=1, defaults={"calibration": drawn, "model_id": json.loads(drawn)["model_id"]}
+        )

@@ -3,9 +3,14 @@
 import colorsys
 import io
 import random
+import sys
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
+# Drawn faces look alike to a model that was trained on photos, so like any unusual population they have
+# a calibration of their own. Its note gives the commands that made it.
+DRAWN_CALIBRATION = Path(__file__).with_name("calibration.json")
 # The head is drawn at this size, then shrunk, which smooths its edges.
 SIDE = 600
 Colour = tuple[int, int, int]
@@ -114,3 +119,15 @@ def portrait(person: int, take: int = 0, *, size: tuple[int, int] = (480, 480), 
 def scene(number: int, *, size: tuple[int, int] = (640, 480)) -> bytes:
     """A JPEG with nobody in it."""
     return _jpeg(_backdrop(random.Random(f"scene {number}"), size))
+
+
+def write_population(folder: Path) -> None:
+    """People other than the demo's, one subfolder each, for `protection calibrate`."""
+    for person in range(1000, 1150):
+        (folder / str(person)).mkdir(parents=True)
+        for take in range(4):
+            (folder / str(person) / f"{take}.jpg").write_bytes(portrait(person, take))
+
+
+if __name__ == "__main__":
+    write_population(Path(sys.argv[1]))

@@ -10,6 +10,8 @@ def connect() -> None:
     hooks.erasing.connect(casework.erase)
     hooks.export.connect(casework.export)
     hooks.summary.connect(casework.summary)
+    hooks.panels.connect(casework.panel)
+    hooks.to_do.connect(casework.to_do)
     hooks.minor_stopped.connect(minor_stops.stopped)
     hooks.minor_lifted.connect(minor_stops.lifted)
     frame.warnings.connect(readiness.warning)

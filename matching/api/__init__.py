@@ -1,0 +1,1 @@
+"""The API for candidates and for a case's search."""

@@ -1,0 +1,94 @@
+from dataclasses import asdict
+from uuid import UUID
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from cases.api.base import CASEWORKERS, CaseView
+from cases.models import Case, Sensitivity
+from matching import casework, enrolment, hash_exchange
+from protection.web.downloads import attachment
+
+
+class SourceCoverageSerializer(s.Serializer):
+    source_id = s.UUIDField()
+    url = s.CharField()
+    known = s.IntegerField()
+    searched = s.IntegerField()
+    searched_at = s.DateTimeField(allow_null=True)
+    complete = s.BooleanField()
+
+
+class SensitivitySerializer(s.Serializer):
+    sensitivity = s.ChoiceField(Sensitivity.choices)
+
+
+class SearchSerializer(SensitivitySerializer):
+    watched = s.IntegerField()
+    coverage = SourceCoverageSerializer(many=True)
+
+
+class HashFileSerializer(s.Serializer):
+    file = s.FileField()
+
+
+class ImportedHashesSerializer(s.Serializer):
+    added = s.IntegerField()
+    known = s.IntegerField()
+    too_plain = s.IntegerField()
+
+
+class HashExportSerializer(s.Serializer):
+    form = s.ChoiceField(hash_exchange.FORMATS)
+    client_agreed = s.BooleanField()
+
+
+def _search(case: Case) -> Response:
+    facts = {
+        "sensitivity": case.sensitivity,
+        "watched": case.watched.count(),
+        "coverage": casework.coverage(case),
+    }
+    return Response(SearchSerializer(facts).data)
+
+
+class CaseSearch(CaseView):
+    roles = {"GET": CASEWORKERS, "PUT": CASEWORKERS}
+
+    @extend_schema(responses=SearchSerializer)
+    def get(self, request: Request, case_id: UUID) -> Response:
+        return _search(self.read("search"))
+
+    @extend_schema(request=SensitivitySerializer, responses=SearchSerializer)
+    def put(self, request: Request, case_id: UUID) -> Response:
+        case, sensitivity = self.case, Sensitivity(self.parse(SensitivitySerializer)["sensitivity"])
+        return _search(enrolment.set_sensitivity(case, sensitivity, actor=self.actor))
+
+
+class Hashes(CaseView):
+    roles = {"POST": CASEWORKERS, "DELETE": CASEWORKERS}
+
+    @extend_schema(request={"multipart/form-data": HashFileSerializer}, responses=ImportedHashesSerializer)
+    def post(self, request: Request, case_id: UUID) -> Response:
+        case, file = self.case, self.parse(HashFileSerializer)["file"]
+        return Response(asdict(hash_exchange.import_hashes(case, file.read(), actor=self.actor)))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, case_id: UUID) -> Response:
+        """Stops watching for the imported hashes."""
+        hash_exchange.remove_imported(self.case, actor=self.actor)
+        return Response(status=204)
+
+
+class HashExport(CaseView):
+    roles = {"POST": CASEWORKERS}
+
+    @extend_schema(request=HashExportSerializer, responses={(200, "text/plain"): OpenApiTypes.STR})
+    def post(self, request: Request, case_id: UUID) -> HttpResponse:
+        case, body = self.case, self.parse(HashExportSerializer)
+        text = hash_exchange.export_hashes(case, actor=self.actor, **body)
+        return attachment(text.encode(), f"{body['form']}.txt", "text/plain; charset=utf-8")

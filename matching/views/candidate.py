@@ -1,0 +1,70 @@
+"""One candidate's own page, and what follows from it."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST, require_safe
+
+from matching.models import ClientAnswer
+from matching.models.candidates import UNDECIDED
+from matching.review import follow_up, queue
+from matching.views.cards import REVIEWERS, candidate_for, cards
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.web.forms import refusals_on
+
+
+def _question(label: object) -> forms.TypedChoiceField:
+    answers = [
+        ("yes", gettext_lazy("Yes")),
+        ("no", gettext_lazy("No")),
+        ("unsure", gettext_lazy("Cannot say")),
+    ]
+    values = {"yes": True, "no": False}
+    return forms.TypedChoiceField(label=label, choices=answers, coerce=values.get, widget=forms.RadioSelect)
+
+
+class Answers(forms.Form):
+    is_me = _question(gettext_lazy("Is this you?"))
+    consented = _question(gettext_lazy("Did you agree to it being posted?"))
+
+
+@allow(*REVIEWERS)
+@require_safe
+def detail(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
+    candidate = candidate_for(request.user, candidate_id)
+    context = {
+        "card": cards([candidate], request.user)[0],
+        "undecided": candidate.state in UNDECIDED and candidate.case.is_working,
+        "held": queue.held_by_another(candidate, request.user),
+        "answer": ClientAnswer.objects.filter(candidate=candidate).first(),
+    }
+    return render(request, "matching/candidate.html", context)
+
+
+@allow(Role.CASEWORKER)
+def ask_client(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
+    candidate = candidate_for(request.user, candidate_id)
+    form = Answers(request.POST or None)
+    if form.is_valid():
+        with refusals_on(form):
+            follow_up.record_answer(candidate, actor=request.user, **form.cleaned_data)
+            messages.success(request, _("The client’s answer is on record."))
+            return redirect("matching:candidate", candidate_id)
+    follow_up.show_to_client(candidate, actor=request.user)
+    return render(request, "matching/ask.html", {"card": cards([candidate], request.user)[0], "form": form})
+
+
+@allow(*REVIEWERS)
+@require_POST
+def promote(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
+    follow_up.promote(candidate_for(request.user, candidate_id), actor=request.user)
+    messages.success(
+        request, _("The face is proposed as a reference. A supervisor other than you must approve it.")
+    )
+    return redirect("matching:candidate", candidate_id)

@@ -1,0 +1,109 @@
+"""The review console: one candidate at a time, with the next already in the page."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from matching import decisions
+from matching.models import Candidate, CandidateState, Decision
+from matching.models.candidates import TO_LOOK_AT
+from matching.review import exposure, looking, queue
+from matching.views.cards import REVIEWERS, candidate_for, cards, data_uri
+from protection.refusals import Refused
+from protection.staff.guard import StaffRequest, allow
+from protection.web.forms import sent
+
+
+class Position(forms.Form):
+    """Where in the queue the page is."""
+
+    case = forms.UUIDField(required=False)
+    following = forms.UUIDField(required=False)
+    decided = forms.UUIDField(required=False)
+
+
+class Verdict(Position):
+    decision = forms.ChoiceField(choices=Decision.choices)
+
+
+class Reveal(forms.Form):
+    clarity = forms.ChoiceField(choices=looking.Clarity.choices)
+
+
+def _deck(request: StaffRequest, case_id: UUID | None, first: UUID | None, **outcome: object) -> HttpResponse:
+    chosen = queue.claim_next(request.user, 2, case_id=case_id, first=first)
+    context = {
+        "cards": cards(chosen, request.user),
+        "case_id": case_id or "",
+        "minutes": exposure.note_activity(request.user) if chosen else 0,
+        **outcome,
+    }
+    return render(request, "matching/deck.html" if request.htmx else "matching/review.html", context)
+
+
+@allow(*REVIEWERS)
+@require_safe
+def review(request: StaffRequest) -> HttpResponse:
+    position = sent(Position(request.GET))
+    # An empty deck reloads itself, and must not lose the offer to undo.
+    decided = Candidate.objects.visible_to(request.user).filter(pk=position["decided"]).first()
+    return _deck(request, position["case"], position["following"], decided=decided)
+
+
+@allow(*REVIEWERS)
+@require_safe
+def waiting(request: StaffRequest) -> HttpResponse:
+    context = {
+        "waiting": queue.count(request.user, *TO_LOOK_AT),
+        "reposts": queue.count(request.user, CandidateState.REPOSTED),
+        "most": queue.COUNT_UP_TO,
+    }
+    return render(request, "matching/waiting.html", context)
+
+
+@allow(*REVIEWERS)
+@require_POST
+def decide(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
+    verdict = sent(Verdict(request.POST))
+    candidate = candidate_for(request.user, candidate_id)
+    try:
+        decided = decisions.decide(candidate, Decision(verdict["decision"]), actor=request.user)
+    except Refused as refusal:
+        if not request.htmx:
+            raise
+        return _deck(request, verdict["case"], verdict["following"], refusal=refusal.detail)
+    if request.htmx:
+        return _deck(request, verdict["case"], verdict["following"], decided=decided)
+    messages.success(request, decided.get_state_display())
+    return (
+        redirect("matching:review")
+        if "console" in request.POST
+        else redirect("matching:candidate", decided.pk)
+    )
+
+
+@allow(*REVIEWERS)
+@require_POST
+def undo(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
+    case_id = sent(Position(request.POST))["case"]
+    decisions.undo(candidate_for(request.user, candidate_id), actor=request.user)
+    if "console" not in request.POST:
+        return redirect("matching:candidate", candidate_id)
+    return redirect(reverse("matching:review", query={"following": candidate_id, "case": case_id or ""}))
+
+
+@allow(*REVIEWERS)
+@require_POST
+def reveal(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
+    clarity = looking.Clarity(sent(Reveal(request.POST))["clarity"])
+    candidate = candidate_for(request.user, candidate_id)
+    try:
+        shown = {"picture": data_uri(looking.reveal(candidate, clarity, actor=request.user))}
+    except Refused as refusal:
+        shown = {"refusal": refusal.detail}
+    return render(request, "matching/revealed.html" if request.htmx else "matching/revealed_page.html", shown)

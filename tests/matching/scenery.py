@@ -1,0 +1,75 @@
+"""A site, clients and a finished search, for tests of what happens to a match."""
+
+import io
+
+import pytest
+from PIL import Image
+
+from matching.crawl import sources
+from protection.demo.people import portrait
+from tests import material
+from tests.cases.builders import searching_case
+from tests.ledger import drain
+from tests.sites import Site, page
+
+CLIENT, STRANGER, OTHER_CLIENT = 0, 7, 2
+
+
+def edited(jpeg, change=lambda picture: picture, quality=70):
+    buffer = io.BytesIO()
+    change(Image.open(io.BytesIO(jpeg))).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
+class World:
+    def __init__(self, site, caseworker, supervisor):
+        self.site, self.caseworker, self.supervisor = site, caseworker, supervisor
+        self._posts = []
+        site.routes["/"] = lambda _request: page("".join(f'<a href="/{name}">x</a>' for name in self._posts))
+
+    def client(self, person=CLIENT, **details):
+        return searching_case(
+            self.caseworker, self.supervisor, [portrait(person, 0), portrait(person, 1)], **details
+        )
+
+    def post(self, name, content=None, *, file=None, tag="img"):
+        """A page at /NAME that shows /NAME.bin, or the file of an earlier post."""
+        self._posts.append(name)
+        self.site.routes[f"/{name}"] = page(f'<{tag} src="/{file or name}.bin"></{tag}>')
+        if content:
+            self.site.routes[f"/{name}.bin"] = content
+
+    def search(self):
+        terms = sources.Terms(requests_per_second=1000)
+        sources.add(self.site.url("/"), "A test", actor=self.supervisor, terms=terms)
+        drain()
+
+    def found(self, case):
+        """Each candidate as the sorted names of its posts."""
+        names = (
+            sorted(place.page_url.rsplit("/", 1)[1] for place in row.locations.all())
+            for row in case.candidates.all()
+        )
+        return sorted(names)
+
+    def candidate(self, case, name):
+        rows = case.candidates.all()
+        return next(
+            row for row in rows if any(place.page_url.endswith(f"/{name}") for place in row.locations.all())
+        )
+
+
+@pytest.fixture
+def world(transactional_db, caseworker, supervisor):
+    material.model_dir()
+    with Site() as site:
+        yield World(site, caseworker, supervisor)
+
+
+@pytest.fixture
+def candidate(world):
+    """One open candidate, from the post named "a"."""
+    case = world.client()
+    world.post("a", portrait(CLIENT, 3))
+    world.search()
+    return case.candidates.get()

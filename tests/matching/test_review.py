@@ -1,0 +1,164 @@
+import io
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.utils import timezone
+from PIL import Image
+from playwright.sync_api import expect
+
+from matching import decisions
+from matching.models import Candidate, Decision, Shift
+from matching.review import exposure, looking, queue
+from protection.audit.models import Entry
+from protection.demo.people import portrait
+from protection.refusals import Forbidden
+from tests.ledger import race
+from tests.matching.scenery import CLIENT, OTHER_CLIENT
+from tests.staff import api_as, make_staff, portal_as
+
+
+@pytest.fixture
+def three(world):
+    """Three open candidates of one client, likeliest first."""
+    case = world.client(name="Marker Name")
+    for take in (3, 4, 5):
+        world.post(f"marker-path-{take}", portrait(CLIENT, take))
+    world.search()
+    return list(case.candidates.order_by("-rank"))
+
+
+def test_urgent_cases_come_first_and_then_the_likeliest(world, three, reviewer):
+    urgent = world.client(OTHER_CLIENT, urgent=True)
+    world.post("urgent", portrait(OTHER_CLIENT, 3))
+    world.search()
+    urgent.candidates.update(rank=0.1)
+    assert queue.claim_next(reviewer, 4) == [urgent.candidates.get(), *three]
+
+
+@pytest.mark.races
+def test_two_reviewers_never_get_the_same_candidate(three):
+    reviewers = [make_staff("reviewer") for _ in range(5)]
+    claims = race(*[lambda who=who: queue.claim_next(who, 1) for who in reviewers])
+    assert sorted(candidate.pk for claim in claims for candidate in claim) == sorted(row.pk for row in three)
+
+
+def test_a_claim_runs_out_and_unsure_goes_to_a_colleague(world, three, reviewer):
+    assert queue.claim_next(reviewer, 3) == three
+    assert queue.claim_next(world.caseworker, 3) == []
+    Candidate.objects.update(claimed_until=timezone.now() - timedelta(seconds=1))
+    decisions.decide(three[2], Decision.UNSURE, actor=reviewer)
+    assert queue.claim_next(world.caseworker, 1) == [three[2]]
+    Candidate.objects.update(claimed_until=None)
+    assert queue.claim_next(reviewer, 3) == three[:2]
+
+
+def test_a_reviewer_sees_no_name_and_no_address(three, reviewer):
+    portal, api = portal_as(reviewer), api_as(reviewer)
+    answers = [portal.get(f"/review/{path}") for path in ("", "grid/", "all/", f"{three[0].pk}/")]
+    answers += [api.get("/api/v1/candidates/"), api.get(f"/api/v1/candidates/{three[0].pk}/")]
+    assert [answer.status_code for answer in answers] == [200] * 6
+    assert not any(b"Marker Name" in answer.content or b"marker-path" in answer.content for answer in answers)
+    assert api.get(f"/api/v1/cases/{three[0].case_id}/candidates/").status_code == 403
+
+
+def test_the_whole_picture_is_blurred_and_grey_on_the_server_and_each_reveal_is_audited(candidate, reviewer):
+    def pixels(**body):
+        answer = api_as(reviewer).post(f"/api/v1/candidates/{candidate.pk}/reveal/", body, format="json")
+        return np.asarray(Image.open(io.BytesIO(answer.content)), float)
+
+    default, colour = pixels(), pixels(clarity="colour")
+    assert (default.ndim, colour.ndim) == (2, 3)
+    assert np.abs(np.diff(default)).max() < 10 < 100 < np.abs(np.diff(colour.mean(axis=2))).max()
+    assert Entry.objects.filter(action="candidate.revealed").count() == 2
+
+
+def test_the_daily_limit_counts_pictures_and_starts_again_each_day(three, reviewer, admin):
+    exposure.set_policy(break_after_minutes=30, reveals_a_day=1, actor=admin)
+    for clarity in looking.Clarity:
+        looking.reveal(three[0], clarity, actor=reviewer)
+    with pytest.raises(Forbidden, match="exposure_limit"):
+        looking.reveal(three[1], looking.Clarity.GREY, actor=reviewer)
+    Shift.objects.update(day=timezone.localdate() - timedelta(days=1))
+    assert looking.reveal(three[1], looking.Clarity.GREY, actor=reviewer).startswith(b"\xff\xd8")
+
+
+def test_a_break_is_suggested_until_one_is_taken(reviewer):
+    assert exposure.note_activity(reviewer) == 0
+    Shift.objects.update(stretch_began_at=timezone.now() - timedelta(minutes=40))
+    assert exposure.note_activity(reviewer) == 40
+    Shift.objects.update(last_active_at=timezone.now() - exposure.BREAK)
+    assert exposure.note_activity(reviewer) == 0
+
+
+def test_the_grid_dismisses_only_the_ticked_faces(three, reviewer):
+    portal_as(reviewer).post("/review/grid/", {"candidates": [three[1].pk, three[2].pk]})
+    assert [Candidate.objects.get(pk=row.pk).state for row in three] == ["open", "rejected", "rejected"]
+
+
+def test_the_api_lists_candidates_with_their_locations_and_takes_a_decision(world, candidate):
+    api = api_as(world.caseworker)
+    listed = api.get(f"/api/v1/cases/{candidate.case_id}/candidates/").json()
+    (row,) = listed["results"]
+    assert (listed["next"], row["kind"], row["state"]) == (None, "face", "open")
+    place = {
+        "page_url": world.site.url("/a"),
+        "media_url": world.site.url("/a.bin"),
+        "seconds": None,
+        "state": "new",
+    }
+    assert row["locations"] == [place]
+    decide = f"/api/v1/candidates/{row['id']}/decide/"
+    for body in ({}, {"decision": "delete"}, {"decision": None}, []):
+        refused = api.post(decide, body, format="json")
+        assert (refused.status_code, set(refused.json())) == (400, {"code", "detail"})
+    assert api.post(decide, {"decision": "remove"}, format="json").json()["state"] == "confirmed"
+    assert api.post(decide, {"decision": "leave"}, format="json").status_code == 409
+    assert (
+        api_as(make_staff("caseworker")).post(decide, {"decision": "leave"}, format="json").status_code == 404
+    )
+
+
+def test_a_new_candidate_appears_without_a_reload_and_is_decided_and_undone_by_key(
+    world, open_page, reviewer
+):
+    case = world.client()
+    page = open_page(reviewer)
+    faults = []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.goto("/review/")
+    page.wait_for_selector("body[data-live]")
+    expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
+    world.post("a", portrait(CLIENT, 3))
+    world.search()
+
+    expect(page.get_by_alt_text("The face that was found")).to_be_visible()
+    expect(page.get_by_alt_text("The whole picture")).to_have_count(0)
+    page.wait_for_selector("#deck:not(.htmx-settling)")
+    page.keyboard.press("b")
+    expect(page.get_by_alt_text("The whole picture")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.get_by_alt_text("The whole picture")).to_have_count(0)
+    page.keyboard.press("1")
+    expect(page.get_by_text("Last decision:")).to_be_visible()
+    assert case.candidates.get().state == "confirmed"
+    page.keyboard.press("z")
+    expect(page.get_by_alt_text("The face that was found")).to_be_visible()
+    assert (case.candidates.get().state, faults) == ("open", [])
+
+
+def test_the_next_candidate_is_on_screen_before_the_server_answers_and_a_lost_decision_is_said(
+    three, open_page, reviewer
+):
+    page = open_page(reviewer)
+    page.goto("/review/")
+    held = []
+    page.route("**/decide/", lambda route: held.append(route))
+    page.keyboard.press("3")
+    expect(page.locator(f"[data-candidate='{three[1].pk}']")).to_be_visible()
+    page.keyboard.press("3")
+    page.wait_for_timeout(100)
+    (request,) = held
+    request.abort()
+    expect(page.get_by_text("That decision was not saved")).to_be_visible()
+    expect(page.locator(f"[data-candidate='{three[0].pk}']")).to_be_visible()
