@@ -41,6 +41,8 @@ class Calibration:
     people: int = 0
     comparisons: int = 0
     note: str = ""
+    # Short hashes of the people whom it was fitted on, so that `evaluate` can leave them out.
+    fitted_on: frozenset[str] = field(default=frozenset(), repr=False)
 
     @property
     def step_per_decade(self) -> float:
@@ -68,6 +70,7 @@ class Calibration:
             "thresholds": dict(self.thresholds),
             "false_per_million": dict(self.false_per_million),
             "mean": [round(value, 6) for value in self.mean.tolist()],
+            "fitted_on": " ".join(sorted(self.fitted_on)),
         }
         lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in values.items())
         return f"{{\n{lines}\n}}\n"
@@ -86,6 +89,7 @@ class Calibration:
                 people=int(values.get("people", 0)),
                 comparisons=int(values.get("comparisons", 0)),
                 note=str(values.get("note", "")),
+                fitted_on=frozenset(str(values.get("fitted_on", "")).split()),
             )
         except InvalidCalibration:
             raise

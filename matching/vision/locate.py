@@ -30,6 +30,8 @@ THUMBNAIL_SIDE = 128
 # A face 45° from every search scores about 0.4, and so does much clutter. A sheet tells them apart.
 PROPOSAL_SCORE = 0.3
 SURE_SCORE = 0.7
+# A proposal this strong is probably upright, and is tried as it stands first.
+CLEAR_SCORE = 0.87
 MAX_DOUBTFUL = 8
 # Smaller faces hold too little to recognise, and all look alike to the embedder.
 MIN_FACE_SIZE = 18
@@ -42,7 +44,6 @@ FINAL_TILE, FINAL_FACE, FACE_SCORE = 192, 150, 0.7
 NEARLY_BEST = 0.05
 # Upside-down and sideways faces stay below this in the close look, so one above it needs no sheet.
 UPRIGHT_SCORE = 0.92
-LIKELY_UPRIGHT_SCORE = 0.9
 # Beyond this the landmarks lag behind the true roll, and the last step is repeated.
 MAX_REMAINING_ROLL = math.radians(12)
 
@@ -76,7 +77,8 @@ class Locator:
         for proposal in sure[:limit] + doubtful:
             if not any(map(proposal.overlaps, faces)) and (face := self._settle(pixels, proposal)):
                 faces.append(face)
-        return _largest_first(_distinct(faces))[:limit], max(0, len(sure) - limit)
+        faces = [face for face in _distinct(faces) if face.size >= MIN_FACE_SIZE]
+        return _largest_first(faces)[:limit], max(0, len(sure) - limit)
 
     def _propose(self, pixels: np.ndarray) -> list[Located]:
         """Best first."""
@@ -92,24 +94,26 @@ class Locator:
         return _distinct(found)
 
     def _settle(self, pixels: np.ndarray, proposal: Located) -> Located | None:
-        guess = None
-        if proposal.score >= LIKELY_UPRIGHT_SCORE:
-            guess = self._look_closely(pixels, proposal, proposal.roll)
-            if guess and guess.score >= UPRIGHT_SCORE and _agree(guess.roll, proposal.roll):
-                return guess
+        guess = self._look_closely(pixels, proposal, proposal.roll) if proposal.score >= CLEAR_SCORE else None
+        steady = guess is not None and _agree(guess.roll, proposal.roll)
+        if guess and steady and guess.score >= UPRIGHT_SCORE:
+            return guess
         upright = self._turn_upright(pixels, proposal)
         if upright is None:
-            return None
+            # Some profiles and half-covered faces are clear at full size, and nothing on a sheet.
+            return guess or (proposal if proposal.score >= CLEAR_SCORE else None)
         rough, roll = upright
-        if guess and _agree(guess.roll, roll) and _agree(proposal.roll, roll):
+        if steady and _agree(proposal.roll, roll):
             return guess
         face = self._look_closely(pixels, rough, roll)
         if face and not _agree(face.roll, roll):
             face = self._look_closely(pixels, face, face.roll) or face
+        if guess and (face is None or guess.score > face.score + NEARLY_BEST / 2):
+            return guess
         if face is None and min(proposal.score, rough.score) >= SURE_SCORE:
             # A tiny or blurred face can be clear when small and dissolve when enlarged.
-            face = replace(rough, score=min(rough.score, FACE_SCORE))
-        return face if face and face.size >= MIN_FACE_SIZE else None
+            return replace(rough, score=FACE_SCORE)
+        return face
 
     def _turn_upright(self, pixels: np.ndarray, proposal: Located) -> tuple[Located, float] | None:
         """The face as the best tile shows it, and the roll around which the tiles score highest."""
