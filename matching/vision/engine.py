@@ -52,9 +52,8 @@ class Engine:
     def sight(self, pixels: np.ndarray, scale: float = 1.0) -> tuple[list[Sighting], int]:
         """Faces, largest first, and how many were left out."""
         faces, left_out = self.locator.locate(pixels, limits.MAX_FACES)
-        return [
-            Sighting(face, geometry.aligned_face(pixels, face.landmarks), scale) for face in faces
-        ], left_out
+        cut = [quality.lit(geometry.aligned_face(pixels, face.landmarks)) for face in faces]
+        return [Sighting(*pair, scale) for pair in zip(faces, cut, strict=True)], left_out
 
     def embed(self, sightings: list[Sighting]) -> list[Face]:
         vectors = self.embedder.embed([sighting.aligned for sighting in sightings])

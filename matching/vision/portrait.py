@@ -1,13 +1,14 @@
 """The checks on a photo that is to become a reference."""
 
-from matching.vision import quality, render
+from matching.vision import copies, quality, render
 from matching.vision.decode import Picture
 from matching.vision.engine import Engine
 from matching.vision.results import Code, Portrait, Rejected
 
 # Below this the embedder sees an enlargement, and every blurred stranger looks alike.
 MIN_FACE_SIZE = 64
-MIN_SHARPNESS = 0.12
+# Under half of what a press photo has: a blur of a fiftieth of the face, or a shake of an eighth.
+MIN_SHARPNESS = 0.55
 # The subject must be this many times as wide as anyone else, which is twice the area.
 DOMINANCE = 1.4
 
@@ -24,4 +25,5 @@ def inspect(engine: Engine, picture: Picture) -> Portrait:
     if quality.sharpness(subject.aligned) < MIN_SHARPNESS:
         raise Rejected(Code.BLURRED, "The face is too blurred.")
     [face] = engine.embed([subject])
-    return Portrait(face, render.jpeg(render.face_crop(picture, face.box, face.landmarks, render.CROP_SIDE)))
+    crop = render.jpeg(render.face_crop(picture, face.box, face.landmarks, render.CROP_SIDE))
+    return Portrait(face, crop, copies.fingerprint(picture.pixels))

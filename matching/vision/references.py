@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from matching.vision.calibration import Calibration, Sensitivity
-from matching.vision.results import Vector
+from matching.vision.copies import HashList
+from matching.vision.results import Portrait, Vector
 
 # Each reference is another chance for a stranger to match.
 MAX_REFERENCES = 4
-# Resized and recompressed copies of a photo score above this; two shots of one sitting score below.
-DUPLICATE_SCORE = 0.97
+# A photo that was saved again scores above this; two shots of one sitting score below.
+DUPLICATE_SCORE = 0.98
+COPY_SCORE = 0.85
 # Two photos resemble each other from this share of the wide threshold, which few strangers reach.
 OUTLIER_SHARE = 0.75
 
@@ -53,5 +55,15 @@ def outliers(vectors: Sequence[Vector], calibration: Calibration) -> list[int]:
 
 
 def is_duplicate(vector: Vector, others: Sequence[Vector], calibration: Calibration) -> bool:
-    """Whether the photo is one of the others again, perhaps resized or recompressed."""
+    """Whether the face is so like one of the others that the photo adds nothing."""
     return bool((calibration.centre(others) @ calibration.centre(vector)[0] >= DUPLICATE_SCORE).any())
+
+
+def is_copy(portrait: Portrait, others: Sequence[Portrait], calibration: Calibration) -> bool:
+    """Whether the photo is one of the others, resized, recompressed or mirrored.
+
+    Those changes move the vector as far as a second shot of the same sitting does, so the whole
+    picture has to agree as well.
+    """
+    alike = [other for other in others if calibration.score(portrait.vector, other.vector) >= COPY_SCORE]
+    return bool(HashList((0, other.fingerprint) for other in alike).search(portrait.fingerprint))

@@ -89,6 +89,8 @@ class Portrait:
 
     face: Face
     crop: bytes = field(repr=False)
+    # Of the whole photo.
+    fingerprint: Fingerprint = field(repr=False)
 
     @property
     def vector(self) -> Vector:

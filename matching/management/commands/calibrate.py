@@ -67,6 +67,6 @@ class Command(commands.Command):
         if calibration.people < ADVISED_PEOPLE:
             self.stdout.write(f"With fewer than {ADVISED_PEOPLE} people, these rates are rough.")
         self.stdout.write(
-            f"Wrote {output}. Check it on other people with `protection evaluate DIR --calibration {output}`. "
+            f"Wrote {output}. Check it with `protection evaluate DIR --calibration {output}`. "
             "Nothing changes until an admin adopts it."
         )

@@ -20,7 +20,7 @@ MISSED = -1.0
 
 @dataclass(frozen=True)
 class Protocol:
-    """A client has at least `min_photos` that are not profiles. The first few are references; the rest, probes."""
+    """A client has `min_photos` that are not profiles. The first few are references; the rest, probes."""
 
     references: int
     min_photos: int
@@ -84,7 +84,7 @@ class Trial:
         return self._count([(n, p.face) for n, s in enumerate(self.subjects) for p in s.photos if p.face])
 
     def bystanders(self) -> Strangers:
-        """The same for the other faces in those photos. They have no labels, so some may really be clients."""
+        """The same for the other faces in those photos. They have no labels, so some may be clients."""
         return self._count(
             [(n, f) for n, s in enumerate(self.subjects) for p in s.photos for f in p.bystanders]
         )
