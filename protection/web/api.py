@@ -34,7 +34,7 @@ class Pages(pagination.PageNumberPagination):
 
 class JSONParser(parsers.JSONParser):
     def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
-        if int(stream.META.get("CONTENT_LENGTH") or 0) > MAX_JSON_BYTES:
+        if int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > MAX_JSON_BYTES:
             raise exceptions.ParseError(_("The JSON body is over 2 MB."))
         try:
             # JSON is UTF-8 whatever the header says; the "-sig" accepts what Windows tools save.
