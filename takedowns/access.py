@@ -1,0 +1,50 @@
+"""Loading findings and notices through the case's gate, and locking them for a change."""
+
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from cases.access import Anyone, locked_for
+from cases.models import Case
+from protection.refusals import Conflict
+from protection.staff.models import Staff
+from takedowns.models import Finding, Notice
+
+
+def finding_for(staff: Staff, finding_id: UUID) -> Finding:
+    return get_object_or_404(Finding.objects.visible_to(staff), pk=finding_id)
+
+
+def notice_for(staff: Staff, notice_id: UUID) -> Notice:
+    return get_object_or_404(Notice.objects.visible_to(staff), pk=notice_id)
+
+
+def working(case: Case, actor: Anyone) -> Case:
+    case = locked_for(case, actor)
+    if not case.is_working:
+        raise case.wrong_state()
+    return case
+
+
+def stopped() -> Conflict:
+    return Conflict("may_be_minor", _("This item may show a minor, so all work on it has stopped."))
+
+
+def require_standing(finding: Finding) -> None:
+    if finding.stopped:
+        raise stopped()
+    if finding.retracted_at:
+        raise Conflict("retracted", _("This finding was retracted."))
+
+
+def locked_finding(finding: Finding, actor: Anyone) -> Finding:
+    """A fresh copy of a standing finding, with its working case locked."""
+    finding = get_object_or_404(working(finding.case, actor).findings, pk=finding.pk)
+    require_standing(finding)
+    return finding
+
+
+def locked_notice(notice: Notice, actor: Anyone) -> Notice:
+    """A fresh copy, with its case locked, whatever state that is in."""
+    return get_object_or_404(locked_for(notice.case, actor).notices, pk=notice.pk)

@@ -1,0 +1,1 @@
+"""The API for findings, evidence, recipients and notices."""

@@ -1,0 +1,139 @@
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from cases.access import case_for
+from protection.audit import chain as audit
+from takedowns import findings, listing
+from takedowns.access import finding_for
+from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView
+from takedowns.models import Check, Finding, State
+
+
+class FindingSerializer(serializers.ModelSerializer[Finding]):
+    page_url = serializers.CharField()
+    media_url = serializers.SerializerMethodField()
+    next_check_at = serializers.DateTimeField(source="due_at", allow_null=True)
+
+    class Meta:
+        model = Finding
+        fields = [
+            *("id", "case", "page_url", "media_url", "state", "reason", "stopped", "client_confirmed"),
+            *("created_at", "checked_at", "next_check_at", "removed_at", "verified_at", "reappeared_at"),
+            *("google_delisted_at", "bing_delisted_at", "exhausted_at", "retracted_at"),
+        ]
+
+    def get_media_url(self, finding: Finding) -> str | None:
+        return finding.media_url or None
+
+    def to_representation(self, finding: Finding) -> dict[str, Any]:
+        hidden = {"page_url": "", "media_url": None} if finding.stopped else {}
+        return super().to_representation(finding) | hidden
+
+
+class NewFindingSerializer(serializers.Serializer[Any]):
+    page_url = serializers.CharField(max_length=8192)
+    media_url = serializers.CharField(max_length=8192, allow_blank=True, allow_null=True, default="")
+    may_be_minor = serializers.BooleanField(default=False)
+
+
+class FindingFilterSerializer(serializers.Serializer[Any]):
+    show = serializers.ChoiceField(list(listing.SHOWS), default="")
+    q = serializers.CharField(default="", allow_blank=True, help_text="Part of an address.")
+
+
+class CheckSerializer(serializers.ModelSerializer[Check]):
+    note = serializers.CharField()
+
+    class Meta:
+        model = Check
+        fields = ["at", "state", "reason", "by", "note"]
+
+
+class StateByHandSerializer(serializers.Serializer[Any]):
+    state = serializers.ChoiceField([state.value for state in findings.STATES_BY_HAND])
+    note = serializers.CharField(max_length=MAX_NOTE_CHARACTERS, allow_blank=True, default="")
+
+
+class DelistingSerializer(serializers.Serializer[Any]):
+    engines = serializers.ListField(child=serializers.ChoiceField(findings.SEARCH_ENGINES), max_length=10)
+
+
+def _answer(finding: Finding, status: int = 200) -> Response:
+    return Response(FindingSerializer(finding).data, status)
+
+
+class CaseFindings(CaseworkView):
+    @extend_schema(parameters=[FindingFilterSerializer], responses=FindingSerializer(many=True))
+    def get(self, request: Request, case_id: UUID) -> Response:
+        case, wanted = case_for(self.actor, case_id), FindingFilterSerializer(data=request.query_params)
+        wanted.is_valid(raise_exception=True)
+        audit.record("findings.viewed", actor=self.actor, case_id=case.pk)
+        rows = listing.findings(case, wanted.validated_data["show"], wanted.validated_data["q"])
+        return self.listing(rows, FindingSerializer)
+
+    @extend_schema(request=NewFindingSerializer, responses={201: FindingSerializer})
+    def post(self, request: Request, case_id: UUID) -> Response:
+        """Adds a location that the client already knows, and checks it."""
+        case, body = case_for(self.actor, case_id), self.parse(NewFindingSerializer)
+        urls = body["page_url"], body["media_url"] or ""
+        return _answer(findings.add(case, *urls, actor=self.actor, may_be_minor=body["may_be_minor"]), 201)
+
+
+class OneFinding(CaseworkView):
+    @extend_schema(responses=FindingSerializer)
+    def get(self, request: Request, finding_id: UUID) -> Response:
+        finding = finding_for(self.actor, finding_id)
+        audit.record("finding.viewed", actor=self.actor, case_id=finding.case_id, subject=finding)
+        return _answer(finding)
+
+
+class Checks(CaseworkView):
+    @extend_schema(responses=CheckSerializer(many=True))
+    def get(self, request: Request, finding_id: UUID) -> Response:
+        return self.listing(finding_for(self.actor, finding_id).checks.all(), CheckSerializer)
+
+
+class Recheck(CaseworkView):
+    @extend_schema(request=None, responses={202: FindingSerializer})
+    def post(self, request: Request, finding_id: UUID) -> Response:
+        return _answer(findings.recheck(finding_for(self.actor, finding_id), actor=self.actor), 202)
+
+
+class SetState(CaseworkView):
+    @extend_schema(request=StateByHandSerializer, responses=FindingSerializer)
+    def post(self, request: Request, finding_id: UUID) -> Response:
+        """Records what a person saw at a page that cannot be fetched."""
+        finding, body = finding_for(self.actor, finding_id), self.parse(StateByHandSerializer)
+        return _answer(findings.set_state(finding, State(body["state"]), body["note"], actor=self.actor))
+
+
+class Retract(CaseworkView):
+    @extend_schema(request=None, responses=FindingSerializer)
+    def post(self, request: Request, finding_id: UUID) -> Response:
+        return _answer(findings.retract(finding_for(self.actor, finding_id), actor=self.actor))
+
+
+class StopAsMinor(CaseworkView):
+    @extend_schema(request=None, responses=FindingSerializer)
+    def post(self, request: Request, finding_id: UUID) -> Response:
+        findings.stop_as_minor(finding_for(self.actor, finding_id), actor=self.actor)
+        return _answer(finding_for(self.actor, finding_id))
+
+
+class ClientConfirmed(CaseworkView):
+    @extend_schema(request=None, responses=FindingSerializer)
+    def post(self, request: Request, finding_id: UUID) -> Response:
+        return _answer(findings.confirm_by_client(finding_for(self.actor, finding_id), actor=self.actor))
+
+
+class Delisting(CaseworkView):
+    @extend_schema(request=DelistingSerializer, responses=FindingSerializer)
+    def put(self, request: Request, finding_id: UUID) -> Response:
+        """The search engines that no longer list it."""
+        finding, body = finding_for(self.actor, finding_id), self.parse(DelistingSerializer)
+        return _answer(findings.set_delisted(finding, body["engines"], actor=self.actor))

@@ -1,0 +1,169 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from cases.access import case_for
+from protection.audit import chain as audit
+from protection.tables import MAX_ROWS
+from takedowns import listing
+from takedowns.access import notice_for
+from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary, download
+from takedowns.models import Event, EventKind, Notice, Recipient, Signer
+from takedowns.notices import correspondence, drafts, exports, ladder, mailing, review
+
+
+class NoticeSerializer(serializers.ModelSerializer[Notice]):
+    host = serializers.CharField()
+
+    class Meta:
+        model = Notice
+        fields = [
+            *("id", "case", "reference", "state", "route", "language", "signer", "recipient", "host", "step"),
+            *("follows", "created_at", "approved_at", "sent_at", "deadline_at", "remind_at"),
+        ]
+
+
+class LackSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField()
+    text = serializers.CharField()
+
+
+class FormFieldSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    value = serializers.CharField()
+
+
+class ReviewSerializer(serializers.Serializer[Any]):
+    findings = serializers.ListField(child=serializers.UUIDField(), source="finding_ids")
+    parts = serializers.DictField()
+    missing = LackSerializer(many=True)
+    warnings = serializers.ListField(child=serializers.CharField(), source="cautions")
+    recipient_learns = serializers.ListField(child=serializers.CharField())
+    uploader_learns = serializers.CharField()
+    form_fields = FormFieldSerializer(many=True)
+
+
+class NoticeDetailSerializer(NoticeSerializer, ReviewSerializer):  # type: ignore[misc]
+    class Meta(NoticeSerializer.Meta):
+        fields = [*NoticeSerializer.Meta.fields, *ReviewSerializer._declared_fields]
+
+    def to_representation(self, notice: Notice) -> dict[str, Any]:
+        return {**NoticeSerializer(notice).data, **ReviewSerializer(review.of(notice)).data}
+
+
+class NoticeChangeSerializer(serializers.Serializer[Any]):
+    route = serializers.CharField(required=False, help_text="Suggested if it is left out.")
+    language = serializers.CharField(required=False)
+    signer = serializers.ChoiceField(Signer.values, required=False)
+    recipient = serializers.PrimaryKeyRelatedField(
+        queryset=Recipient.objects.all(), pk_field=serializers.UUIDField(), required=False, allow_null=True
+    )
+    parts = serializers.DictField(source="answers", required=False, help_text="By key: see routes/.")
+
+
+class NewNoticeSerializer(NoticeChangeSerializer):
+    findings = serializers.ListField(child=serializers.UUIDField(), min_length=1, max_length=MAX_ROWS)
+
+
+class EventSerializer(serializers.ModelSerializer[Event]):
+    note = serializers.CharField(max_length=MAX_NOTE_CHARACTERS, allow_blank=True, default="")
+
+    class Meta:
+        model = Event
+        fields = ["kind", "at", "note", "by"]
+        read_only_fields = ["by"]
+
+
+def _answer(notice: Notice, status: int = 200) -> Response:
+    return Response(NoticeDetailSerializer(notice).data, status)
+
+
+class Notices(CaseworkView):
+    @extend_schema(request=NewNoticeSerializer, responses={201: NoticeDetailSerializer})
+    def post(self, request: Request) -> Response:
+        body = self.parse(NewNoticeSerializer)
+        return _answer(drafts.draft(body.pop("findings"), drafts.Choices(**body), actor=self.actor), 201)
+
+
+class CaseNotices(CaseworkView):
+    @extend_schema(responses=NoticeSerializer(many=True))
+    def get(self, request: Request, case_id: UUID) -> Response:
+        case = case_for(self.actor, case_id)
+        audit.record("notices.viewed", actor=self.actor, case_id=case.pk)
+        return self.listing(listing.notices(case), NoticeSerializer)
+
+
+class OneNotice(CaseworkView):
+    @extend_schema(responses=NoticeDetailSerializer)
+    def get(self, request: Request, notice_id: UUID) -> Response:
+        notice = notice_for(self.actor, notice_id)
+        audit.record("notice.viewed", actor=self.actor, case_id=notice.case_id, subject=notice)
+        return _answer(notice)
+
+    @extend_schema(request=NoticeChangeSerializer, responses=NoticeDetailSerializer)
+    def patch(self, request: Request, notice_id: UUID) -> Response:
+        """Changes a draft."""
+        notice = notice_for(self.actor, notice_id)
+        choices = drafts.Choices(**{"recipient": notice.recipient, **self.parse(NoticeChangeSerializer)})
+        return _answer(drafts.edit(notice, choices, actor=self.actor))
+
+
+class Approve(CaseworkView):
+    @extend_schema(request=None, responses=NoticeDetailSerializer)
+    def post(self, request: Request, notice_id: UUID) -> Response:
+        """Refused, with the codes of what is `missing`, until the route's required parts are there."""
+        return _answer(drafts.approve(notice_for(self.actor, notice_id), actor=self.actor))
+
+
+class Cancel(CaseworkView):
+    @extend_schema(request=None, responses=NoticeDetailSerializer)
+    def post(self, request: Request, notice_id: UUID) -> Response:
+        return _answer(drafts.cancel(notice_for(self.actor, notice_id), actor=self.actor))
+
+
+class Send(CaseworkView):
+    @extend_schema(request=None, responses={202: NoticeDetailSerializer})
+    def post(self, request: Request, notice_id: UUID) -> Response:
+        """Mails an approved notice, at most once."""
+        return _answer(mailing.send(notice_for(self.actor, notice_id), actor=self.actor), 202)
+
+
+class NextStep(CaseworkView):
+    @extend_schema(request=None, responses=NoticeSerializer(many=True))
+    def post(self, request: Request, notice_id: UUID) -> Response:
+        """Drafts the step after a sent notice, or skips the step of a draft."""
+        made = ladder.draft_next(notice_for(self.actor, notice_id), actor=self.actor)
+        return Response({"results": NoticeSerializer(made, many=True).data, "next": None})
+
+
+class Exhaust(CaseworkView):
+    @extend_schema(request=None, responses=NoticeDetailSerializer)
+    def post(self, request: Request, notice_id: UUID) -> Response:
+        return _answer(ladder.exhaust(notice_for(self.actor, notice_id), actor=self.actor))
+
+
+class Events(CaseworkView):
+    @extend_schema(responses=EventSerializer(many=True))
+    def get(self, request: Request, notice_id: UUID) -> Response:
+        return self.listing(notice_for(self.actor, notice_id).events.all(), EventSerializer)
+
+    @extend_schema(request=EventSerializer, responses={201: NoticeDetailSerializer})
+    def post(self, request: Request, notice_id: UUID) -> Response:
+        """Records a sending by hand, a reply, a refusal or a counter-notice."""
+        notice, body = notice_for(self.actor, notice_id), self.parse(EventSerializer)
+        kind = EventKind(body["kind"])
+        return _answer(
+            correspondence.record(notice, kind, body["note"], body.get("at"), actor=self.actor), 201
+        )
+
+
+class Export(CaseworkView):
+    @extend_schema(responses=binary(*exports.CONTENT_TYPES.values()))
+    def get(self, request: Request, notice_id: UUID, kind: str) -> HttpResponse:
+        """Marked as a draft until it is approved."""
+        return download(exports.export(notice_for(self.actor, notice_id), kind, actor=self.actor))

@@ -1,0 +1,90 @@
+"""The stream of checks: each due finding is fetched, judged and given its next time."""
+
+from dataclasses import replace
+from functools import partial
+
+from django.db import transaction
+from django.utils import timezone
+
+from cases.access import changed
+from cases.models import Case, ConsentKind
+from protection.audit.chain import Actor
+from protection.jobs import streams
+from protection.jobs.models import Priority, Queue
+from protection.web import live
+from takedowns import evidence
+from takedowns.checks import schedule, states
+from takedowns.checks.memory import Memory
+from takedowns.checks.verdict import Examination, Verdict
+from takedowns.models import Finding, Reason, State
+from takedowns.notices import ladder
+
+
+def _examine(finding: Finding) -> Verdict:
+    wanted = finding.wants_capture or finding.removed_at is not None
+    return Examination(
+        finding.page_url,
+        finding.media_url,
+        Memory.load(finding.memory),
+        seen=finding.last_seen_at is not None,
+        whole=wanted and finding.case.has_consent(ConsentKind.EVIDENCE),
+        original=partial(evidence.original, finding),
+    ).verdict()
+
+
+def _record(case: Case, finding: Finding, verdict: Verdict) -> None:
+    before = finding.state
+    finding.change(memory=verdict.memory.dump())
+    back = states.record(finding, verdict.state, verdict.reason, seen=bool(verdict.sighting))
+    capture = None
+    if verdict.sighting and (finding.wants_capture or back) and case.has_consent(ConsentKind.EVIDENCE):
+        capture = evidence.capture(finding, verdict.sighting)
+    if back:
+        ladder.came_back(finding)
+    if capture:
+        evidence.note_custody("evidence.captured", capture, Actor.SYSTEM)
+    if finding.state != before:
+        changed("finding.state_changed", case, Actor.SYSTEM, finding, state=finding.state)
+    live.publish("findings", case.pk)
+
+
+def _work(batch: streams.Batch[Finding]) -> None:
+    (examined,) = batch.rows
+    verdict = _examine(examined) if examined.case.is_working and examined.is_standing else None
+    with transaction.atomic():
+        # The case is locked before the finding, in the order that every action of staff takes.
+        case = examined.case.locked()
+        with batch.commit() as held:
+            if not held:
+                return
+            finding = Finding.objects.get(pk=examined.pk)
+            if not case.is_working or not finding.is_standing:
+                batch.finish(held)
+            elif verdict is None or (finding.due_at, finding.media_key) != (
+                examined.due_at,
+                examined.media_key,
+            ):
+                batch.finish(held, due_at=timezone.now())  # asked for again meanwhile, so this look is stale
+            else:
+                merged = verdict.memory.knowing(Memory.load(finding.memory).opened())
+                _record(case, finding, replace(verdict, memory=merged))
+                due_at = schedule.next_check(finding, timezone.now())
+                batch.finish(held, due_at=due_at, priority=Priority.BACKGROUND)
+
+
+def _give_up(finding: Finding, _failure: str) -> None:
+    finding.refresh_from_db()
+    states.record(finding, State.UNKNOWN, Reason.CHECK_FAILED, seen=False)
+    finding.change(due_at=schedule.next_check(finding, timezone.now()))
+
+
+streams.register(
+    streams.Stream(
+        name=schedule.STREAM,
+        queue=Queue.CASEWORK,
+        rows=Finding.objects.all,
+        work=_work,
+        give_up=_give_up,
+        max_attempts=3,
+    )
+)

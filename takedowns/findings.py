@@ -1,0 +1,185 @@
+"""Opening findings, and what staff do to one."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cases import minors
+from cases.access import changed, locked_for
+from cases.models import Case, MinorStop
+from matching import watchlist
+from matching.vision.copies import Fingerprint
+from protection.jobs import dispatch
+from protection.refusals import Conflict, Refused
+from protection.staff.models import Staff
+from protection.vault import keys
+from takedowns import access, addresses, evidence, hosts
+from takedowns.checks import schedule, states
+from takedowns.checks.memory import Memory
+from takedowns.models import Finding, Reason, State
+from takedowns.notices import drafts, ladder
+
+SEARCH_ENGINES = ("google", "bing")
+STATES_BY_HAND = (State.LIVE, State.PARTLY_REMOVED, State.REMOVED, State.UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Location:
+    """Normalised addresses. One from review comes with its candidate and hashes."""
+
+    page_url: str
+    media_url: str = ""
+    client_confirmed: bool = False
+    candidate_id: UUID | None = None
+    fingerprints: Sequence[bytes] = ()
+
+    @property
+    def keys(self) -> tuple[str, str]:
+        return url_key(self.page_url), url_key(self.media_url)
+
+
+def url_key(url: str) -> str:
+    return keys.lookup_hash("finding-url", url) if url else ""
+
+
+def _learn(finding: Finding, location: Location) -> dict[str, object]:
+    """The fields that a location adds to a finding, whether that is new or was known already."""
+    fields: dict[str, object] = {}
+    if finding.retracted_at:
+        fields |= {"retracted_at": None, "wants_capture": True}
+    if location.client_confirmed and not finding.client_confirmed:
+        fields["client_confirmed"] = True
+    if location.candidate_id and (finding.reason == Reason.UNCHECKED or not finding.last_seen_at):
+        memory = Memory.load(finding.memory).knowing(map(Fingerprint.from_bytes, location.fingerprints))
+        fields |= {"state": State.LIVE, "reason": Reason.REVIEWED, "last_seen_at": timezone.now()}
+        fields["memory"] = memory.dump() | {"video": len(location.fingerprints) > 1}
+    if location.candidate_id and (finding._state.adding or finding.retracted_at):
+        fields["candidate_id"] = location.candidate_id
+    return fields
+
+
+def open_all(case: Case, locations: Iterable[Location]) -> tuple[list[Finding], int]:
+    """For a case that the caller holds. Gives each location's finding, and how many are new."""
+    wanted = {location.keys: location for location in locations}
+    pages = {page_key for page_key, _media_key in wanted}
+    known = {(row.page_key, row.media_key): row for row in case.findings.filter(page_key__in=pages)}
+    stopped = minors.stopped_among(url for each in wanted.values() for url in (each.page_url, each.media_url))
+    new, revived = [], []
+    for (page_key, media_key), location in wanted.items():
+        if finding := known.get((page_key, media_key)):
+            revived += [finding] if finding.retracted_at else []
+            finding.change(**_learn(finding, location))
+            continue
+        finding = known[page_key, media_key] = Finding(
+            case=case,
+            page_url=location.page_url,
+            media_url=location.media_url,
+            page_key=page_key,
+            media_key=media_key,
+            site_key=keys.lookup_hash("finding-site", hosts.site_of(hosts.host_of(location.page_url))),
+            stopped=not stopped.isdisjoint((location.page_url, location.media_url)),
+            due_at=None,
+        )
+        for name, value in _learn(finding, location).items():
+            setattr(finding, name, value)
+        new.append(finding)
+    if case.is_working:
+        schedule.spread([finding for finding in new if not finding.stopped], timezone.now())
+        schedule.check_soon(revived)
+    Finding.objects.bulk_create(new, batch_size=500)
+    dispatch.wake(schedule.STREAM)
+    return [known[key] for key in wanted], len(new) + len(revived)
+
+
+def _address(text: str, name: str) -> str:
+    if url := addresses.one(text):
+        return url
+    detail = _("%(field)s is not a web address. It must start with http:// or https:// and hold no password.")
+    raise Refused("bad_url", detail % {"field": name})
+
+
+@transaction.atomic
+def add(
+    case: Case, page_url: str, media_url: str = "", *, actor: Staff, may_be_minor: bool = False
+) -> Finding:
+    """A location that the client already knows. Adding it again gives the same finding."""
+    case = access.working(case, actor)
+    page_url, media_url = _address(page_url, "page_url"), media_url and _address(media_url, "media_url")
+    if may_be_minor:
+        minors.stop(case, [media_url or page_url], actor=actor)
+    (finding,), opened = open_all(case, [Location(page_url, media_url)])
+    if opened:
+        changed("finding.added", case, actor, finding)
+    return finding
+
+
+@transaction.atomic
+def recheck(finding: Finding, *, actor: Staff) -> Finding:
+    finding = access.locked_finding(finding, actor)
+    schedule.check_now(finding)
+    changed("finding.recheck_requested", finding.case, actor, finding)
+    return finding
+
+
+@transaction.atomic
+def set_state(finding: Finding, state: State, note: str = "", *, actor: Staff) -> Finding:
+    """For a page that we cannot fetch. It counts as one check, so a removal still needs a second."""
+    finding = access.locked_finding(finding, actor)
+    if state == State.REMOVED and finding.last_seen_at is None:
+        detail = _("Nobody has seen it at this address, which may be mistyped. First record that it was up.")
+        raise Conflict("never_seen", detail)
+    seen = state in (State.LIVE, State.PARTLY_REMOVED)
+    if states.record(finding, state, Reason.BY_HAND, seen=seen, by=actor, note=note):
+        ladder.came_back(finding)
+    changed("finding.state_set", finding.case, actor, finding, state=finding.state)
+    return finding
+
+
+def withdraw_all(findings: Sequence[Finding]) -> None:
+    """Retracts findings of a case that the caller holds. What was kept of them shows somebody else."""
+    for finding in findings:
+        finding.change(retracted_at=timezone.now(), due_at=None)
+        watchlist.unwatch(finding.case, finding.pk)
+        if not finding.case.legal_hold:
+            evidence.destroy(finding.captures.all())
+    drafts.take_out(findings)
+
+
+@transaction.atomic
+def retract(finding: Finding, *, actor: Staff) -> Finding:
+    finding = locked_for(finding.case, actor).findings.get(pk=finding.pk)
+    access.require_standing(finding)
+    withdraw_all([finding])
+    changed("finding.retracted", finding.case, actor, finding)
+    return finding
+
+
+def stop_as_minor(finding: Finding, *, actor: Staff) -> MinorStop:
+    if finding.stopped:
+        raise access.stopped()
+    urls = [finding.media_url or finding.page_url, *Memory.load(finding.memory).copies]
+    return minors.stop(finding.case, urls, actor=actor)
+
+
+@transaction.atomic
+def confirm_by_client(finding: Finding, *, actor: Staff) -> Finding:
+    """Records that the client said that this one shows them, and not their look-alike."""
+    finding = access.locked_finding(finding, actor)
+    finding.change(client_confirmed=True)
+    changed("finding.client_confirmed", finding.case, actor, finding)
+    return finding
+
+
+@transaction.atomic
+def set_delisted(finding: Finding, engines: Iterable[str], *, actor: Staff) -> Finding:
+    """The search engines that no longer list it. That says nothing about the page itself."""
+    finding, engines = access.locked_finding(finding, actor), sorted(set(engines))
+    for engine in SEARCH_ENGINES:
+        field = f"{engine}_delisted_at"
+        finding.change(**{field: (getattr(finding, field) or timezone.now()) if engine in engines else None})
+    changed("finding.delisted", finding.case, actor, finding, engines=engines)
+    return finding

@@ -1,0 +1,42 @@
+from takedowns.models.evidence import Capture, Pack, PackBasis
+from takedowns.models.findings import Check, Finding, Import, Reason, State
+from takedowns.models.notices import (
+    UNSENT,
+    Drafting,
+    Event,
+    EventKind,
+    Hold,
+    Item,
+    Notice,
+    NoticeState,
+    Signer,
+    Step,
+)
+from takedowns.models.policy import Policy, Wording
+from takedowns.models.recipients import Lookup, Recipient, RecipientKind
+
+__all__ = [
+    "UNSENT",
+    "Capture",
+    "Check",
+    "Drafting",
+    "Event",
+    "EventKind",
+    "Finding",
+    "Hold",
+    "Import",
+    "Item",
+    "Lookup",
+    "Notice",
+    "NoticeState",
+    "Pack",
+    "PackBasis",
+    "Policy",
+    "Reason",
+    "Recipient",
+    "RecipientKind",
+    "Signer",
+    "State",
+    "Step",
+    "Wording",
+]

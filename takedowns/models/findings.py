@@ -1,0 +1,158 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from cases.models import Case
+from protection.jobs.models import Leased
+from protection.staff.models import Staff
+from protection.vault.fields import SealedJSON, SealedText
+from takedowns import hosts
+
+
+class State(models.TextChoices):
+    LIVE = "live", pgettext_lazy("finding", "Still up")
+    PARTLY_REMOVED = "partly_removed", pgettext_lazy("finding", "Partly removed")
+    REMOVED = "removed", pgettext_lazy("finding", "Removed")
+    UNKNOWN = "unknown", pgettext_lazy("finding", "Not known")
+    REAPPEARED = "reappeared", pgettext_lazy("finding", "Back again")
+
+
+class Reason(models.TextChoices):
+    """Why a check gave its state."""
+
+    UNCHECKED = "unchecked", _("It has not been checked yet.")
+    REVIEWED = "reviewed", _("It was confirmed in review.")
+    BY_HAND = "by_hand", _("A member of staff looked at it.")
+    SERVED = "served", _("The same picture or video is served.")
+    MOVED = "moved", _("The same picture or video is served at another address.")
+    FILE_REMAINS = "file_remains", _("It is gone from the page, but the file is still served.")
+    THUMBNAIL_REMAINS = "thumbnail_remains", _("The file is gone, but a thumbnail remains.")
+    NOT_FOUND = "not_found", _("The site answers that it does not exist.")
+    REPLACED = "replaced", _("A page without it is served in its place.")
+    PLACEHOLDER = "placeholder", _("A different picture is served in its place.")
+    NEVER_SEEN = "never_seen", _("It was never seen at this address. Check the address for a mistake.")
+    NO_HASH = "no_hash", _("The page answers, but we have no picture or video to compare.")
+    ANSWERS_AGAIN = "answers_again", _("The page was gone and now answers again. Please look at it.")
+    REFUSED = "refused", _("The site refused our request.")
+    SITE_FAULT = "site_fault", _("The site is busy or has a fault.")
+    WALL = "wall", _("A sign-in, age check or robot check is in the way.")
+    UNREACHABLE = "unreachable", _("The site could not be reached.")
+    NOT_ALLOWED = "not_allowed", _("This installation may not fetch that address.")
+    UNREADABLE = "unreadable", _("Something is served that could not be compared.")
+    SCRIPTED = "scripted", _("The page is drawn by scripts, so we cannot see what it shows.")
+    TOO_MANY = "too_many", _("The page has more pictures than one check compares.")
+    CHECK_FAILED = "check_failed", _("The check failed on our side.")
+
+
+class FindingQuerySet(models.QuerySet["Finding"]):
+    def visible_to(self, staff: Staff) -> "FindingQuerySet":
+        return self.filter(case__in=Case.objects.visible_to(staff)).defer("memory")
+
+    def standing(self) -> "FindingQuerySet":
+        """Neither retracted nor stopped."""
+        return self.filter(retracted_at=None, stopped=False)
+
+    def not_gone(self) -> "FindingQuerySet":
+        return self.standing().exclude(state=State.REMOVED)
+
+
+# All that a client may be told is gone.
+VERIFIED_GONE = Q(state=State.REMOVED, verified_at__isnull=False)
+
+
+class Finding(Leased):
+    """One location that should come down. It is due when its next check is."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="findings")
+    candidate_id = models.UUIDField(null=True, db_index=True)
+    page_url = SealedText("finding.page_url")
+    media_url = SealedText("finding.media_url", default="")
+    # Keyed hashes, which find equal addresses and group by site.
+    page_key = models.CharField(max_length=64, db_index=True)
+    media_key = models.CharField(max_length=64, db_index=True, blank=True)
+    site_key = models.CharField(max_length=64)
+    # A `checks.memory.Memory`.
+    memory = SealedJSON("finding.memory", default=dict)
+
+    state = models.CharField(max_length=16, choices=State, default=State.UNKNOWN)
+    reason = models.CharField(max_length=24, choices=Reason, default=Reason.UNCHECKED)
+    client_confirmed = models.BooleanField(default=False)
+    # It may show a minor.
+    stopped = models.BooleanField(default=False)
+    wants_capture = models.BooleanField(default=True)
+
+    created_at = models.DateTimeField(default=timezone.now)
+    checked_at = models.DateTimeField(null=True)
+    # The last change of state or sent notice, from which the checks slow down.
+    stirred_at = models.DateTimeField(default=timezone.now)
+    last_seen_at = models.DateTimeField(null=True)
+    removed_at = models.DateTimeField(null=True)
+    verified_at = models.DateTimeField(null=True)
+    reappeared_at = models.DateTimeField(null=True)
+    google_delisted_at = models.DateTimeField(null=True)
+    bing_delisted_at = models.DateTimeField(null=True)
+    exhausted_at = models.DateTimeField(null=True)
+    retracted_at = models.DateTimeField(null=True)
+
+    objects = FindingQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["created_at", "id"]
+        constraints = [models.UniqueConstraint(fields=["case", "page_key", "media_key"], name="one_finding")]
+        indexes = [
+            models.Index(fields=["due_at"]),
+            models.Index(fields=["lease"], condition=Q(lease__isnull=False), name="finding_leased"),
+            models.Index(fields=["case", "site_key"]),
+        ]
+
+    @property
+    def urls(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.page_url, self.media_url))))
+
+    @property
+    def host(self) -> str:
+        return hosts.host_of(self.page_url)
+
+    @property
+    def is_standing(self) -> bool:
+        return self.retracted_at is None and not self.stopped
+
+    @property
+    def is_verified_gone(self) -> bool:
+        return self.state == State.REMOVED and self.verified_at is not None
+
+    def change(self, **fields: object) -> None:
+        """Writes only these fields: a worker may have leased the row since it was read."""
+        for name, value in fields.items():
+            setattr(self, name, value)
+        self.save(update_fields=list(fields))
+
+
+class Check(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="checks")
+    at = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=16, choices=State)
+    reason = models.CharField(max_length=24, choices=Reason)
+    # Null for an automatic check.
+    by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    note = SealedText("check.note", default="")
+
+    class Meta:
+        ordering = ["-at"]
+
+
+class Import(models.Model):
+    """What was understood of a list of addresses, kept until staff have looked at it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    # The fields of each `imports.Line`.
+    lines = SealedJSON("import.lines.1")
+    created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,170 @@
+import uuid
+
+from django.db import models
+from django.db.models import Count
+from django.utils import timezone
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
+
+from cases.models import Case
+from protection.refusals import Conflict
+from protection.staff.models import Staff
+from protection.vault.fields import SealedJSON, SealedText
+from takedowns.models.findings import Finding, FindingQuerySet
+from takedowns.models.recipients import Recipient
+
+
+class NoticeState(models.TextChoices):
+    DRAFT = "draft", pgettext_lazy("notice", "Draft")
+    APPROVED = "approved", pgettext_lazy("notice", "Approved, not sent")
+    QUEUED = "queued", pgettext_lazy("notice", "Waiting to be sent")
+    SENDING = "sending", pgettext_lazy("notice", "Being sent")
+    UNCERTAIN = "uncertain", pgettext_lazy("notice", "May or may not have been sent")
+    SENT = "sent", pgettext_lazy("notice", "Sent")
+    CANCELLED = "cancelled", pgettext_lazy("notice", "Cancelled")
+
+
+UNSENT = frozenset({NoticeState.DRAFT, NoticeState.APPROVED, NoticeState.QUEUED})
+MOVES: dict[str, set[NoticeState]] = {
+    NoticeState.DRAFT: {NoticeState.APPROVED, NoticeState.CANCELLED},
+    NoticeState.APPROVED: {NoticeState.QUEUED, NoticeState.SENT, NoticeState.CANCELLED},
+    NoticeState.QUEUED: {NoticeState.SENDING, NoticeState.APPROVED, NoticeState.CANCELLED},
+    NoticeState.SENDING: {NoticeState.SENT, NoticeState.UNCERTAIN, NoticeState.APPROVED},
+    NoticeState.UNCERTAIN: {NoticeState.SENT, NoticeState.APPROVED},
+}
+
+
+class Signer(models.TextChoices):
+    ORGANISATION = "organisation", pgettext_lazy("signer", "The organisation")
+    CLIENT = "client", pgettext_lazy("signer", "The client")
+    LAWYER = "lawyer", pgettext_lazy("signer", "A lawyer")
+
+
+class Step(models.TextChoices):
+    """In the order in which they are tried."""
+
+    SITE = "site", pgettext_lazy("step", "First request")
+    REMINDER = "reminder", pgettext_lazy("step", "Reminder")
+    HOST = "host", pgettext_lazy("step", "Hosting provider")
+    CDN = "cdn", pgettext_lazy("step", "CDN")
+    REGISTRAR = "registrar", pgettext_lazy("step", "Domain registrar")
+    SEARCH = "search", pgettext_lazy("step", "Search engines")
+    REGULATOR = "regulator", pgettext_lazy("step", "Regulator or hotline")
+    LAWYER = "lawyer", pgettext_lazy("step", "Lawyer")
+
+
+class NoticeQuerySet(models.QuerySet["Notice"]):
+    def visible_to(self, staff: Staff) -> "NoticeQuerySet":
+        return self.filter(case__in=Case.objects.visible_to(staff))
+
+    def for_list(self) -> "NoticeQuerySet":
+        rows = self.select_related("case", "recipient").defer("frozen", "answers")
+        sizes = Item.objects.filter(notice=models.OuterRef("pk")).values("notice").annotate(size=Count("pk"))
+        return rows.annotate(size=models.Subquery(sizes.values("size")))
+
+
+class Notice(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="notices")
+    # Random, so that recipients cannot tell that two notices concern one client.
+    reference = models.CharField(max_length=20, unique=True)
+    state = models.CharField(max_length=12, choices=NoticeState, default=NoticeState.DRAFT)
+    route = models.CharField(max_length=24)
+    language = models.CharField(max_length=12)
+    signer = models.CharField(max_length=12, choices=Signer, default=Signer.ORGANISATION)
+    recipient = models.ForeignKey(Recipient, models.SET_NULL, null=True, related_name="notices")
+    # The host that it is about, or nothing if staff chose findings on several sites.
+    host = SealedText("notice.host", default="")
+    # The route's parts, by key.
+    answers = SealedJSON("notice.answers.1", default=dict)
+    # The `notices.letters.Letter`, from approval on.
+    frozen = SealedJSON("notice.letter.1", null=True)
+
+    step = models.CharField(max_length=12, choices=Step, default=Step.SITE)
+    follows = models.ForeignKey("self", models.SET_NULL, null=True, related_name="followers")
+    created_at = models.DateTimeField(default=timezone.now)
+    approved_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    approved_at = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)
+    # Set by law. A reminder is only our own habit.
+    deadline_at = models.DateTimeField(null=True)
+    remind_at = models.DateTimeField(null=True)
+    # The next step was drafted, or there was nothing left to follow up.
+    followed_at = models.DateTimeField(null=True)
+
+    objects = NoticeQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created_at", "id"]
+        indexes = [models.Index(fields=["state", "followed_at", "remind_at"])]
+
+    @property
+    def findings(self) -> FindingQuerySet:
+        return Finding.objects.filter(items__notice=self).defer("memory")
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.deadline_at is not None and self.deadline_at <= timezone.now()
+
+    def wrong_state(self) -> Conflict:
+        detail = gettext("This is not possible while the notice is in the state “%(state)s”.")
+        return Conflict("wrong_state", detail % {"state": self.get_state_display()})
+
+    def move_to(self, state: NoticeState) -> None:
+        if state not in MOVES.get(self.state, ()):
+            raise self.wrong_state()
+        self.state = state
+        self.save()
+
+
+class Item(models.Model):
+    notice = models.ForeignKey(Notice, models.CASCADE, related_name="items")
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="items")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["notice", "finding"], name="one_item")]
+
+
+class EventKind(models.TextChoices):
+    SENT_BY_HAND = "sent_by_hand", _("Sent by a member of staff")
+    MAILED = "mailed", _("Sent by mail from here")
+    MAIL_FAILED = "mail_failed", _("The mail server did not take it, so it was not sent")
+    MAIL_UNCERTAIN = "mail_uncertain", _("Sending was cut off, so it may or may not have gone")
+    NOT_SENT = "not_sent", _("Found not to have been sent")
+    REPLY = "reply", _("A reply")
+    REFUSAL = "refusal", _("A refusal")
+    COUNTER_NOTICE = "counter_notice", _("A counter-notice")
+    EXTENSION = "extension", _("The recipient extended the deadline")
+    ORDER = "order", _("The regulator gave its own notice")
+
+
+class Event(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    notice = models.ForeignKey(Notice, models.CASCADE, related_name="events")
+    kind = models.CharField(max_length=16, choices=EventKind)
+    at = models.DateTimeField(default=timezone.now)
+    note = SealedText("event.note", default="")
+    by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["at", "id"]
+
+
+class Hold(models.Model):
+    """No notice of this case leaves, so that the police can see the content where it is."""
+
+    case = models.OneToOneField(Case, models.CASCADE, primary_key=True, related_name="+")
+    note = SealedText("hold.note", default="")
+    since = models.DateTimeField(default=timezone.now)
+
+
+class Drafting(models.Model):
+    """The progress of drafting a case's notices for all its hosts, counted in findings."""
+
+    case = models.OneToOneField(Case, models.CASCADE, primary_key=True, related_name="+")
+    total = models.PositiveIntegerField(default=0)
+    done = models.PositiveIntegerField(default=0)
+    notices = models.PositiveIntegerField(default=0)
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)

@@ -1,0 +1,101 @@
+"""What staff record about a notice that has left, and the hold that keeps notices from leaving."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cases.access import changed, locked_for
+from cases.models import Case
+from protection.refusals import Refused
+from protection.staff.models import Staff
+from takedowns import access, routes
+from takedowns.checks import schedule
+from takedowns.models import EventKind, Hold, Notice, NoticeState
+from takedowns.notices import clocks
+
+FIRST_CHECK_AFTER_SENDING = timedelta(hours=12)
+
+
+def note(
+    notice: Notice, kind: EventKind, text: str = "", by: Staff | None = None, at: datetime | None = None
+) -> None:
+    notice.events.create(case_id=notice.case_id, kind=kind, note=text, by=by, at=at or timezone.now())
+
+
+def mark_sent(notice: Notice, at: datetime) -> None:
+    """For a case that the caller holds."""
+    clocks.start(notice, at)
+    notice.move_to(NoticeState.SENT)
+    notice.findings.update(stirred_at=timezone.now())
+    if notice.case.is_working:
+        schedule.check_soon(notice.findings.standing(), after=FIRST_CHECK_AFTER_SENDING)
+
+
+def possible(notice: Notice) -> list[EventKind]:
+    """What staff may record in the notice's present state."""
+    if notice.state == NoticeState.APPROVED:
+        return [EventKind.SENT_BY_HAND]
+    if notice.state == NoticeState.UNCERTAIN:
+        return [EventKind.MAILED, EventKind.NOT_SENT]
+    if notice.state != NoticeState.SENT:
+        return []
+    route = routes.get(notice.route)
+    kinds = [EventKind.REPLY, EventKind.REFUSAL, EventKind.COUNTER_NOTICE]
+    if route.extension and not notice.events.filter(kind=EventKind.EXTENSION).exists():
+        kinds.append(EventKind.EXTENSION)
+    return [*kinds, EventKind.ORDER] if route.deadline_after_order else kinds
+
+
+def _move_clocks(notice: Notice, kind: EventKind, at: datetime) -> None:
+    route = routes.get(notice.route)
+    if kind in (EventKind.REFUSAL, EventKind.COUNTER_NOTICE):
+        notice.remind_at = timezone.now()
+    elif kind == EventKind.EXTENSION and route.extension and notice.deadline_at:
+        notice.deadline_at = notice.remind_at = clocks.after(notice.deadline_at, route.extension)
+    elif kind == EventKind.ORDER and route.deadline_after_order:
+        notice.deadline_at = notice.remind_at = clocks.after(at, route.deadline_after_order)
+    notice.save()
+
+
+@transaction.atomic
+def record(
+    notice: Notice, kind: EventKind, text: str = "", at: datetime | None = None, *, actor: Staff
+) -> Notice:
+    notice, now = access.locked_notice(notice, actor), timezone.now()
+    if kind not in possible(notice) or notice.approved_at is None:
+        raise notice.wrong_state()
+    # A form gives the time to the minute.
+    if at and not notice.approved_at - timedelta(minutes=1) <= at <= now + timedelta(minutes=1):
+        raise Refused("bad_time", _("The time must lie between the notice’s approval and now."))
+    if kind in (EventKind.SENT_BY_HAND, EventKind.MAILED):
+        mark_sent(notice, at or now)
+    elif kind == EventKind.NOT_SENT:
+        notice.move_to(NoticeState.APPROVED)
+    else:
+        _move_clocks(notice, kind, at or now)
+        if kind == EventKind.REPLY and notice.case.is_working:
+            schedule.check_soon(notice.findings.not_gone())  # "we have removed it" is checked, not believed
+    note(notice, kind, text, actor, at)
+    changed(f"notice.{kind}", notice.case, actor, notice)
+    return notice
+
+
+def unqueue(case: Case) -> None:
+    case.notices.filter(state=NoticeState.QUEUED).update(state=NoticeState.APPROVED)
+
+
+@transaction.atomic
+def hold(case: Case, text: str = "", *, actor: Staff) -> None:
+    case = locked_for(case, actor)
+    Hold.objects.get_or_create(case=case, defaults={"note": text})
+    unqueue(case)
+    changed("notices.held", case, actor)
+
+
+@transaction.atomic
+def release(case: Case, *, actor: Staff) -> None:
+    case = locked_for(case, actor)
+    if Hold.objects.filter(case=case).delete()[0]:
+        changed("notices.released", case, actor)

@@ -1,0 +1,194 @@
+"""Making, editing, approving and cancelling notices."""
+
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.http import Http404
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cases.access import changed
+from cases.models import Case
+from protection.refusals import Refused
+from protection.staff.models import Staff
+from takedowns import access, directory, hosts, routes
+from takedowns.models import UNSENT, Finding, Item, Notice, NoticeState, Recipient, Signer, Step
+from takedowns.notices import letters, readiness, suggestions
+from takedowns.routes import PartKind, wording
+
+MAX_ANSWER_CHARACTERS = 4000
+# No letter that can be mistaken for another when it is read aloud or typed again.
+_REFERENCE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What staff chose. Whatever is left empty is suggested, or stays as it was."""
+
+    route: str = ""
+    language: str = ""
+    signer: str = ""
+    recipient: Recipient | None = None
+    answers: Mapping[str, Any] = field(default_factory=dict)
+
+
+def _reference() -> str:
+    return "-".join("".join(secrets.choice(_REFERENCE_LETTERS) for _i in range(4)) for _group in range(3))
+
+
+def _answers(notice: Notice, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Keeps only the parts of the notice's route, so that a change of route leaves no name behind."""
+    route = routes.get(notice.route)
+    parts = {part.key: part for part in route.parts(notice.signer)}
+    answers = {key: value for key, value in notice.answers.items() if key in parts}
+    for key, value in given.items():
+        if key not in parts:
+            detail = _("This route has only these parts: %(parts)s.") % {"parts": ", ".join(parts)}
+            raise Refused("unknown_part", detail)
+        if value is None:
+            answers.pop(key, None)
+        elif parts[key].is_text and isinstance(value, str) and len(value) <= MAX_ANSWER_CHARACTERS:
+            lines = "".join(c for c in value if c.isprintable() or c.isspace()).strip().splitlines()
+            answers[key] = (" " if parts[key].kind is PartKind.LINE else "\n").join(lines)
+        elif not parts[key].is_text and isinstance(value, bool):
+            answers[key] = value
+        else:
+            detail = _("“%(part)s” takes text of up to 4,000 characters, or true or false for a statement.")
+            raise Refused("bad_part", detail % {"part": key})
+    return answers
+
+
+def _refuse_name(notice: Notice) -> None:
+    route = routes.get(notice.route)
+    if route.names_client(notice.signer) and readiness.may_name(notice):
+        return
+    for part in route.parts(notice.signer):
+        text = notice.answers.get(part.key) if part.is_text else None
+        if text and (part.identifies or readiness.holds_name(notice.case, text)):
+            detail = _("“%(part)s” identifies the client, whom this notice may not name.")
+            raise Refused("name_not_allowed", detail % {"part": part.label})
+
+
+def _apply(notice: Notice, choices: Choices) -> None:
+    route = routes.get(choices.route or notice.route)
+    languages = wording.Library().languages(route.id)
+    if choices.language and choices.language not in languages:
+        detail = _("This route has a template only in: %(languages)s.") % {"languages": ", ".join(languages)}
+        raise Refused("no_template", detail)
+    if choices.signer and choices.signer not in route.signers:
+        signers = " / ".join(str(signer.label) for signer in route.signers)
+        raise Refused("wrong_signer", _("This route can be signed only by: %(who)s.") % {"who": signers})
+    notice.route = route.id
+    notice.language = choices.language or suggestions.language(notice, languages)
+    notice.signer = choices.signer or (notice.signer if notice.signer in route.signers else route.signers[0])
+    notice.answers = _answers(notice, choices.answers)
+    _refuse_name(notice)
+
+
+def create(
+    case: Case,
+    findings: Iterable[Finding],
+    choices: Choices,
+    *,
+    host: str,
+    step: Step = Step.SITE,
+    follows: Notice | None = None,
+) -> Notice:
+    """Only writes the rows, for a case that the caller holds."""
+    notice = Notice(
+        case=case, reference=_reference(), recipient=choices.recipient, host=host, step=step, follows=follows
+    )
+    notice.route = choices.route or suggestions.route(case, choices.recipient, host)
+    if follows and step == Step.REMINDER and follows.route == notice.route and readiness.may_name(follows):
+        notice.signer, notice.language, notice.answers = follows.signer, follows.language, follows.answers
+    _apply(notice, choices)
+    notice.save(force_insert=True)
+    Item.objects.bulk_create((Item(notice=notice, finding=finding) for finding in findings), batch_size=500)
+    return notice
+
+
+@transaction.atomic
+def draft(finding_ids: Sequence[UUID], choices: Choices, *, actor: Staff) -> Notice:
+    visible = Finding.objects.visible_to(actor).filter(pk__in=finding_ids)
+    owners = list(visible.values_list("case", flat=True))
+    if not owners or len(owners) < len(set(finding_ids)):
+        raise Http404
+    if len(set(owners)) > 1:
+        raise Refused(
+            "several_clients", _("A notice is for one client. These findings are of several cases.")
+        )
+    case = access.working(Case.objects.get(pk=owners[0]), actor)
+    findings = list(visible)
+    for finding in findings:
+        access.require_standing(finding)
+    one_site = len({hosts.site_of(finding.host) for finding in findings}) == 1
+    host = findings[0].host if len({finding.host for finding in findings}) == 1 else ""
+    if choices.recipient is None and one_site:
+        known = directory.Directory().for_host(findings[0].host)
+        recipient = known if known and known.confirmed_by_id else None
+        choices = Choices(choices.route, choices.language, choices.signer, recipient, choices.answers)
+    notice = create(case, findings, choices, host=host)
+    changed("notice.drafted", case, actor, notice, route=notice.route, findings=len(findings))
+    return notice
+
+
+def _locked_draft(notice: Notice, actor: Staff) -> Notice:
+    notice = access.locked_notice(notice, actor)
+    if notice.state != NoticeState.DRAFT:
+        raise notice.wrong_state()
+    return notice
+
+
+@transaction.atomic
+def edit(notice: Notice, choices: Choices, *, actor: Staff) -> Notice:
+    notice = _locked_draft(notice, actor)
+    notice.recipient = choices.recipient
+    _apply(notice, choices)
+    notice.save()
+    changed("notice.edited", notice.case, actor, notice, route=notice.route)
+    return notice
+
+
+@transaction.atomic
+def approve(notice: Notice, *, actor: Staff) -> Notice:
+    """Freezes the words. A later change to a template, a recipient or a finding does not reach them."""
+    notice = _locked_draft(notice, actor)
+    findings = list(notice.findings)
+    letter = letters.compose(notice, findings)
+    readiness.refuse(readiness.missing(notice, findings, letter))
+    _refuse_name(notice)
+    notice.frozen, notice.approved_by, notice.approved_at = letter.dump(), actor, timezone.now()
+    notice.move_to(NoticeState.APPROVED)
+    named = routes.get(notice.route).names_client(notice.signer)
+    changed("notice.approved", notice.case, actor, notice, route=notice.route, named=named)
+    return notice
+
+
+@transaction.atomic
+def cancel(notice: Notice, *, actor: Staff) -> Notice:
+    notice = access.locked_notice(notice, actor)
+    notice.move_to(NoticeState.CANCELLED)
+    if notice.follows and not notice.follows.followers.exclude(state=NoticeState.CANCELLED).exists():
+        # Back onto the worklist, or its findings would be forgotten.
+        Notice.objects.filter(pk=notice.follows.pk).update(followed_at=None)
+    changed("notice.cancelled", notice.case, actor, notice)
+    return notice
+
+
+def take_out(findings: Sequence[Finding]) -> None:
+    """A draft goes on without these findings. An approved notice cannot change, so it is cancelled."""
+    notices = Notice.objects.filter(items__finding__in=findings, state__in=UNSENT)
+    touched = Notice.objects.filter(pk__in=list(notices.values_list("pk", flat=True)))
+    Item.objects.filter(finding__in=findings, notice__state=NoticeState.DRAFT).delete()
+    touched.exclude(state=NoticeState.DRAFT).update(state=NoticeState.CANCELLED)
+    touched.filter(items=None).update(state=NoticeState.CANCELLED)
+
+
+def cancel_unsent(case: Case, *, only_named: bool = False) -> None:
+    for notice in case.notices.filter(state__in=UNSENT):
+        if not only_named or routes.get(notice.route).names_client(Signer(notice.signer)):
+            notice.move_to(NoticeState.CANCELLED)

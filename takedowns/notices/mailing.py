@@ -1,0 +1,130 @@
+"""Sending by SMTP, at most once.
+
+`sending` is committed before the first byte of the message leaves. A job that finds it has followed a crash,
+cannot know what the server got, and asks staff rather than sending again.
+"""
+
+import smtplib
+from contextlib import suppress
+from email.message import EmailMessage
+
+from django.conf import settings
+from django.core.mail.backends.smtp import EmailBackend
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cases.access import changed
+from cases.models import ConsentKind
+from protection.audit.chain import Actor
+from protection.jobs import ledger
+from protection.jobs.models import Queue
+from protection.refusals import Conflict, Refused
+from protection.staff import alerts
+from protection.staff.models import Staff
+from takedowns import access, routes
+from takedowns.models import EventKind, Notice, NoticeState, Policy, Reason
+from takedowns.notices import correspondence, exports, letters
+
+EVIDENCE_WAIT_SECONDS = 15
+CONNECTION_ATTEMPTS = 4
+# The server said no in so many words, so it has not taken the message.
+_REFUSALS = (smtplib.SMTPRecipientsRefused, smtplib.SMTPSenderRefused, smtplib.SMTPDataError)
+
+
+def obstacle(notice: Notice) -> str:
+    """Why this approved notice cannot be mailed from here, if it cannot."""
+    letter = letters.letter_of(notice)
+    if not (settings.EMAIL_HOST and Policy.current().send_by_mail):
+        return _("Sending by mail is switched off.")
+    if routes.get(notice.route).web_form:
+        return _("This route goes through a web form.")
+    if not letter.to_email or not (letter.reply_to or settings.DEFAULT_FROM_EMAIL):
+        return _("When it was approved, the recipient or the organisation had no email address.")
+    return ""
+
+
+@transaction.atomic
+def send(notice: Notice, *, actor: Staff) -> Notice:
+    notice = access.locked_notice(notice, actor)
+    if notice.state != NoticeState.APPROVED:
+        raise notice.wrong_state()
+    exports.released(notice)
+    if why := obstacle(notice):
+        raise Conflict("cannot_mail", why)
+    notice.move_to(NoticeState.QUEUED)
+    ledger.enqueue("takedowns.mail", case_id=notice.case_id, notice_id=notice.pk)
+    changed("notice.queued", notice.case, actor, notice)
+    return notice
+
+
+def _reloaded(notice: Notice, state: NoticeState) -> Notice | None:
+    return notice.case.locked().notices.filter(pk=notice.pk, state=state).first()
+
+
+def _settle(run: ledger.Run, notice: Notice, outcome: EventKind, text: str = "") -> None:
+    with run.commit():
+        if (fresh := _reloaded(notice, NoticeState(notice.state))) is None:
+            return
+        if outcome == EventKind.MAILED:
+            correspondence.mark_sent(fresh, timezone.now())
+        else:
+            fresh.move_to(NoticeState.APPROVED if outcome == EventKind.MAIL_FAILED else NoticeState.UNCERTAIN)
+            alerts.alert(fresh.case.assignees.all(), outcome, fresh.case_id)
+        correspondence.note(fresh, outcome, text)
+        changed(f"notice.{outcome}", fresh.case, Actor.SYSTEM, fresh)
+
+
+def _begin(run: ledger.Run, notice: Notice) -> EmailMessage | None:
+    with run.step():
+        if (fresh := _reloaded(notice, NoticeState.QUEUED)) is None:
+            return None
+        try:
+            message = exports.as_mail(fresh, exports.released(fresh))
+        except Refused:
+            fresh.move_to(NoticeState.APPROVED)
+            return None
+        fresh.move_to(NoticeState.SENDING)
+    notice.state = NoticeState.SENDING
+    return message
+
+
+def _awaits_evidence(notice: Notice) -> bool:
+    """Only for the first attempt to capture it: one that failed holds nothing up."""
+    untried = notice.findings.filter(reason__in=(Reason.UNCHECKED, Reason.REVIEWED), due_at__isnull=False)
+    return untried.exists() and notice.case.has_consent(ConsentKind.EVIDENCE)
+
+
+def _hand_over(server: smtplib.SMTP, message: EmailMessage) -> tuple[EventKind, str]:
+    try:
+        server.send_message(message)
+    except _REFUSALS as refusal:
+        return EventKind.MAIL_FAILED, str(refusal)[:500]
+    except OSError:
+        return EventKind.MAIL_UNCERTAIN, ""
+    return EventKind.MAILED, ""
+
+
+@ledger.handler("takedowns.mail", Queue.CASEWORK)
+def deliver(run: ledger.Run, case_id: str, notice_id: str) -> None:
+    notice = Notice.objects.filter(pk=notice_id, state__in=(NoticeState.QUEUED, NoticeState.SENDING)).first()
+    if notice is None:
+        return
+    if notice.state == NoticeState.SENDING:
+        _settle(run, notice, EventKind.MAIL_UNCERTAIN)
+        return
+    if _awaits_evidence(notice):
+        raise ledger.Later(EVIDENCE_WAIT_SECONDS)
+    backend = EmailBackend()
+    try:
+        backend.open()
+    except OSError as error:
+        if run.job.attempts < CONNECTION_ATTEMPTS:
+            raise ledger.Failed("mail_server_unreachable") from None
+        _settle(run, notice, EventKind.MAIL_FAILED, str(error)[:500])
+    else:
+        if (message := _begin(run, notice)) and backend.connection:
+            _settle(run, notice, *_hand_over(backend.connection, message))
+    finally:
+        with suppress(OSError):
+            backend.close()

@@ -1,0 +1,53 @@
+"""The route and language that a new notice starts with."""
+
+from collections.abc import Sequence
+
+from cases import authority
+from cases.models import Case, ConsentKind
+from takedowns import cdns
+from takedowns.models import Notice, Recipient, RecipientKind
+from takedowns.routes import ROUTES
+
+_EU = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK EU"
+# Never `dmca` or `gdpr`: their risks are for the client to choose.
+_BY_COUNTRY = {"US": "take_it_down", "GB": "uk_osa", "UK": "uk_osa", "JP": "jp_private_image"}
+_BY_COUNTRY |= dict.fromkeys(_EU.split(), "dsa")
+
+
+def _country(recipient: Recipient | None, host: str) -> str:
+    return (recipient.country if recipient else "") or host.rpartition(".")[2].upper()
+
+
+def _wanted(recipient: Recipient | None, host: str) -> str:
+    if recipient is None:
+        return ""
+    country = _country(recipient, host)
+    if recipient.route:
+        return recipient.route
+    if recipient.kind == RecipientKind.CDN and cdns.in_name(recipient.name) == cdns.CLOUDFLARE:
+        return "cloudflare"
+    if recipient.kind == RecipientKind.REGULATOR and country == "AU":
+        return "esafety"
+    # These laws bind the platform, and the European one its host too.
+    route_id = _BY_COUNTRY.get(country, "")
+    binds = recipient.kind == RecipientKind.SITE or (
+        recipient.kind == RecipientKind.HOST and route_id == "dsa"
+    )
+    return route_id if binds else ""
+
+
+def route(case: Case, recipient: Recipient | None, host: str) -> str:
+    """The plain request, unless the recipient answers to a stronger route that the client has allowed."""
+    wanted = ROUTES.get(_wanted(recipient, host))
+    if wanted is None:
+        return "general"
+    if wanted.names_client(wanted.signers[0]) and not case.has_consent(ConsentKind.NAMING):
+        return "general"
+    preferred = recipient is not None and recipient.route == wanted.id
+    return wanted.id if preferred or not wanted.needs_authority or authority.current(case) else "general"
+
+
+def language(notice: Notice, available: Sequence[str]) -> str:
+    preferred = notice.recipient.language if notice.recipient else ""
+    local = "ja" if _country(notice.recipient, notice.host) == "JP" else "en"
+    return next((each for each in (notice.language, preferred, local) if each in available), available[0])

@@ -1,0 +1,68 @@
+"""Pictures, findings and notices for these tests. An address under `.test` is never fetched."""
+
+import functools
+import io
+
+from django.db import transaction
+from PIL import Image
+
+from protection.demo.people import portrait
+from takedowns import directory, findings
+from takedowns.checks import schedule
+from takedowns.models import EventKind, Finding
+from takedowns.notices import correspondence, drafts
+from tests.ledger import drain
+from tests.sites import page
+
+picture = functools.cache(portrait)
+
+
+def altered(data, side=None, crop=None, kind="JPEG"):
+    image = Image.open(io.BytesIO(data))
+    image = image.crop(crop) if crop else image
+    if side:
+        image.thumbnail((side, side))
+    file = io.BytesIO()
+    image.save(file, kind, quality=60)
+    return file.getvalue()
+
+
+def post(*files, words="A post"):
+    return page(f"<p>{words}</p>" + "".join(f'<img src="{file}">' for file in files))
+
+
+def checked(finding, actor=None):
+    """The finding after its pending check, or after one that `actor` asks for."""
+    if actor:
+        findings.recheck(finding, actor=actor)
+    drain(schedule.STREAM)
+    return Finding.objects.get(pk=finding.pk)
+
+
+def posted(site, case, actor, *others):
+    """A finding for a picture on a page of the site, after its first check."""
+    site.routes |= {"/": page("Home"), "/post": post("/a.jpg", *others), "/a.jpg": picture(1)}
+    return checked(findings.add(case, site.url("/post"), site.url("/a.jpg"), actor=actor))
+
+
+@transaction.atomic
+def listed(case, *urls):
+    """Live findings with no check due. Each is a page's address, or that and a file's."""
+    locations = [findings.Location(*([url] if isinstance(url, str) else url)) for url in urls]
+    made, _count = findings.open_all(case, locations)
+    rows = Finding.objects.filter(pk__in=[finding.pk for finding in made])
+    rows.update(due_at=None, state="live", reason="served", last_seen_at=case.created_at)
+    return list(rows)
+
+
+def recipient(actor, name="Board", hosts=("board.test",), confirmed=True, **fields):
+    fields = {"name": name, "hosts": list(hosts), "email": "abuse@board.test"} | fields
+    return directory.save(None, fields, confirmed=confirmed, actor=actor)
+
+
+def drafted(rows, actor, route="general", **choices):
+    return drafts.draft([row.pk for row in rows], drafts.Choices(route, **choices), actor=actor)
+
+
+def sent(notice, actor):
+    return correspondence.record(drafts.approve(notice, actor=actor), EventKind.SENT_BY_HAND, actor=actor)
