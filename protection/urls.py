@@ -12,6 +12,7 @@ _NAMES = [
     "protection.staff",
     "protection.organisation",
     "protection.portal",
+    "protection.operations",
     "cases",
     "matching",
     "matching.crawl",

@@ -27,6 +27,8 @@ PUBLIC_NAMES = {
     "staff:welcome",
     "set_language",
     "api:schema",
+    "healthz",
+    "readyz",
 }
 
 

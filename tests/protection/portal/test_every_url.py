@@ -24,6 +24,8 @@ PUBLIC = {
     "staff:welcome",
     "set_language",
     "api:schema",
+    "healthz",
+    "readyz",
 }
 CLIENT_PATHS = ("/intake/", "/status/")
 BEFORE_SECOND_FACTOR = {

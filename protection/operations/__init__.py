@@ -1,0 +1,1 @@
+"""Running the installation: probes, metrics, the operations page, warnings and webhooks."""

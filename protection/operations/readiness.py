@@ -1,0 +1,64 @@
+"""Whether the services that a request needs are answering."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+import redis
+from django.conf import settings
+from django.core.files.storage import default_storage
+
+from protection.vault.models import WrappedKey
+
+logger = logging.getLogger(__name__)
+
+TIMEOUT_SECONDS = 2
+# Anybody may ask, so the services are tried at most this often.
+FRESH_SECONDS = 2
+
+
+def _database() -> None:
+    # A table, because an empty database answers too.
+    WrappedKey.objects.exists()
+
+
+def _broker() -> None:
+    if not settings.EMBEDDED:
+        timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
+        with redis.Redis.from_url(settings.REDIS_URL, **timeouts) as client:
+            client.ping()
+
+
+def _files() -> None:
+    default_storage.exists("ready")
+
+
+CHECKS: dict[str, Callable[[], None]] = {"database": _database, "broker": _broker, "files": _files}
+
+_trying = threading.Lock()
+_answers = dict.fromkeys(CHECKS, False)
+_fresh_until = 0.0
+
+
+def _answers_now(name: str) -> bool:
+    try:
+        CHECKS[name]()
+    except Exception as error:  # noqa: BLE001 - each service's client has errors of its own
+        logger.warning("Not ready: %s (%s)", name, type(error).__name__)
+        return False
+    return True
+
+
+def answering() -> dict[str, bool]:
+    """While one caller waits for a service that hangs, the others are told that nothing is known to work."""
+    global _answers, _fresh_until
+    if not _trying.acquire(timeout=TIMEOUT_SECONDS):
+        return dict.fromkeys(CHECKS, False)
+    try:
+        if time.monotonic() >= _fresh_until:
+            _answers = {name: _answers_now(name) for name in CHECKS}
+            _fresh_until = time.monotonic() + FRESH_SECONDS
+        return _answers
+    finally:
+        _trying.release()

@@ -1,0 +1,1 @@
+"""The pages for admins, and the addresses for monitoring."""
