@@ -1,0 +1,103 @@
+"""Searching 720p video beside stock OpenCV on one core; and memory for a short and a long video."""
+
+import io
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from matching.benchmarks import _stock
+from matching.benchmarks._engine import megabytes, random_gallery
+from matching.benchmarks._turns import best_seconds
+from matching.benchmarks._web_photos import WebPhotos
+from matching.vision import store
+from matching.vision.analyser import Analyser
+from matching.vision.config import VisionConfig
+from matching.vision.results import Failure
+from matching.vision.video import filming
+from matching.vision.video.appearances import clients_in
+from protection import engine
+from protection.benchmark import Comparison, Options, Unavailable
+
+SIZE, RATE = (1280, 720), 30
+SHOTS, SHOT_SECONDS = 3, 3
+SECONDS = SHOTS * SHOT_SECONDS
+# Memory depends on the length, not the size of a frame, so a small video shows it sooner.
+SMALL_SIZE, SMALL_RATE = (320, 180), 10
+MINUTES, FULL_MINUTES = (0.5, 2.5), (6, 60)
+
+
+def run(options: Options) -> list[Comparison]:
+    config = engine.vision_config()
+    store.ensure_models(config)
+    with Analyser(config) as analyser, _stock.opencv_threads(1):
+        photos = WebPhotos(analyser, options.photos)
+        shots = [photos.make(SIZE, face=True) for _ in range(SHOTS)]
+        options.progress("Timing 720p")
+        rows = _speed(
+            analyser, _stock.Stock(config), filming.film(_frames(shots, SIZE, RATE), RATE, preset="medium")
+        )
+    options.progress("Measuring memory")
+    small = filming.film(_frames(shots, SMALL_SIZE, SMALL_RATE), SMALL_RATE)
+    short, long = FULL_MINUTES if options.full else MINUTES
+    peaks = [
+        _peak(config, filming.repeated(small, round(minutes * 60 / SECONDS))) for minutes in (long, short)
+    ]
+    return [
+        *rows,
+        Comparison(f"Memory for {long:g} minutes of video", "MB", peaks[0], peaks[1], f"{short:g} minutes"),
+    ]
+
+
+def _frames(shots: list[np.ndarray], size: tuple[int, int], rate: int) -> Iterator[np.ndarray]:
+    for number in range(SECONDS * rate):
+        shot = shots[number // (SHOT_SECONDS * rate)]
+        yield filming.hand_held(shot, size, number / rate, zoom=size[0] / shot.shape[1])
+
+
+def _speed(analyser: Analyser, stock: _stock.Stock, video: bytes) -> list[Comparison]:
+    gallery = random_gallery(analyser)
+
+    def ours() -> None:
+        for piece in analyser.video_pieces(io.BytesIO(video)):
+            if isinstance(piece, Failure):
+                raise Unavailable(piece.detail)
+            clients_in(piece, gallery)
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "clip.mp4"
+        path.write_bytes(video)
+        our_seconds, sampled = best_seconds(ours, lambda: _stock_search(stock, path, every=RATE // 2))
+        began = time.perf_counter()
+        _stock_search(stock, path, every=1)
+        every_frame = time.perf_counter() - began
+    return [
+        Comparison(
+            "720p video, 1 core",
+            "× real time",
+            SECONDS / our_seconds,
+            SECONDS / seconds,
+            f"{_stock.NAME}, {how}",
+        )
+        for seconds, how in ((every_frame, "every frame"), (sampled, "2 frames a second"))
+    ]
+
+
+def _stock_search(stock: _stock.Stock, path: Path, every: int) -> None:
+    capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    if not capture.isOpened():
+        raise Unavailable("This build of OpenCV cannot read video.")
+    number = 0
+    while capture.grab():
+        if number % every == 0:
+            stock.search(capture.retrieve()[1])
+        number += 1
+    capture.release()
+
+
+def _peak(config: VisionConfig, video: bytes) -> float:
+    with Analyser(config) as analyser:
+        return max(megabytes(analyser) for _ in analyser.video_pieces(io.BytesIO(video)))
