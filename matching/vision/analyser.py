@@ -11,10 +11,12 @@ import numpy as np
 
 from matching.vision import limits, store
 from matching.vision.config import VisionConfig
+from matching.vision.errors import InvalidModel
 from matching.vision.formats import Kind, sniff
 from matching.vision.results import Analysis, Box, CleanPhoto, Code, Face, Failure, Landmarks, Portrait, Probe
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.pool import Pool
+from matching.vision.triage.content import Rating, read_manifest
 from matching.vision.video.results import PIECE_SECONDS, VideoPiece
 
 # The slowest honest item, 100 megapixels of HEIC, takes a fraction of this on a busy core.
@@ -52,7 +54,9 @@ class Analyser:
         # Videos have processes of their own, so that they can never starve pictures.
         self._videos = Pool(self._video_workers, lambda: self._start_with_models(VIDEO_DEADLINES * deadline))
         # Someone is waiting for these, so they never queue behind a crawl.
-        self._conversions = Pool(1, lambda: messages.Start(None, "cpu", 1.0, MEMORY_CEILING_BYTES, deadline))
+        without_models = messages.Start(None, "cpu", 1.0, MEMORY_CEILING_BYTES, deadline)
+        self._conversions = Pool(1, lambda: without_models)
+        self._ratings = Pool(1, lambda: without_models)
 
     @property
     def models(self) -> store.PreparedModels:
@@ -115,6 +119,20 @@ class Analyser:
         return self._ask(
             self._conversions, messages.Render(data, box, landmarks, max_side, blur, grey), bytes
         )
+
+    def rate_content(self, picture: bytes) -> float | None:
+        """How urgent the operator's content model finds a picture, from 0 to 1. It needs no face models.
+
+        None without such a model, or for a picture that cannot be rated. A bad manifest or model
+        raises `errors.InvalidModel`.
+        """
+        if self.config.content_manifest is None:
+            return None
+        request = messages.Rate(picture, read_manifest(self.config.content_manifest))
+        rating = self._ask(self._ratings, request, Rating | messages.BadModel)
+        if isinstance(rating, messages.BadModel):
+            raise InvalidModel(rating.problem)
+        return None if isinstance(rating, Failure) else min(rating.urgency, 1.0)
 
     def analyse_video(
         self,
@@ -188,7 +206,7 @@ class Analyser:
         self.close()
 
     def _pools(self) -> list[Pool]:
-        return [self._images, self._videos, self._conversions]
+        return [self._images, self._videos, self._conversions, self._ratings]
 
     def _start_with_models(self, deadline: float) -> messages.Start:
         share = self.config.gpu_memory_share / (self.workers + self._video_workers)

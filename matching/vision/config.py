@@ -14,6 +14,7 @@ class VisionConfig:
     model_dir: Path | None = None
     device: str = "auto"
     embedder_manifest: Path | None = None
+    content_manifest: Path | None = None
     gpu_memory_share: float = 0.8
     # What lies beyond either is not searched, and the video is marked as partly searched.
     max_video_seconds: float = limits.MAX_VIDEO_SECONDS

@@ -1,11 +1,15 @@
 """JPEGs for people to look at. They are made from pixels alone, so no metadata survives."""
 
+from typing import TYPE_CHECKING
+
 import cv2
 import numpy as np
 
 from matching.vision import geometry
-from matching.vision.decode import Picture
 from matching.vision.results import Box, Landmarks
+
+if TYPE_CHECKING:
+    from matching.vision.decode import Picture
 
 CROP_SIDE = 320
 # Hair and ears help to recognise someone; more would show what a reviewer need not see.
@@ -27,7 +31,7 @@ def bounded(pixels: np.ndarray, max_side: int) -> np.ndarray:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-def face_crop(picture: Picture, box: Box, landmarks: Landmarks | None, side: int) -> np.ndarray:
+def face_crop(picture: "Picture", box: Box, landmarks: Landmarks | None, side: int) -> np.ndarray:
     x, y, width, height = np.array(box) / picture.scale
     roll = geometry.roll_of(np.array(landmarks)) if landmarks else 0.0
     span = max(width, height, 1.0) * CROP_MARGIN

@@ -35,13 +35,20 @@ class Command(commands.Command):
             help="How many photos to make altered copies of (default %(default)s).",
         )
         parser.add_argument(
+            "--video",
+            type=int,
+            default=0,
+            metavar="SECONDS",
+            help="Also search a video this long, made of the photos.",
+        )
+        parser.add_argument(
             "--curve", type=Path, metavar="FILE", help="Also draw the curve as .png, .svg or .pdf."
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
         curve = options["curve"]
-        if options["altered"] < 0:
-            raise CommandError("--altered cannot be negative.")
+        if min(options["altered"], options["video"]) < 0:
+            raise CommandError("--altered and --video cannot be negative.")
         if curve and (curve.suffix.lower() not in CURVE_FORMATS or not curve.parent.is_dir()):
             raise CommandError("--curve must name a .png, .svg or .pdf file in a folder that exists.")
         try:
@@ -49,7 +56,9 @@ class Command(commands.Command):
             with display.progress_bars() as progress:
                 models = store.ensure_models(engine.vision_config(), progress)
                 chosen = _calibration(options["calibration"], models)
-                result = report.evaluate(engine.analyser(), chosen, everyone, options["altered"], progress)
+                result = report.evaluate(
+                    engine.analyser(), chosen, everyone, options["altered"], options["video"], progress
+                )
         except (EngineError, people.UnusableFolder, calibration.InvalidCalibration) as error:
             raise CommandError(str(error)) from None
         if options["json"]:

@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 
 from matching.vision import geometry, render
+from matching.vision.analyser import Analyser
+from matching.vision.evaluation.subjects import Photo, centre, read_pixels
 
 QUALITY = 90
 # A dim room: a fifth of the light, and a sensor's noise.
@@ -33,6 +35,14 @@ class Shot:
 Alteration: TypeAlias = Callable[[Shot], Shot]
 
 
+def shot_of(analyser: Analyser, photo: Photo) -> Shot | None:
+    pixels = read_pixels(analyser, photo.path)
+    if photo.face is None or pixels is None:
+        return None
+    scale = pixels.shape[1] / photo.width
+    return Shot(pixels, np.array(centre(photo.face)) * scale, photo.face.size * scale)
+
+
 def rolled(shot: Shot, degrees: float) -> Shot:
     """On a square large enough to lose no corner."""
     height, width = shot.pixels.shape[:2]
@@ -42,8 +52,8 @@ def rolled(shot: Shot, degrees: float) -> Shot:
 
 
 def mirrored(shot: Shot) -> Shot:
-    centre = np.array([shot.pixels.shape[1] - shot.centre[0], shot.centre[1]])
-    return Shot(cv2.flip(shot.pixels, 1), centre, shot.size)
+    x, y = shot.centre
+    return Shot(cv2.flip(shot.pixels, 1), np.array([shot.pixels.shape[1] - x, y]), shot.size)
 
 
 def compressed(shot: Shot) -> Shot:

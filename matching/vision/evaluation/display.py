@@ -11,8 +11,9 @@ from rich.markup import escape
 from rich.table import Table
 
 from matching.vision.evaluation.alterations import ROLLS
-from matching.vision.evaluation.report import Operating, Report, Share
+from matching.vision.evaluation.report import Operating, Report
 from matching.vision.evaluation.subjects import Progress
+from matching.vision.evaluation.trial import Share
 
 BAR_WIDTH = 30
 
@@ -60,6 +61,17 @@ def print_report(report: Report, console: Console) -> None:
         console.print(table)
     if report.groups:
         console.print(_operating("Groups, at the normal threshold", report.groups))
+    if video := report.video:
+        table = Table(
+            "",
+            "",
+            title=f"A video of {video.seconds:,} s with {video.strangers:,} strangers",
+            show_header=False,
+        )
+        table.add_row("One-second appearances found", _percent(video.found))
+        table.add_row("False candidates", _percent(video.false_candidates))
+        table.add_row("False candidates, were each view a picture", _percent(video.false_by_view))
+        console.print(table)
     console.print(_trade_off(report))
 
 

@@ -2,35 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from matching.vision.analyser import Analyser
 from matching.vision.calibration import Calibration, Sensitivity
 from matching.vision.evaluation import subjects as analysed
-from matching.vision.evaluation.alterations import ALTERATIONS, Shot
-from matching.vision.evaluation.people import Person, UnusableFolder, read_photo
+from matching.vision.evaluation.alterations import ALTERATIONS, shot_of
+from matching.vision.evaluation.people import Person, UnusableFolder
 from matching.vision.evaluation.subjects import Progress, Subject
-from matching.vision.evaluation.trial import MISSED, SPARSE, STANDARD, Probe, Protocol, Strangers, Trial
-from matching.vision.results import Failure
+from matching.vision.evaluation.trial import (
+    MISSED,
+    SPARSE,
+    STANDARD,
+    Probe,
+    Protocol,
+    Share,
+    Strangers,
+    Trial,
+)
+from matching.vision.evaluation.videos import VideoReport, try_video
 
 FORMAT_VERSION = 1
 # Each is analysed thirty times over, so this many take about as long as 3,000 photos.
 ALTERED_PROBES = 100
 CURVE_THRESHOLDS = np.arange(10, 81) / 100
 FALSE_MATCH_RATES = (1e-4, 1e-5)
-
-
-@dataclass(frozen=True)
-class Share:
-    count: int
-    of: int
-    rate: float | None = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "rate", self.count / self.of if self.of else None)
 
 
 @dataclass(frozen=True)
@@ -62,6 +60,7 @@ class Report:
     # Keyed "column: value". False matches are counted within the group, where they are likeliest.
     groups: dict[str, Operating]
     curve: list[Operating]
+    video: VideoReport | None
 
 
 def evaluate(
@@ -69,6 +68,7 @@ def evaluate(
     calibration: Calibration,
     people: Sequence[Person],
     altered_probes: int = ALTERED_PROBES,
+    video_seconds: int = 0,
     progress: Progress = lambda *_: None,
 ) -> Report:
     unseen = [person for person in people if person.key not in calibration.fitted_on]
@@ -101,6 +101,7 @@ def evaluate(
         altered=_altered(analyser, trial, _spread(trial.frontal, altered_probes), normal, progress),
         groups=_groups(subjects, calibration, protocol),
         curve=[scores.at(threshold) for threshold in CURVE_THRESHOLDS.tolist()],
+        video=try_video(analyser, trial, video_seconds, progress) if video_seconds else None,
     )
 
 
@@ -154,13 +155,9 @@ def _altered(
 
 
 def _altered_scores(analyser: Analyser, trial: Trial, probe: Probe) -> list[float]:
-    # Even the operator's own files are opened only in the sandbox; what it writes is a plain JPEG.
-    face, clean = probe.photo.face, analyser.clean_photo(read_photo(probe.photo.path))
-    if face is None or isinstance(clean, Failure):
+    original = shot_of(analyser, probe.photo)
+    if original is None:
         return [MISSED] * len(ALTERATIONS)
-    scale = clean.width / probe.photo.width
-    pixels = np.asarray(cv2.imdecode(np.frombuffer(clean.data, np.uint8), cv2.IMREAD_COLOR))
-    original = Shot(pixels, np.array(analysed.centre(face)) * scale, face.size * scale)
     shots = (alter(original) for alter in ALTERATIONS.values())
     files, centres = zip(*((shot.jpeg(), tuple(shot.centre)) for shot in shots), strict=True)
     results = analyser.analyse_images(files)

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+import cv2
+import numpy as np
+
 from matching.vision.analyser import Analyser
 from matching.vision.evaluation.people import Person, is_profile, read_photo
 from matching.vision.results import Analysis, Face, Failure, Point, Vector
@@ -49,6 +52,16 @@ def analyse(analyser: Analyser, people: Sequence[Person], progress: Progress) ->
         photos |= {path: _photo(path, result) for path, result in zip(batch, results, strict=True)}
         progress("Photos", len(photos), len(paths))
     return [Subject(person, tuple(photos[path] for path in person.photos)) for person in people]
+
+
+def read_pixels(analyser: Analyser, path: Path) -> np.ndarray | None:
+    """Even the operator's own files are opened only in an analysis process, which writes a plain JPEG."""
+    clean = analyser.clean_photo(read_photo(path))
+    return (
+        None
+        if isinstance(clean, Failure)
+        else cv2.imdecode(np.frombuffer(clean.data, np.uint8), cv2.IMREAD_COLOR)
+    )
 
 
 def vectors(photos: Sequence[Photo]) -> list[Vector]:

@@ -1,7 +1,7 @@
 """Scores people against each other with the product's own references and gallery."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,6 +29,16 @@ class Protocol:
 STANDARD = Protocol(references=3, min_photos=6)
 # For sets with two or three photos a person.
 SPARSE = Protocol(references=1, min_photos=2)
+
+
+@dataclass(frozen=True)
+class Share:
+    count: int
+    of: int
+    rate: float | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rate", self.count / self.of if self.of else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,17 +74,17 @@ class Trial:
         self.profile = [Probe(n, photo) for n in self.clients for photo in subjects[n].profile]
         enrolled = {n: vectors(subjects[n].frontal[: protocol.references]) for n in self.clients}
         threshold = calibration.thresholds[Sensitivity.NORMAL]
-        self._gallery = Gallery(
+        self.gallery = Gallery(
             calibration,
             (Entry(n, references.combine(own, calibration), threshold) for n, own in enrolled.items()),
         )
-        self._columns = {owner: column for column, owner in enumerate(self._gallery.owners)}
+        self._columns = {owner: column for column, owner in enumerate(self.gallery.owners)}
 
     def score(self, client: int, face: Face | None) -> float:
         """A photo in which no face was found, or whose client has no reference, is a miss."""
         if face is None or client not in self._columns:
             return MISSED
-        return float(self._gallery.scores(face.vector)[0, self._columns[client]])
+        return float(self.gallery.scores(face.vector)[0, self._columns[client]])
 
     def genuine(self, probes: Sequence[Probe]) -> np.ndarray:
         return np.array([self.score(probe.client, probe.photo.face) for probe in probes])
@@ -93,7 +103,7 @@ class Trial:
         counts = np.zeros(STEPS + 2, np.int64)
         for start in range(0, len(faces), CHUNK):
             whose, chunk = zip(*faces[start : start + CHUNK], strict=True)
-            scores = self._gallery.scores([face.vector for face in chunk])
-            others = scores[np.array(whose)[:, None] != np.array(self._gallery.owners, int)]
+            scores = self.gallery.scores([face.vector for face in chunk])
+            others = scores[np.array(whose)[:, None] != np.array(self.gallery.owners, int)]
             counts += np.bincount((others * STEPS).astype(int).clip(0, STEPS), minlength=len(counts))
         return Strangers(int(counts.sum()), counts[::-1].cumsum()[::-1])

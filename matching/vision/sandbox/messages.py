@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from matching.vision.results import Box, Landmarks
 from matching.vision.store import PreparedModels
+from matching.vision.triage.content import ContentModel
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,19 @@ class Render:
     max_side: int | None
     blur: bool
     grey: bool
+
+
+@dataclass(frozen=True)
+class Rate:
+    data: bytes
+    model: ContentModel
+
+
+@dataclass(frozen=True)
+class BadModel:
+    """The answer when the fault is the model's, not the item's."""
+
+    problem: str
 
 
 @dataclass(frozen=True)

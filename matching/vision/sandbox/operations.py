@@ -3,17 +3,21 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from matching.vision import copies, render
 from matching.vision.decode import decode
+from matching.vision.errors import InvalidModel
 from matching.vision.results import Analysis, CleanPhoto, Failure, Portrait, Probe, Rejected
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.channel import Channel
+from matching.vision.triage.content import ContentModel, Rating
 from matching.vision.video.results import VideoPiece
 
 if TYPE_CHECKING:
     from matching.vision.engine import Engine, Sighting
+    from matching.vision.triage.content_classifier import ContentClassifier
 
 CLEAN_SIDE = 2000
 CLEAN_QUALITY = 93
@@ -90,6 +94,23 @@ def draw(bench: Workbench, request: messages.Render) -> bytes:
     return render.jpeg(render.grey(pixels) if request.grey else pixels)
 
 
+def rate(bench: Workbench, request: messages.Rate) -> Rating | messages.BadModel:
+    try:
+        classifier = _classifier(request.model)
+    except InvalidModel as error:
+        return messages.BadModel(str(error))
+    return classifier.rate(decode(request.data).pixels)
+
+
+@lru_cache(maxsize=1)
+def _classifier(model: ContentModel) -> "ContentClassifier":
+    from matching.vision.runtime import Placement
+    from matching.vision.triage.content_classifier import ContentClassifier
+
+    # Candidates are few, so the GPU's memory is left to the search.
+    return ContentClassifier(model, Placement("cpu"))
+
+
 # FFmpeg takes 40 MB, so only a process that is given a video imports it.
 def search_video(bench: Workbench, request: messages.SearchVideo) -> VideoPiece:
     from matching.vision.video import search
@@ -119,6 +140,7 @@ OPERATIONS: dict[type, Callable[[Workbench, Any], Any]] = {
     messages.Clean: clean,
     messages.Identify: identify,
     messages.Render: draw,
+    messages.Rate: rate,
     messages.SearchVideo: search_video,
     messages.IdentifyVideo: identify_video,
     messages.Still: still,

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from matching.vision import render
+from matching.vision.analyser import Analyser
+from matching.vision.config import VisionConfig
 from matching.vision.errors import InvalidModel
 from matching.vision.runtime import Placement
 from matching.vision.triage.content import Level, Rating, read_manifest
@@ -98,3 +101,22 @@ def test_a_wrong_manifest_is_refused_with_the_cause(tmp_path, options, cause):
 def test_an_impossible_rating_is_refused(shares):
     with pytest.raises(ValueError, match="sum to 1"):
         Rating(*shares)
+
+
+def test_the_analyser_rates_a_picture_in_a_process_of_its_own(tmp_path):
+    with Analyser(VisionConfig(tmp_path, content_manifest=manifest(tmp_path))) as analyser:
+        urgencies = [analyser.rate_content(render.jpeg(picture)) for picture in (BLUE, GREEN, RED)]
+        assert urgencies == pytest.approx([0, 0.5, 1], abs=0.01)
+        assert analyser.rate_content(b"not a picture") is None
+        assert len(analyser.pids()) == 1
+
+        for fault, cause in (({"version": 2}, "version = 1"), ({"sha256": "0" * 64}, "SHA-256")):
+            manifest(tmp_path, **fault)
+            with pytest.raises(InvalidModel, match=cause):
+                analyser.rate_content(render.jpeg(RED))
+
+
+def test_without_a_content_model_nothing_is_rated_and_no_process_starts(tmp_path):
+    with Analyser(VisionConfig(tmp_path)) as analyser:
+        assert analyser.rate_content(render.jpeg(RED)) is None
+        assert analyser.pids() == []

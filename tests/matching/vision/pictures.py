@@ -1,0 +1,62 @@
+"""Pictures for the engine's tests."""
+
+import io
+import struct
+import zlib
+from functools import cache
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from protection.demo import people
+from tests.material import evaluation_data
+
+
+def pixels_of(data):
+    return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+
+
+def saved(image, kind, **options):
+    """A Pillow image, or BGR pixels, as a file's bytes."""
+    if isinstance(image, np.ndarray):
+        image = Image.fromarray(image[..., ::-1])
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+@cache
+def drawn(person=0):
+    return people.portrait(person)
+
+
+def studio(person, expression="neutral"):
+    return (evaluation_data("faces/studio") / f"p{person:03}" / f"{expression}.jpg").read_bytes()
+
+
+def quadrants(width=96, height=64):
+    """Four colours, so that any turn, flip or swap of channels shows."""
+    colours = np.array([[[200, 40, 40], [40, 200, 40]], [[40, 40, 200], [220, 220, 60]]], np.uint8)
+    return cv2.resize(colours, (width, height), interpolation=cv2.INTER_NEAREST)
+
+
+def difference(first, second):
+    assert first.shape == second.shape
+    return np.abs(first.astype(int) - second).mean()
+
+
+def png_chunk(kind, content):
+    return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+
+
+def png_claiming(width, height, extra=b""):
+    """A header of any size, with next to no pixels behind it."""
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + header
+        + extra
+        + png_chunk(b"IDAT", zlib.compress(bytes(100)))
+        + png_chunk(b"IEND", b"")
+    )
