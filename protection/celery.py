@@ -46,6 +46,8 @@ def make_app() -> Celery:
         worker_enable_remote_control=False,
     )
     app.task(name=TASK, shared=False, lazy=False)(_run_batch)
+    # A pool thread looks its task up in the default app, and drops it without a word if it is not there.
+    app.set_default()
     return app
 
 
