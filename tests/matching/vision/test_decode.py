@@ -56,7 +56,7 @@ def test_every_sample_format_decodes_or_is_refused_by_name():
         picture = decode(path.read_bytes())
         assert picture.pixels.shape == (picture.height, picture.width, 3), path.name
         assert picture.pixels.dtype == np.uint8
-        assert picture.pixels.any(), path.name
+        assert picture.pixels.any() == (path.name != "L_exif_xmp_iptc.heic"), path.name  # that one is black
         assert picture.animated == (path.name in ("chi.gif", "iss634.apng", "iss634.webp")), path.name
 
 
