@@ -18,7 +18,10 @@ def vision_config() -> VisionConfig:
         model_dir=settings.MODEL_DIR,
         device=settings.DEVICE,
         embedder_manifest=settings.EMBEDDER_MANIFEST,
+        content_manifest=settings.CONTENT_MANIFEST,
         gpu_memory_share=settings.GPU_MEMORY_SHARE,
+        max_video_seconds=settings.MAX_VIDEO_SECONDS,
+        max_video_bytes=settings.MAX_VIDEO_BYTES,
     )
 
 

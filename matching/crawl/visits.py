@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
@@ -220,7 +221,7 @@ class _Visit:
             return fetch_page(trip.errand, trip.row, trip.referer, trip.skill)
         if trip.row.kind in self._no_room:
             raise Postponed
-        return fetch_file(trip.errand, trip.row.url, trip.referer)
+        return fetch_file(trip.errand, trip.row.url, trip.referer, settings.MAX_VIDEO_BYTES)
 
     def _leave(self) -> None:
         with frontier_lock(), self._batch.commit() as held:

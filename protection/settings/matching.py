@@ -14,6 +14,7 @@ CACHE_DIR = env.path("PROTECTION_CACHE_DIR") or (
 )
 MODEL_DIR = env.path("PROTECTION_MODEL_DIR")
 EMBEDDER_MANIFEST = env.path("PROTECTION_EMBEDDER_MANIFEST")
+CONTENT_MANIFEST = env.path("PROTECTION_CONTENT_MANIFEST")
 DEVICE = env.choice("PROTECTION_DEVICE", ["auto", "cpu", "cuda"])
 
 
@@ -28,5 +29,9 @@ GPU_MEMORY_SHARE = env.parsed("PROTECTION_GPU_MEMORY_SHARE", _share, 0.8, "a num
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Each analyser is a process on one core. Four keep an office machine usable for other work.
 ANALYSERS = env.integer("PROTECTION_ANALYSERS", min(_CORES, 4), least=1)
+
+# A video is searched up to the first of these, and then marked as partly searched.
+MAX_VIDEO_SECONDS = 60.0 * env.integer("PROTECTION_MAX_VIDEO_MINUTES", 240, least=1)
+MAX_VIDEO_BYTES = 1024**2 * env.integer("PROTECTION_MAX_VIDEO_MB", 4096, least=1)
 
 LOOKBACK_DAYS = env.integer("PROTECTION_LOOKBACK_DAYS", 0)
