@@ -44,7 +44,7 @@ def sync(case: Case, *, watch_list_grew: bool = False, embed: bool = True) -> No
     new_faces = bool(wanted) and (wanted, case.sensitivity) != (before.references, before.sensitivity)
     new_pictures = watching and (watch_list_grew or not before.watching)
     if new_faces or new_pictures:
-        generations.advance(search, watch_list=new_pictures)
+        generations.advance(search, watch_list=new_pictures, urgent=case.urgent)
     else:
         generations.revise(search)
     if new_faces or (new_pictures and not wanted):

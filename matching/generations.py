@@ -12,8 +12,10 @@ def revise(search: Search) -> None:
     search.save()
 
 
-def advance(search: Search, *, watch_list: bool = False) -> None:
+def advance(search: Search, *, watch_list: bool = False, urgent: bool = False) -> None:
     """There is something new to look for, so what was searched before must be searched again."""
     search.generation += 1
     revise(search)
     handoff.mark_stale(search.generation, faceless_too=watch_list)
+    if urgent:
+        handoff.hurry_stale()

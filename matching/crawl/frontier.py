@@ -22,11 +22,13 @@ VIDEOS = "scan.videos"
 LOCATIONS = "scan.locations"
 
 URGENT = int(Priority.URGENT)
+# The latest posts, searched again for an urgent client.
+PRESSING = 50
 NEW = int(Priority.NORMAL)
 # Old posts matter more to a new client than a second look at old pages does.
 STALE = 150
 REVISIT = int(Priority.BACKGROUND)
-PRIORITIES = (URGENT, NEW, STALE, REVISIT)
+PRIORITIES = (URGENT, PRESSING, NEW, STALE, REVISIT)
 
 # After a passing fault. Whatever still fails is tried again in the next pass.
 RETRY_SECONDS = (1, 4, 60, 1800)

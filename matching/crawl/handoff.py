@@ -23,7 +23,7 @@ from matching.crawl.frontier import IMAGES, LOCATIONS, VIDEOS
 from matching.crawl.models import Barred, Media, Page, Sighting, key_of
 from matching.crawl.scratch import Lost
 from matching.crawl.sources import propose_source
-from protection.jobs import dispatch
+from protection.jobs import dispatch, meters
 
 __all__ = [
     "IMAGES",
@@ -40,6 +40,8 @@ __all__ = [
 Stage = Media.Stage
 # Workers that do not share a store, or its key, would otherwise fetch the same file for ever.
 MAX_LOSSES = 10
+# At one request a second this holds a host's new posts back for a quarter of an hour.
+HURRIED_A_HOST = 1000
 _FRESH_START = {"resume_at": 0, "resume_generation": None, "resume_faces": 0}
 _RELEASED = {"attempts": 0, "lease": None, "scratch": "", **_FRESH_START}
 
@@ -96,12 +98,14 @@ def mark_analysed(results: Sequence[Analysis], current_generation: int) -> None:
 
 def mark_failed(media: Sequence[Media], reason: str) -> None:
     """It is not fetched again unless `refetch` asks."""
+    for row in media:
+        meters.ERRORS.add(VIDEOS if row.stage == Stage.VIDEO else IMAGES, reason)
     _release(media, stage=Stage.FAILED, due_at=None, problem=reason[:32], priority=frontier.NEW)
 
 
 def give_up(media: Media, reason: str) -> None:
-    """For `Stream.give_up`."""
-    mark_failed([media], reason)
+    """For `Stream.give_up`. The file may be sound, so it gets a code that the next pass tries again."""
+    mark_failed([media], {"worker_lost": "worker_lost", "timed_out": "timeout"}.get(reason, "internal_error"))
 
 
 def mark_lost(media: Sequence[Media]) -> None:
@@ -157,6 +161,15 @@ def mark_stale(generation: int, faceless_too: bool) -> int:
         count = stale.update(stage=Stage.FETCH, due_at=F("analysed_at"), priority=frontier.STALE)
         frontier.rouse(hosts)
         return count
+
+
+def hurry_stale() -> None:
+    """Puts each host's latest stale media ahead of any backlog."""
+    with frontier_lock():
+        stale = Media.objects.filter(stage=Stage.FETCH, priority=frontier.STALE, due_at__isnull=False)
+        for host in list(stale.values_list("host", flat=True).distinct()):
+            latest = stale.filter(host=host).order_by("-pk")[:HURRIED_A_HOST]
+            Media.objects.filter(pk__in=latest).update(priority=frontier.PRESSING)
 
 
 def page_urls(media: Iterable[Media]) -> dict[int, list[str]]:

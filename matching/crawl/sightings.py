@@ -10,7 +10,7 @@ from matching.crawl import frontier
 from matching.crawl.bulk import chunks, insert_all
 from matching.crawl.extraction import Found
 from matching.crawl.models import Barred, Media, Sighting, Source, key_of
-from protection.jobs import dispatch
+from protection.jobs import dispatch, meters
 
 # A logo is on every page. No takedown needs more places than this for one file.
 MAX_SIGHTINGS = 1000
@@ -43,6 +43,8 @@ def save(source: Source, seen: Sequence[tuple[Found, int]], places: Mapping[int,
             new[key] = (found.url, key, found.kind.value, document)
     frontier.add(Media(source=source), ("key", "kind", "page_id"), list(new.values()))
     source.media_found += len(new)
+    meters.CACHE.add("media", "hit", amount=len(old))
+    meters.CACHE.add("media", "miss", amount=len(new))
     known = old | _known(new)
     wanted = (
         (known[k], page)

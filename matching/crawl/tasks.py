@@ -8,7 +8,7 @@ from matching.crawl import frontier, passes, scratch, visits
 from matching.crawl.browser import work as browser
 from matching.crawl.models import Host, Media, Source
 from matching.crawl.skills import upkeep, versions
-from protection.jobs import ledger, streams
+from protection.jobs import gearbox, ledger, streams
 from protection.jobs.models import Queue
 
 streams.register(
@@ -21,6 +21,7 @@ streams.register(
         order=("not_before",),
         work=visits.visit,
         give_up=visits.give_up,
+        ready=gearbox.may_fetch,
         time_limit=visits.TIME_LIMIT,
     )
 )
@@ -42,6 +43,7 @@ streams.register(
         rows=browser.waiting_pages,
         work=browser.work,
         give_up=browser.give_up,
+        ready=gearbox.may_fetch,
         max_attempts=3,
     )
 )

@@ -7,27 +7,29 @@ the next rows in one transaction, a few times a second.
 import logging
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
-from matching.crawl import frontier, passes, scratch
+from matching.crawl import counting, frontier, passes, scratch
 from matching.crawl.bulk import frontier_lock
 from matching.crawl.extraction import Kind
 from matching.crawl.fetching.files import VIDEO_SECONDS, NoRoom, fetch_file
 from matching.crawl.fetching.manners import Errand, HostManners
 from matching.crawl.fetching.outcomes import Document, File, Problem
 from matching.crawl.fetching.pages import SiteSkill, fetch_page
+from matching.crawl.lanes import Lanes
 from matching.crawl.models import Host, Media, Page, Source
 from matching.crawl.pacing import Postponed
 from matching.crawl.recording import record
 from matching.crawl.shapes import Shapes
 from matching.crawl.skills.upkeep import active_skill
+from protection.jobs import gearbox
 from protection.jobs.models import Lease
 from protection.jobs.streams import Batch
 
@@ -36,8 +38,6 @@ logger = logging.getLogger(__name__)
 # Then the host goes to the back of the queue.
 VISIT_SECONDS = 10
 TIME_LIMIT = timedelta(seconds=3 * VIDEO_SECONDS)
-# As many connections as a browser opens to one host.
-LANES = 6
 VIDEO_LANES = 2
 BATCH_ROWS = 100
 WRITE_SECONDS = 0.25
@@ -76,13 +76,13 @@ class _Visit:
         self._sources: dict[UUID, Source] = {}
         self._no_room: set[Kind] = set()
         self._taken = 0
+        self._lanes = Lanes(gearbox.current().fetches)
 
     def run(self) -> None:
-        lanes = ThreadPoolExecutor(LANES, "crawl")
         try:
             while True:
-                for trip in self._step():
-                    lanes.submit(self._fetch, trip)
+                self._lanes.resize(gearbox.current().fetches)
+                self._lanes.add([partial(self._fetch, trip) for trip in self._step()])
                 if not self._trips:
                     break
                 self._wait()
@@ -90,7 +90,7 @@ class _Visit:
             for trip in self._trips:
                 trip.errand.cancelled = True
             self._manners.pacer.hold(0)
-            lanes.shutdown(wait=False, cancel_futures=True)
+            self._lanes.close()
         self._leave()
 
     def _wait(self) -> None:
@@ -122,10 +122,10 @@ class _Visit:
             return False
         if any(trip.started and now - trip.started > VISIT_SECONDS for trip in self._trips):
             # The worker is held in any case, so the host's other work need not wait.
-            return now - self._began < VIDEO_SECONDS and len(self._trips) < LANES
+            return now - self._began < VIDEO_SECONDS and len(self._trips) < self._lanes.width
         if pacer.delay > 0.05 and Lease.objects.filter(stream=frontier.HOSTS, started_at=None).exists():
             return False  # another host can use this worker while we would only wait
-        return now - self._began < VISIT_SECONDS and len(self._trips) < LANES
+        return now - self._began < VISIT_SECONDS and len(self._trips) < self._lanes.width
 
     def _kinds_with_room(self) -> list[Kind]:
         areas = {Kind.IMAGE: scratch.Area.IMAGES, Kind.VIDEO: scratch.Area.VIDEOS}
@@ -134,6 +134,7 @@ class _Visit:
         except OSError:
             logger.warning("The scratch store cannot be reached")
             self._no_room.update(Kind)
+            self._batch.put_back.add(self._host.pk)
         return [kind for kind in Kind if kind not in self._no_room]
 
     def _refresh_sources(self) -> None:
@@ -212,6 +213,7 @@ class _Visit:
         except Exception:
             logger.exception("Could not fetch %s %s", type(trip.row).__name__, trip.row.pk)
             outcome.result = Problem("internal_error", passing=True)
+        counting.fetched(trip.row, outcome, time.monotonic() - trip.started)
         trip.done = True
         if all(other.done for other in reversed(self._trips)):
             self._attention.set()

@@ -17,6 +17,7 @@ from matching.scan.matches import Item, Match, content_hash
 from matching.vision.copies.videos import Frame
 from matching.vision.results import Analysis, Face, Failure
 from protection import engine
+from protection.jobs import meters
 from protection.jobs.streams import Batch
 
 # Large enough that a commit costs little beside the analysis, small enough to finish within a second.
@@ -47,7 +48,11 @@ def _compare(analysis: Analysis, watch: Lookout) -> list[tuple[Match, Face | Non
     if analysis.keypoints is not None:
         for part in watch.keypoints.search(analysis.keypoints):
             matches.setdefault(part.owner.case_id, Match(part.owner.case_id, Kind.COPY, part.score))
-    for hit in watch.faces.match([face.vector for face in analysis.faces]):
+    vectors = [face.vector for face in analysis.faces]
+    if vectors and len(watch.faces):
+        for best in watch.faces.scores(vectors).max(axis=1).tolist():
+            meters.SCORES.observe(best)
+    for hit in watch.faces.match(vectors):
         matches.setdefault(hit.owner, Match(hit.owner, Kind.FACE, hit.score))
         faces.setdefault(hit.owner, analysis.faces[hit.face])
     return [(match, faces.get(case_id)) for case_id, match in matches.items()]

@@ -90,7 +90,7 @@ class Analyser:
 
     def inspect_portrait(self, data: bytes) -> Portrait | Failure:
         """The enrolment checks: `no_face`, `face_too_small`, `several_faces` and `blurred`."""
-        portrait = self._ask(self._images, messages.InspectPortrait(data), Portrait)
+        portrait = self._ask(self._images, messages.InspectPortrait(data), Portrait, urgent=True)
         return portrait if isinstance(portrait, Failure) or self._plausible([portrait.face]) else _MALFORMED
 
     def clean_photo(self, data: bytes) -> CleanPhoto | Failure:
@@ -191,6 +191,10 @@ class Analyser:
         with self._conversions.process() as process:
             return process.ask(messages.Still(file.seek(0, io.SEEK_END), seconds), bytes, file)
 
+    def busy_seconds(self) -> dict[str, float]:
+        """For how long the processes that hold the models have worked."""
+        return {"image": self._images.busy_seconds, "video": self._videos.busy_seconds}
+
     def pids(self) -> list[int]:
         """The processes that are running now."""
         return [pid for pool in self._pools() for pid in pool.pids()]
@@ -212,10 +216,10 @@ class Analyser:
         share = self.config.gpu_memory_share / (self.workers + self._video_workers)
         return messages.Start(self.models, self.config.device, share, MEMORY_CEILING_BYTES, deadline)
 
-    def _ask(self, pool: Pool, request: Any, reply: Any) -> Any:
+    def _ask(self, pool: Pool, request: Any, reply: Any, *, urgent: bool = False) -> Any:
         if len(request.data) > limits.MAX_IMAGE_BYTES:
             return _TOO_LARGE
-        with pool.process() as process:
+        with pool.process(urgent=urgent) as process:
             return process.ask(request, reply)
 
     def _analyse_batch(self, items: tuple[bytes, ...], keypoints: bool) -> list[Analysis | Failure]:

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from protection.jobs import gearbox
 from protection.jobs.models import Lease
 from protection.jobs.streams import Stream, registry
 
@@ -39,9 +40,10 @@ def take(stream: Stream[Any]) -> Lease | None:
     due = stream.narrow(stream.pending().filter(lease=None))
     if not due.exists():  # spares SQLite's one write lock
         return None
+    size = gearbox.batch_size(stream)
     with transaction.atomic():
         ordered = due.select_for_update(skip_locked=True, of=("self",)).order_by(*stream.order)
-        found = list(ordered.values_list("pk", "attempts")[: stream.batch_size])
+        found = list(ordered.values_list("pk", "attempts")[:size])
         if not found:
             return None
         # A row that has failed before goes alone, so that one bad row cannot sink a batch twice.

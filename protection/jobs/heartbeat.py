@@ -1,14 +1,14 @@
-"""Renews the leases of the batches that this process is working on."""
+"""Renews the leases of the batches that this process is working on, and ends those that take too long."""
 
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import DatabaseError, connection
+from django.db import connection
 from django.utils import timezone
 
 from protection.jobs.dispatch import LEASE_TIME
@@ -19,15 +19,18 @@ logger = logging.getLogger(__name__)
 # Several renewals may fail in a row before a lease runs out.
 RENEW_SECONDS = LEASE_TIME.total_seconds() / 5
 
-_deadlines: dict[UUID, float] = {}
+_deadlines: dict[UUID, tuple[float, Callable[[], None]]] = {}
 _lock = threading.Lock()
 _thread: threading.Thread | None = None
 
 
 def renew() -> None:
-    now = time.monotonic()
-    if alive := [lease for lease, deadline in list(_deadlines.items()) if deadline > now]:
+    now, kept = time.monotonic(), dict(_deadlines)
+    if alive := [lease for lease, (deadline, _end) in kept.items() if deadline > now]:
         Lease.objects.filter(pk__in=alive).update(expires_at=timezone.now() + LEASE_TIME)
+    for lease, (deadline, end) in kept.items():
+        if deadline <= now and _deadlines.pop(lease, None):
+            end()
 
 
 def _beat() -> None:
@@ -35,8 +38,8 @@ def _beat() -> None:
         time.sleep(RENEW_SECONDS)
         try:
             renew()
-        except DatabaseError:
-            logger.warning("Could not renew leases")
+        except Exception:
+            logger.exception("Could not renew leases")
         finally:
             connection.close()
 
@@ -50,9 +53,9 @@ def start() -> None:
 
 
 @contextmanager
-def keeping(lease: UUID, time_limit: timedelta) -> Iterator[None]:
-    _deadlines[lease] = time.monotonic() + time_limit.total_seconds()
+def keeping(lease: UUID, time_limit: timedelta, overdue: Callable[[], None]) -> Iterator[None]:
+    _deadlines[lease] = time.monotonic() + time_limit.total_seconds(), overdue
     try:
         yield
     finally:
-        del _deadlines[lease]
+        _deadlines.pop(lease, None)

@@ -24,11 +24,20 @@ from django.db.models import QuerySet, Value
 from django.db.models.functions import Least
 from django.utils import timezone
 
-from protection.jobs import dispatch, streams
+from protection import logs
+from protection.hooks import Hook
+from protection.jobs import dispatch, meters, streams
 from protection.jobs.models import Job, Priority, Queue
 from protection.jobs.streams import Batch, LeaseLost, Stream
 
 H = TypeVar("H", bound=Callable[..., None])
+
+# Somebody is waiting for an interactive job. Any other may be a backup or a long download.
+INTERACTIVE_TIME_LIMIT = timedelta(minutes=10)
+TIME_LIMIT = timedelta(hours=1)
+
+# Whether the case with this id is urgent. Its jobs then go ahead of other cases'.
+is_urgent: Hook[[str], bool] = Hook()
 
 
 class Later(Exception):
@@ -100,6 +109,9 @@ def enqueue(
     due_at = due_at or timezone.now()
     encoded = json.dumps(arguments, sort_keys=True, default=str)
     signature = hashlib.sha256(f"{name}{encoded}".encode()).hexdigest()
+    case_id = arguments.get("case_id")
+    if case_id and priority == Priority.NORMAL and any(is_urgent(str(case_id))):
+        priority = Priority.URGENT
     # The update also locks the waiting row, so it cannot start before the caller's changes are visible.
     waiting = Job.objects.filter(signature=signature, lease=None, died_at=None, attempts=0)
     if not waiting.update(due_at=Least("due_at", Value(due_at)), priority=Least("priority", int(priority))):
@@ -159,13 +171,15 @@ def _work(batch: Batch[Job]) -> None:
     (job,) = batch.rows
     run = Run(job, batch)
     try:
-        _handlers[job.name].call(run, **job.arguments)
+        with logs.about(job=job.name, job_id=job.pk):
+            _handlers[job.name].call(run, **job.arguments)
     except Later as later:
         with batch.commit() as held:
             batch.defer(held, timezone.now() + timedelta(seconds=later.seconds))
     except Failed as failure:
         with run.step():
             if failure.permanent:
+                meters.ERRORS.add(batch.stream.name, failure.reason)
                 batch.finish([job])
                 _bury(job, failure.reason)
             else:
@@ -184,6 +198,6 @@ for _queue in Queue:
             rows=partial(Job.objects.filter, queue=_queue),
             work=_work,
             give_up=_bury,
-            time_limit=timedelta(hours=1),
+            time_limit=INTERACTIVE_TIME_LIMIT if _queue is Queue.INTERACTIVE else TIME_LIMIT,
         )
     )

@@ -76,3 +76,33 @@ class Job(Leased):
         constraints = [
             models.UniqueConstraint(fields=["name"], condition=Q(repeats=True), name="one_repeating_job")
         ]
+
+
+class Engaged(models.Model):
+    """The one row that holds the present gear."""
+
+    gear = models.CharField(max_length=16)
+    confirmed_at = models.DateTimeField()
+
+
+class Totals(models.Model):
+    """The one row to which workers add their counts."""
+
+    counts = models.JSONField(default=dict)
+    pulses = models.JSONField(default=dict)
+
+
+class Worker(models.Model):
+    """What a process that takes work last said about itself."""
+
+    name = models.CharField(primary_key=True, max_length=100)
+    queues = models.JSONField(default=list)
+    # `cpu` or `cuda`, as a loaded model reports it; `unusable` if none loads; empty if none was asked.
+    device = models.CharField(max_length=16, blank=True)
+    analysers = models.PositiveSmallIntegerField(default=0)
+    # Its meters over the last minute, for each second.
+    rates = models.JSONField(default=dict)
+    gpus = models.JSONField(default=list)
+    memory_free = models.BigIntegerField()
+    disk_free = models.BigIntegerField()
+    seen_at = models.DateTimeField()

@@ -1,7 +1,10 @@
 """Works on one leased batch. This is the body of the only Celery task."""
 
 import logging
+import time
 from contextlib import suppress
+from datetime import timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -9,11 +12,15 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from protection.jobs import dispatch, heartbeat
-from protection.jobs.models import Lease
+from protection import logs
+from protection.jobs import dispatch, faults, gearbox, heartbeat, meters
+from protection.jobs.models import Lease, Queue
 from protection.jobs.streams import Batch, LeaseLost, Stream, registry
 
 logger = logging.getLogger(__name__)
+
+DISK_FULL = "disk_full"
+DISK_FULL_WAIT = timedelta(seconds=30)
 
 
 @transaction.atomic
@@ -33,9 +40,39 @@ def _start(stream: Stream[Any], lease: UUID) -> Batch[Any] | None:
 
 def _end(batch: Batch[Any], reason: str) -> None:
     with suppress(LeaseLost), batch.commit() as unsettled:
-        batch.retry(unsettled, reason)
+        if reason == DISK_FULL:
+            meters.ERRORS.add(batch.stream.name, reason)
+            batch.defer(unsettled, timezone.now() + DISK_FULL_WAIT)
+        else:
+            batch.retry(unsettled, reason)
         batch.stream.leased(batch.lease).update(lease=None)
         Lease.objects.filter(pk=batch.lease).delete()
+
+
+def _reason(failure: Exception | None) -> str:
+    if failure is None:
+        return "unsettled"
+    return DISK_FULL if faults.is_disk_full(failure) else type(failure).__name__
+
+
+def _work(batch: Batch[Any]) -> Exception | None:
+    try:
+        if batch.rows:
+            batch.stream.work(batch)
+    except LeaseLost:
+        logger.warning("The batch lost its lease")
+        batch.put_back.update(row.pk for row in batch.rows)
+    except Exception as error:
+        logger.exception("The batch failed")
+        return error
+    return None
+
+
+def _count(batch: Batch[Any], seconds: float) -> None:
+    stage = batch.stream.name
+    meters.LATENCY.observe(seconds, stage)
+    meters.PUT_BACK.add(stage, amount=len(batch.put_back))
+    meters.DONE.add(stage, amount=sum(row.pk not in batch.put_back for row in batch.rows))
 
 
 def run(name: str, lease: UUID) -> Exception | None:
@@ -44,17 +81,16 @@ def run(name: str, lease: UUID) -> Exception | None:
     batch = _start(stream, lease)
     if batch is None:
         return None
-    failure: Exception | None = None
-    with heartbeat.keeping(lease, stream.time_limit):
+    began = time.monotonic()
+    with (
+        logs.about(stage=name, batch=lease),
+        heartbeat.keeping(lease, stream.time_limit, partial(_end, batch, "timed_out")),
+    ):
         dispatch.dispatch(name)
-        try:
-            if batch.rows:
-                stream.work(batch)
-        except LeaseLost:
-            logger.warning("Batch %s of %s lost its lease", lease, name)
-        except Exception as error:
-            logger.exception("Batch %s of %s failed", lease, name)
-            failure = error
-        _end(batch, type(failure).__name__ if failure else "unsettled")
+        failure = _work(batch)
+        _end(batch, _reason(failure))
+    _count(batch, seconds := time.monotonic() - began)
     dispatch.dispatch(name)
+    if stream.queue is Queue.VIDEO:
+        gearbox.rest_after_video(seconds)
     return failure

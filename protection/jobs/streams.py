@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Generic, TypeVar
 from uuid import UUID
@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
+from protection.jobs import meters
 from protection.jobs.models import Lease, Leased, Queue
 
 R = TypeVar("R", bound=Leased)
@@ -46,8 +47,10 @@ class Stream(Generic[R]):
     # While false, the rows wait without using up attempts.
     ready: Callable[[], bool] = lambda: True
     max_attempts: int = 6
-    # After this the lease is no longer renewed, and the rows go to another worker.
+    # After this the attempt has failed, and what the worker does next is not kept.
     time_limit: timedelta = timedelta(minutes=10)
+    # The field that says since when a row has waited.
+    since: str = "due_at"
 
     def pending(self) -> QuerySet[R]:
         """Rows that are due or being worked on."""
@@ -65,6 +68,8 @@ class Batch(Generic[R]):
     stream: Stream[R]
     lease: UUID
     rows: list[R]
+    # The ids of rows on which no progress was made.
+    put_back: set[Any] = field(default_factory=set)
 
     @contextmanager
     def commit(self) -> Iterator[list[R]]:
@@ -79,12 +84,15 @@ class Batch(Generic[R]):
         """Settles the rows. With `due_at` they come back then, in whichever stream `fields` puts them."""
         self._held(rows).update(due_at=due_at, attempts=0, lease=None, **fields)
 
-    def defer(self, rows: Iterable[R], until: datetime) -> None:
+    def defer(self, rows: Sequence[R], until: datetime) -> None:
         """Hands the rows back untried, without counting an attempt."""
+        self.put_back.update(row.pk for row in rows)
         self._held(rows).update(due_at=until, attempts=Greatest(F("attempts") - 1, 0), lease=None)
 
     def retry(self, rows: Sequence[R], reason: str) -> None:
         """After a passing fault: tries again later, or gives up on a row that has had its attempts."""
+        meters.ERRORS.add(self.stream.name, reason, amount=len(rows))
+        self.put_back.update(row.pk for row in rows)
         for row in rows:
             if row.attempts >= self.stream.max_attempts:
                 self.finish([row])

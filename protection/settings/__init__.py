@@ -5,6 +5,7 @@ from protection.settings.cases import *  # noqa: F403
 from protection.settings.core import *  # noqa: F403
 from protection.settings.crawl import *  # noqa: F403
 from protection.settings.matching import *  # noqa: F403
+from protection.settings.operations import *  # noqa: F403
 from protection.settings.security import *  # noqa: F403
 from protection.settings.services import *  # noqa: F403
 from protection.settings.takedowns import *  # noqa: F403

@@ -22,6 +22,7 @@ INSTALLED_APPS = [
     "protection.staff",
     "protection.organisation",
     "protection.portal",
+    "protection.operations",
     "cases",
     "matching",
     "matching.crawl",
@@ -98,10 +99,11 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
+_LOG_FORMAT = env.choice("PROTECTION_LOG_FORMAT", ["text", "json"] if EMBEDDED else ["json", "text"])
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"ids": {"()": "protection.logs.IdsOnly"}},
+    "formatters": {"ids": {"()": f"protection.logs.{_LOG_FORMAT.title()}"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "ids"}},
     # Libraries log URLs at INFO, so only the project's own loggers go below WARNING.
     "root": {"handlers": ["console"], "level": "WARNING"},

@@ -1,9 +1,11 @@
 """What `cases` does when a lower package calls a hook, and what it needs from the packages above it."""
 
 from cases import assignment, hooks, todo
+from cases.models import Case
 from matching.crawl.extraction.addresses import normalise
 from matching.vision.results import Failure
 from protection import engine
+from protection.jobs import ledger
 from protection.staff.hooks import account_disabled
 
 
@@ -16,7 +18,12 @@ def _url_forms(url: str) -> set[str]:
     return {normalise(url, page=page) or url for page in (True, False)}
 
 
+def _is_urgent(case_id: str) -> bool:
+    return Case.objects.filter(pk=case_id, urgent=True).exists()
+
+
 def connect() -> None:
+    ledger.is_urgent.connect(_is_urgent)
     hooks.clean_photo.connect(_clean_photo)
     hooks.url_forms.connect(_url_forms)
     hooks.to_do.connect(todo.items)

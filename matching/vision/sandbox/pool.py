@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 
@@ -21,10 +22,13 @@ class Pool:
         self._idle: list[Process] = []
         self._busy: set[Process] = set()
         self._closed = False
+        # The time for which its processes have had a request, added up.
+        self.busy_seconds = 0.0
 
     @contextlib.contextmanager
-    def process(self) -> Iterator[Process]:
-        process = self._take()
+    def process(self, *, urgent: bool = False) -> Iterator[Process]:
+        """With `urgent`, the caller gets the next process that is free."""
+        process, began = self._take(urgent), None
         try:
             if process is None or not process.running:
                 if process:
@@ -32,11 +36,12 @@ class Pool:
                 process = Process(self._start())
             with self._changed:
                 self._busy.add(process)
+            began = time.monotonic()
             yield process
             # A request that closing cut short says nothing about its item.
             self._check_open()
         finally:
-            self._give_back(process)
+            self._give_back(process, time.monotonic() - began if began else 0)
 
     def pids(self) -> list[int]:
         with self._changed:
@@ -51,10 +56,10 @@ class Pool:
                 self._idle.pop().stop()
             self._changed.notify_all()
 
-    def _take(self) -> Process | None:
+    def _take(self, urgent: bool) -> Process | None:
         ticket = object()
         with self._changed:
-            self._waiting.append(ticket)
+            self._waiting.insert(0 if urgent else len(self._waiting), ticket)
             try:
                 self._changed.wait_for(lambda: self._closed or (self._free and self._waiting[0] is ticket))
             finally:
@@ -64,8 +69,9 @@ class Pool:
             self._free -= 1
             return self._idle.pop() if self._idle else None
 
-    def _give_back(self, process: Process | None) -> None:
+    def _give_back(self, process: Process | None, seconds: float) -> None:
         with self._changed:
+            self.busy_seconds += seconds
             self._free += 1
             if process:
                 self._busy.discard(process)

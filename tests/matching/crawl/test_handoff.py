@@ -7,7 +7,7 @@ from django.utils import timezone
 from matching.crawl import frontier, handoff, scratch, visits
 from matching.crawl.handoff import Analysis
 from matching.crawl.models import Barred, Media, Page, Source
-from protection.jobs import dispatch, runner, streams
+from protection.jobs import dispatch, gearbox, runner, streams
 from tests.matching.crawl.crawling import (
     MP4_HEADER,
     analyse_all,
@@ -153,7 +153,7 @@ def test_a_full_store_slows_the_crawl_and_loses_nothing(transactional_db, site, 
             assert runner.run(hosts.name, lease.pk) is None
             rounds.append(len(analyse_all()))
     assert Media.objects.filter(url__regex=r"/\d+$", stage=Media.Stage.ANALYSED).count() == 20
-    assert max(rounds) < 4 + visits.LANES
+    assert max(rounds) < 4 + gearbox.current().fetches
 
 
 def test_a_video_larger_than_the_store_is_cut_short_and_marked(site, settings):

@@ -184,7 +184,10 @@ def test_cancelling_drops_only_that_cases_jobs(define):
 def test_a_lease_is_renewed_until_the_time_limit_and_no_longer():
     soon = timezone.now()
     working, overrun = (Lease.objects.create(stream="x", expires_at=soon) for _ in range(2))
-    with heartbeat.keeping(working.pk, timedelta(hours=1)), heartbeat.keeping(overrun.pk, timedelta()):
+    with (
+        heartbeat.keeping(working.pk, timedelta(hours=1), pytest.fail),
+        heartbeat.keeping(overrun.pk, timedelta(), lambda: None),
+    ):
         heartbeat.renew()
     dispatch.sweep()
     assert Lease.objects.get() == working
