@@ -97,3 +97,8 @@ def wants_renewal(case: Case) -> bool:
     return any(
         row and row.ending != Ending.WITHDRAWN and row.expires_at <= soon for row in latest(case).values()
     )
+
+
+def withdrawn(case: Case) -> set[ConsentKind]:
+    """What rests on these is undone, where an expiry only holds it up."""
+    return {kind for kind, row in latest(case).items() if row and row.ending == Ending.WITHDRAWN}

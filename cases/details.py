@@ -38,5 +38,7 @@ def set_legal_hold(case: Case, held: bool, *, actor: Staff) -> Case:
     if case.legal_hold != held:
         case.legal_hold = held
         case.save(update_fields=["legal_hold"])
+        if not held:
+            hooks.hold_released(case)
         changed("case.held" if held else "case.hold_released", case, actor)
     return case

@@ -28,6 +28,16 @@ class Panel:
 
 
 @dataclass(frozen=True)
+class Step:
+    """What a case needs next. With no `url`, there is nothing for this person to do about it."""
+
+    text: str
+    button: str = ""
+    url: str = ""
+    pressing: bool = False
+
+
+@dataclass(frozen=True)
 class ToDo:
     label: str
     count: int
@@ -46,6 +56,8 @@ search_changed: Hook[[Case], None] = Hook()
 work_stopped: Hook[[Case], None] = Hook()
 # Resumed or reopened, or a consent was given.
 work_resumed: Hook[[Case], None] = Hook()
+# Whatever a legal hold kept from being deleted goes now.
+hold_released: Hook[[Case], None] = Hook()
 # The case row stays as a tombstone, so each app deletes its own rows. The key still opens them.
 erasing: Hook[[Case], None] = Hook()
 
@@ -53,6 +65,8 @@ erasing: Hook[[Case], None] = Hook()
 export: Hook[[Case], dict[str, bytes]] = Hook()
 summary: Hook[[Case], list[Figure]] = Hook()
 panels: Hook[[HttpRequest, Case], Panel | None] = Hook()
+# Asked only while the case is being worked on.
+next_step: Hook[[Case], Step | None] = Hook()
 to_do: Hook[[Staff], list[ToDo]] = Hook()
 
 # URLs from the client, once staff have accepted the intake and nothing suggests a minor.

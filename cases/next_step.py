@@ -1,51 +1,50 @@
 """The one thing that a case needs next."""
 
-from dataclasses import dataclass
-
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from cases import addresses, authority, conversation, photos
+from cases import addresses, authority, conversation, hooks, photos
+from cases.hooks import Step
 from cases.models import Case, CaseState, ConsentKind
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
 
-@dataclass(frozen=True)
-class Step:
-    text: str
-    button: str = ""
-    page: str = ""
-    pressing: bool = False
-
-    def url(self, case: Case) -> str:
-        return reverse(f"cases:{self.page}", args=[case.pk]) if self.page else ""
+def _page(case: Case, name: str) -> str:
+    return reverse(f"cases:{name}", args=[case.pk])
 
 
 def _pressing(case: Case) -> Step | None:
     if case.minor_stops.filter(referred_at=None, lifted_at=None).exists():
         return Step(
-            _("An item may show a minor. Report its address to a hotline."), _("See the item"), "stops", True
+            _("An item may show a minor. Report its address to a hotline."),
+            _("See the item"),
+            _page(case, "stops"),
+            True,
         )
     if case.erasure_requested_at:
         text = _("The client asked for erasure. Offer them their evidence, then erase the case.")
-        return Step(text, _("Go to erasure"), "erase", True)
+        return Step(text, _("Go to erasure"), _page(case, "erase"), True)
     if case.state == CaseState.NEW:
         text = _("Read this new intake, and accept it if we can help. Nothing is fetched until then.")
-        return Step(text, _("Accept the intake"), "accept", case.urgent)
+        return Step(text, _("Accept the intake"), _page(case, "accept"), case.urgent)
     return None
 
 
 def _requests(case: Case, staff: Staff) -> Step | None:
     if conversation.unread(case, staff).exists():
-        return Step(_("The client has written."), _("Read the messages"), "messages")
+        return Step(_("The client has written."), _("Read the messages"), _page(case, "messages"))
     if case.copy_requested_at:
-        return Step(_("The client asked for a copy of their data."), _("Prepare the copy"), "export")
+        return Step(
+            _("The client asked for a copy of their data."), _("Prepare the copy"), _page(case, "export")
+        )
     if not case.is_working:
-        return Step(_("Nothing is searched for or sent in this state."), _("Resume work"), "resume")
+        return Step(
+            _("Nothing is searched for or sent in this state."), _("Resume work"), _page(case, "resume")
+        )
     if addresses.held(case).exists():
         text = _("Go through the client’s addresses with them. None has been fetched.")
-        return Step(text, _("See the addresses"), "addresses")
+        return Step(text, _("See the addresses"), _page(case, "addresses"))
     return None
 
 
@@ -55,21 +54,23 @@ def _towards_search(case: Case, staff: Staff) -> Step | None:
             return Step(
                 _("The search has stopped, because consent to it has ended."),
                 _("See the consents"),
-                "consents",
+                _page(case, "consents"),
             )
         return None
     if photos.unattested(case).exists():
         text = _("Meet the client, in person or on a video call, and check that the photos show them.")
-        return Step(text, _("Record the identity check"), "verify")
+        return Step(text, _("Record the identity check"), _page(case, "verify"))
     if photos.awaiting_check(case).exists():
-        return Step(_("The photos are being checked for a clear face."), _("See the photos"), "photos")
+        return Step(
+            _("The photos are being checked for a clear face."), _("See the photos"), _page(case, "photos")
+        )
     if waiting := photos.awaiting_approval(case):
         checked_it = case.state == CaseState.VERIFIED and case.verified_by_id == staff.pk
         if staff.has_role(Role.SUPERVISOR) and not checked_it and waiting.exclude(verified_by=staff).exists():
             return Step(
                 _("A colleague has checked these photos. They need your approval."),
                 _("Review and approve"),
-                "approve",
+                _page(case, "approve"),
             )
         return Step(
             _(
@@ -79,7 +80,9 @@ def _towards_search(case: Case, staff: Staff) -> Step | None:
         )
     if not photos.usable(case).exists():
         return Step(
-            _("A search needs at least one clear photo of the client’s face."), _("Add photos"), "photos"
+            _("A search needs at least one clear photo of the client’s face."),
+            _("Add photos"),
+            _page(case, "photos"),
         )
     return None
 
@@ -87,7 +90,9 @@ def _towards_search(case: Case, staff: Staff) -> Step | None:
 def _towards_removal(case: Case) -> Step:
     if not case.has_consent(ConsentKind.REMOVAL):
         return Step(
-            _("No notice can be sent without consent to removal requests."), _("See the consents"), "consents"
+            _("No notice can be sent without consent to removal requests."),
+            _("See the consents"),
+            _page(case, "consents"),
         )
     if case.is_searchable:
         return Step(
@@ -95,9 +100,13 @@ def _towards_removal(case: Case) -> Step:
         )
     if authority.current(case) is None:
         text = _("Work on the known addresses below. Some routes also need the client’s authority to act.")
-        return Step(text, _("See the consents"), "consents")
+        return Step(text)
     return Step(_("Work on the known addresses below."))
 
 
 def for_case(case: Case, staff: Staff) -> Step:
-    return _pressing(case) or _requests(case, staff) or _towards_search(case, staff) or _towards_removal(case)
+    if step := _pressing(case) or _requests(case, staff):
+        return step
+    steps = filter(None, [_towards_search(case, staff), *hooks.next_step(case), _towards_removal(case)])
+    # The earliest, but waiting for a colleague must not hide what this person can do meanwhile.
+    return min(steps, key=lambda step: (not step.pressing, not step.url))

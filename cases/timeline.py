@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case, ConsentKind
@@ -44,10 +44,30 @@ LABELS = {
     "copy.requested": _("The client asked for a copy"),
     "erasure.requested": _("The client asked for erasure"),
     "erasure.taken_back": _("The client took back the request for erasure"),
+    "candidate.shown_to_client": _("A candidate was shown to the client"),
+    "finding.added": _("A finding was added"),
+    "finding.retracted": _("A finding was retracted"),
+    "notices.drafting": _("Notices were drafted in bulk"),
+    "notice.approved": _("A notice was approved"),
+    "notice.sent_by_hand": _("A notice was sent"),
+    "notice.mailed": _("A notice was sent"),
+    "notice.reply": _("A recipient replied"),
+    "notice.refusal": _("A recipient refused"),
+    "notice.counter_notice": _("A counter-notice arrived"),
+    "notice.cancelled": _("A notice was cancelled"),
+    "notice.exhausted": _("Every step for a notice has been tried"),
     "minor.stopped": _("An item was stopped: it may show a minor"),
     "minor.referred": _("The item was reported to a hotline"),
     "minor.lift_proposed": _("Evidence of age was recorded"),
     "minor.lifted": _("The stop was lifted"),
+}
+# Actions of which only some outcomes are events: the fact that tells, and the label for each value.
+OUTCOMES = {
+    "candidate.decided": ("decision", {"remove": _("A candidate was confirmed")}),
+    "finding.state_changed": (
+        "state",
+        {"removed": _("A finding was seen to be gone"), "reappeared": _("A removed item has come back")},
+    ),
 }
 _ACTORS = {Actor.CLIENT.value: _("Client"), Actor.SYSTEM.value: _("System")}
 
@@ -61,10 +81,17 @@ class Event:
 
 
 def entries(case: Case) -> QuerySet[Entry]:
-    return Entry.objects.filter(case_id=case.pk, action__in=LABELS).order_by("-sequence")
+    events = Q(action__in=LABELS)
+    for action, (fact, labels) in OUTCOMES.items():
+        for value in labels:
+            events |= Q(action=action, **{f"facts__{fact}": value})
+    return Entry.objects.filter(events, case_id=case.pk).order_by("-sequence")
 
 
 def _text(entry: Entry) -> str:
+    if entry.action in OUTCOMES:
+        fact, labels = OUTCOMES[entry.action]
+        return str(labels[entry.facts[fact]])
     label = LABELS[entry.action]
     return (
         f"{label} · {ConsentKind(entry.facts['kind']).label}"

@@ -10,9 +10,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from cases.hooks import Figure, Panel, ToDo
+from cases.hooks import Figure, Panel, Step, ToDo
 from cases.models import Case
-from matching import generations, lookout
+from matching import generations, lookout, pictures
 from matching.crawl import handoff
 from matching.models import CandidateState, Enrolment, Location, LocationState, Search
 from matching.models.candidates import TO_LOOK_AT
@@ -46,6 +46,13 @@ def panel(request: HttpRequest, case: Case) -> Panel:
     return Panel(PANEL_ORDER, _("Search"), render_to_string("matching/panel.html", context))
 
 
+def next_step(case: Case) -> Step | None:
+    if case.candidates.filter(state__in=TO_LOOK_AT).exists():
+        url = f"{reverse('matching:review')}?case={case.pk}"
+        return Step(_("The search has found candidates that nobody has decided on."), _("Review now"), url)
+    return None
+
+
 def summary(case: Case) -> list[Figure]:
     searched = [source for source in coverage(case) if source.searched_at]
     if not searched:
@@ -77,6 +84,13 @@ def export(case: Case) -> dict[str, bytes]:
         "confirmed": places,
     }
     return {"search.json": json.dumps(content, ensure_ascii=False, indent=2).encode()}
+
+
+def discard_dismissed(case: Case) -> None:
+    dismissed = case.candidates.filter(state__in=[CandidateState.REJECTED, CandidateState.LEFT])
+    for candidate in dismissed.exclude(crop_file="", picture_file=""):
+        pictures.discard(candidate)
+        candidate.save()
 
 
 def erase(case: Case) -> None:

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from cases import photos
+from cases import consent, photos
 from cases.access import changed, locked_for
 from cases.models import Case, CaseState, ConsentKind, Photo, PhotoState
 from cases.models.case import Sensitivity
@@ -28,7 +28,7 @@ def without_reference(case: Case, model_id: str) -> QuerySet[Photo]:
 
 def sync(case: Case, *, watch_list_grew: bool = False, embed: bool = True) -> None:
     """The caller holds the case. Searching again is costly, so it happens only if more can now be found."""
-    if case.state == CaseState.WITHDRAWN:
+    if case.state == CaseState.WITHDRAWN or ConsentKind.SEARCH in consent.withdrawn(case):
         case.references.all().delete()
     case.references.filter(photo__state=PhotoState.REJECTED).delete()
     search = Search.locked()

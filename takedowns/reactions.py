@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from cases import consent, minors
 from cases.access import Anyone
 from cases.models import Case, ConsentKind, MinorStop
-from cases.models.consent import Ending
 from matching import watchlist
 from matching.crawl import handoff
 from matching.crawl.extraction import normalise
@@ -57,9 +56,7 @@ def urls_added(case: Case, urls: list[str], actor: Anyone) -> None:
 
 def work_stopped(case: Case) -> None:
     """A pause or an expiry only holds work up. A withdrawal undoes what rested on the consent."""
-    withdrawn = {
-        kind for kind, last in consent.latest(case).items() if last and last.ending == Ending.WITHDRAWN
-    }
+    withdrawn = consent.withdrawn(case)
     if not case.is_working:
         case.findings.update(due_at=None)
     if not case.is_working or not case.has_consent(ConsentKind.REMOVAL):

@@ -17,13 +17,11 @@ RECENT_EVENTS = 5
 @allow(Role.CASEWORKER)
 def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "overview")
-    step = next_step.for_case(case, request.user)
     return tab(
         request,
         case,
         "detail",
-        step=step,
-        step_url=step.url(case),
+        step=next_step.for_case(case, request.user),
         checking=photos.awaiting_check(case).exists(),
         consents=consent.latest(case).items(),
         authority=authority.current(case),

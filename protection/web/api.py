@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from rest_framework import exceptions, negotiation, pagination, parsers
 from rest_framework.response import Response
 
-from protection.refusals import Refused
+from protection.web.errors import as_refusal
 
 # Far above the largest real body, a notice for 5,000 findings.
 MAX_JSON_BYTES = 2 * 1024 * 1024
@@ -65,9 +65,9 @@ def _sentences(detail: Any, field: str = "") -> Iterator[str]:
 
 def error_response(error: Exception, _context: Any) -> Response | None:
     """Every error is `{"code", "detail"}`."""
-    if isinstance(error, Refused):
-        missing = {"missing": error.missing} if error.missing else {}
-        return Response({"code": error.code, "detail": error.detail, **missing}, error.status)
+    if refusal := as_refusal(error):
+        missing = {"missing": refusal.missing} if refusal.missing else {}
+        return Response({"code": refusal.code, "detail": refusal.detail, **missing}, refusal.status)
     if isinstance(error, Http404):
         error = exceptions.NotFound()
     elif isinstance(error, PermissionDenied):

@@ -1,14 +1,16 @@
 """Error pages, and their JSON form under the API."""
 
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
-from protection.refusals import Refused
+from protection.refusals import Conflict, Refused
 
 API_PREFIX = "/api/"
+DEADLOCK = "40P01"
 
 
 def respond(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
@@ -20,13 +22,21 @@ def respond(request: HttpRequest, status: int, code: str, detail: str) -> HttpRe
     return render(request, "error.html", {"detail": detail}, status=status)
 
 
+def as_refusal(error: Exception) -> Refused | None:
+    """PostgreSQL undoes one of two actions that wait for each other, such as stops that span two cases."""
+    if isinstance(error, OperationalError) and getattr(error.__cause__, "sqlstate", "") == DEADLOCK:
+        return Conflict(
+            "try_again", _("A colleague acted at the same moment, so this was not done. Try again.")
+        )
+    return error if isinstance(error, Refused) else None
+
+
 class RefusalPage(MiddlewareMixin):
     """Shows a refusal that no form caught."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return (
-            respond(request, error.status, error.code, error.detail) if isinstance(error, Refused) else None
-        )
+        refusal = as_refusal(error)
+        return respond(request, refusal.status, refusal.code, refusal.detail) if refusal else None
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

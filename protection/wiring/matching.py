@@ -7,6 +7,8 @@ from protection.portal import frame
 
 def connect() -> None:
     hooks.search_changed.connect(enrolment.sync)
+    hooks.hold_released.connect(casework.discard_dismissed)
+    hooks.next_step.connect(casework.next_step)
     hooks.erasing.connect(casework.erase)
     hooks.export.connect(casework.export)
     hooks.summary.connect(casework.summary)

@@ -12,6 +12,7 @@ def connect() -> None:
     cases.urls_added.connect(reactions.urls_added)
     cases.work_stopped.connect(reactions.work_stopped)
     cases.work_resumed.connect(reactions.work_resumed)
+    cases.hold_released.connect(reactions.work_stopped)
     cases.erasing.connect(reactions.erasing)
     cases.minor_stopped.connect(reactions.minor_stopped)
     cases.minor_lifted.connect(reactions.minor_lifted)

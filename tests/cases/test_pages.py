@@ -73,16 +73,16 @@ def test_the_next_step_leads_from_intake_to_search(caseworker, supervisor):
     def step(staff=supervisor):
         return next_step.for_case(Case.objects.get(), staff)
 
-    assert step().page == "accept"
+    assert step().url.endswith("/accept/")
     lifecycle.accept(case, actor=supervisor)
-    assert step().page == "photos"
+    assert step().url.endswith("/photos/")
     photo = photos.add(case, portrait(1, 0), actor=Actor.CLIENT)
-    assert step().page == "verify"
+    assert step().url.endswith("/verify/")
     identity.verify(case, "in_person", actor=supervisor)
     photos.record_check(photo)
-    assert "their own account" in step().text and not step().page
+    assert "their own account" in step().text and not step().url
     colleague = make_staff("supervisor")
-    assert step(colleague).page == "approve"
+    assert step(colleague).url.endswith("/approve/")
     identity.approve(case, actor=colleague)
     assert "The search is running" in step().text
 

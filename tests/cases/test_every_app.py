@@ -1,0 +1,157 @@
+"""What a case's own actions do in the apps above it, on a case that has been through the whole job."""
+
+import io
+import threading
+import zipfile
+from functools import partial
+
+import pytest
+from django.apps import apps
+from django.core.management import call_command
+from django.db import connection
+
+from cases import consent, details, erasure, export, hooks, lifecycle, next_step, timeline
+from cases.models import Case, ConsentKind
+from matching import decisions, pictures
+from matching.models import Decision
+from protection import installation
+from protection.audit import chain as audit
+from protection.backup import rows
+from protection.demo.people import portrait
+from protection.organisation.models import Organisation
+from protection.vault import fields, files, keys, master
+from takedowns.models import NoticeState
+from takedowns.notices import drafts
+from tests.cases.builders import new_case
+from tests.cases.checks import refused
+from tests.ledger import drain, race
+from tests.matching.scenery import CLIENT
+from tests.staff import api_as, portal_as
+from tests.takedowns import builders as takedowns
+
+
+@pytest.fixture
+def case(world):
+    """The post "a" is confirmed, with evidence and an approved notice. Nobody has looked at "b"."""
+    Organisation.objects.create(pk=1, name="Support Desk", email="desk@support.test")
+    case = world.client()
+    world.post("a", portrait(CLIENT, 3))
+    world.post("b", portrait(CLIENT, 4))
+    world.search()
+    decisions.decide(world.candidate(case, "a"), Decision.REMOVE, actor=world.caseworker)
+    drain()
+    drafts.approve(takedowns.drafted(case.findings.all(), world.caseworker), actor=world.caseworker)
+    assert case.captures.exists()
+    return case
+
+
+def tables_that_know(case):
+    models = [model for model in apps.get_models(include_auto_created=True) if hasattr(model, "case_id")]
+    return {model._meta.label for model in models if model.objects.filter(case_id=case.pk).exists()}
+
+
+def every_sealed_value():
+    """Opened, so a value that its key no longer opens raises."""
+    keys.clear_cache()
+    return {
+        (model._meta.label, row.pk, field.name): getattr(row, field.name)
+        for model in rows.tables(apps)
+        for field in model._meta.fields
+        if isinstance(field, fields._Sealed)
+        for row in model.objects.all()
+    }
+
+
+def test_withdrawal_stops_every_app_and_erasure_leaves_only_the_log(world, case):
+    assert next_step.for_case(case, world.caseworker).url == f"/review/?case={case.pk}"
+    story = [event.text for event in timeline.events(timeline.entries(case))]
+    assert story[:2] == ["A notice was approved", "A candidate was confirmed"]
+    with zipfile.ZipFile(io.BytesIO(export.archive(case, actor=world.caseworker))) as copy:
+        copied = b"".join(map(copy.read, copy.namelist()))
+    assert b"/a.bin" in copied and b"/b.bin" not in copied
+
+    lifecycle.withdraw(case, actor=world.caseworker)
+    assert case.notices.get().state == NoticeState.CANCELLED and not case.references.exists()
+    assert not case.findings.filter(due_at__isnull=False).exists()
+    with refused("wrong_state"):
+        decisions.decide(world.candidate(case, "b"), Decision.REMOVE, actor=world.caseworker)
+
+    assert {label.split(".")[0] for label in tables_that_know(case)} >= {"cases", "matching", "takedowns"}
+    erasure.erase(case, actor=world.caseworker)
+    drain()
+    assert tables_that_know(case) == {"audit.Entry"} and files.names(case.pk) == []
+    assert not any(every_sealed_value().values()) and audit.verify().fault is None
+
+
+def test_what_a_legal_hold_kept_goes_when_it_is_released(world, case):
+    rejected = world.candidate(case, "b")
+    details.set_legal_hold(case, True, actor=world.supervisor)
+    decisions.decide(rejected, Decision.NOT_CLIENT, actor=world.caseworker)
+    consent.withdraw(case, ConsentKind.EVIDENCE, actor=world.caseworker)
+    assert rejected.picture_file in files.names(case.pk) and case.captures.exists()
+    details.set_legal_hold(case, False, actor=world.supervisor)
+    assert rejected.picture_file not in files.names(case.pk) and not case.captures.exists()
+
+
+def test_withdrawing_consent_to_search_deletes_the_face_data_and_expiry_does_not(world):
+    case = world.client()
+    case.consents.update(expires_at=case.created_at)
+    consent.expire(case)
+    assert case.references.count() == 2
+    consent.give(case, ConsentKind.SEARCH, actor=world.caseworker)
+    consent.withdraw(case, ConsentKind.SEARCH, actor=world.caseworker)
+    assert not case.references.exists()
+    consent.give(case, ConsentKind.SEARCH, actor=world.caseworker)
+    drain()
+    assert case.references.count() == 2
+
+
+def test_work_goes_on_after_a_rotation_a_backup_and_a_restore(world, case, settings, tmp_path):
+    old_key = settings.MASTER_KEY_FILE.read_text()
+    settings.DATA_DIR, settings.MASTER_KEY_FILE = tmp_path, tmp_path / "master.key"
+    settings.ERASURE_LIST = tmp_path / "erasures.txt"
+    master.write_private(settings.MASTER_KEY_FILE, old_key)
+    installation.prepare()
+    waiting = world.candidate(case, "b")
+    before = every_sealed_value(), pictures.picture(waiting), sorted(files.names(case.pk))
+    call_command("rotate_keys")
+    call_command("backup", tmp_path / "all.backup")
+    call_command("flush", interactive=False)
+    files.delete_all(case.pk)
+
+    call_command("restore", tmp_path / "all.backup")
+    assert (every_sealed_value(), pictures.picture(waiting), sorted(files.names(case.pk))) == before
+    decisions.decide(waiting, Decision.REMOVE, actor=world.caseworker)
+    drain()
+    assert [finding.state for finding in case.findings.all()] == ["live", "live"]
+
+
+@pytest.mark.races
+@pytest.mark.django_db(transaction=True)
+def test_a_withdrawal_wins_over_the_approval_of_a_notice_at_the_same_moment(caseworker, supervisor):
+    Organisation.objects.create(pk=1, name="Support Desk", email="desk@support.test")
+    case = new_case(caseworker)
+    notice = takedowns.drafted(takedowns.listed(case, "https://board.test/1"), caseworker)
+    race(
+        partial(drafts.approve, notice, actor=caseworker), partial(lifecycle.withdraw, case, actor=supervisor)
+    )
+    assert case.notices.get().state == NoticeState.CANCELLED
+
+
+@pytest.mark.races
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer, so no deadlock")
+def test_of_two_actions_that_wait_for_each_other_one_is_told_to_try_again(caseworker, monkeypatch):
+    pair, both_locked = [new_case(caseworker), new_case(caseworker)], threading.Barrier(2)
+
+    def lock_the_other(case):
+        both_locked.wait(30)
+        Case.objects.exclude(pk=case.pk).get().locked()
+
+    monkeypatch.setattr(hooks.search_changed, "_receivers", [lock_the_other])
+    answers = race(
+        partial(api_as(caseworker).post, f"/api/v1/cases/{pair[0].pk}/pause/"),
+        partial(portal_as(caseworker).post, f"/cases/{pair[1].pk}/pause/"),
+    )
+    (undone,) = [answer for answer in answers if answer.status_code == 409]
+    assert "Try again" in undone.text and Case.objects.filter(state="paused").count() == 1
