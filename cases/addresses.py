@@ -20,11 +20,13 @@ from protection.staff.models import Staff
 # More than anybody pastes by hand. Staff import longer lists as findings.
 MAX_AT_ONCE = 200
 MAX_ADDRESSES = 2000
+# What people and mail programs put around an address, and what comes along unseen in a paste.
+_AROUND = '<>"“”「」『』、。,\u200b\u200e\ufeff'
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)")
 
 
 def _normalised(typed: str) -> str:
-    if typed.startswith(("ｈ", "ｗ")):  # typed with a Japanese keyboard in full-width mode
+    if "！" <= typed[:1] <= "～":  # typed with a Japanese keyboard in full-width mode
         typed = unicodedata.normalize("NFKC", typed)
     try:
         return Target.parse(f"https://{typed}" if _BARE_HOST.match(typed) else typed).url
@@ -34,7 +36,7 @@ def _normalised(typed: str) -> str:
 
 
 def parse(text: str) -> list[str]:
-    typed = text.split()
+    typed = [bare for word in text.split() if (bare := word.strip(_AROUND))]
     if len(typed) > MAX_AT_ONCE:
         raise Refused("too_many_urls", _("Add up to %(count)d addresses at a time.") % {"count": MAX_AT_ONCE})
     return list(dict.fromkeys(map(_normalised, typed)))

@@ -1,7 +1,6 @@
 """Each app's `urls` gives `urlpatterns`, with its own namespaces, and `api_urlpatterns`."""
 
 from importlib import import_module
-from importlib.util import find_spec
 
 from django.urls import include, path
 from django.views.i18n import set_language
@@ -18,7 +17,7 @@ _NAMES = [
     "matching.crawl",
     "takedowns",
 ]
-_APPS = [import_module(f"{name}.urls") for name in _NAMES if find_spec(f"{name}.urls")]
+_APPS = [import_module(f"{name}.urls") for name in _NAMES]
 
 urlpatterns = [
     path("language/", set_language, name="set_language"),

@@ -1,8 +1,10 @@
 """The admin's pages. They show no case."""
 
 from django.contrib import messages
+from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from cases import policy, wordings
@@ -13,19 +15,23 @@ from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 
 
+def _page(request: StaffRequest, form: Form, heading: str, lead: str, button: str) -> HttpResponse:
+    context = {"form": form, "heading": heading, "lead": lead, "button": button}
+    return render(request, "form_page.html", {**context, "back": reverse("portal:settings")})
+
+
 @allow(Role.ADMIN)
 def casework_settings(request: StaffRequest) -> HttpResponse:
     form = PolicyForm(posted(request), current=Policy.current())
     if form.is_valid():
         policy.save(form.changed_policy(), form.cleaned_data["on_duty"], actor=request.user)
         messages.success(request, _("Saved."))
-        return redirect("cases:settings")
+        return redirect("portal:settings")
     lead = _(
         "Check the phone numbers and addresses below for your own country "
         "before you open the form to the public."
     )
-    context = {"heading": _("Intake and retention"), "lead": lead, "button": _("Save")}
-    return render(request, "form_page.html", {"form": form, **context})
+    return _page(request, form, _("Intake and retention"), lead, _("Save"))
 
 
 @allow(Role.ADMIN)
@@ -36,13 +42,10 @@ def consent_texts(request: StaffRequest) -> HttpResponse:
             {slot: form.cleaned_data[name] for name, slot in form.slots.items()}, actor=request.user
         )
         messages.success(request, _("Saved."))
-        return redirect("cases:consent_texts")
+        return redirect("portal:settings")
     lead = _(
-        "These texts are a starting point, not legal advice: have them reviewed locally. A change makes a "
-        "new version, and each consent keeps the text that it was given to."
+        "Clients agree to these exact words. A language model wrote the first versions, so have someone who "
+        "knows your local law read them, in each language. A change makes a new version, and each consent "
+        "keeps the text that it was given to."
     )
-    return render(
-        request,
-        "form_page.html",
-        {"form": form, "heading": _("Consent texts"), "lead": lead, "button": _("Save")},
-    )
+    return _page(request, form, _("Consent texts"), lead, _("Save as reviewed"))

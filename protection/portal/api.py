@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from matching.crawl import handoff
 from protection import tables
+from protection.audit import chain as audit
 from protection.audit import checkpoints
 from protection.audit.models import Entry
 from protection.jobs import ledger, streams
@@ -81,4 +82,5 @@ class AuditCheckpoint(ApiView):
     @extend_schema(responses=dict)
     def get(self, request: Request) -> HttpResponse:
         """A signed checkpoint, to keep elsewhere for `protection verify_audit --checkpoint`."""
+        audit.record("audit.checkpoint_taken", actor=self.actor)
         return downloads.attachment(checkpoints.make(), "audit-checkpoint.json", "application/json")

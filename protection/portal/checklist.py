@@ -7,6 +7,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from cases import wordings
 from matching.crawl.models import Source
 from protection.audit import chain as audit
 from protection.organisation.models import Organisation
@@ -16,8 +17,6 @@ from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from protection.vault import master
-
-CONSENT_READ = "consent_texts"
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,6 @@ def can_approve(staff: list[Staff]) -> bool:
 
 def steps(admin: Staff) -> list[Step]:
     organisation, staff = Organisation.current(), list(Staff.objects.filter(is_active=True))
-    reached = set(Milestone.objects.values_list("name", flat=True))
     return [
         Step(
             _("Enter the organisation’s details"),
@@ -68,18 +66,18 @@ def steps(admin: Staff) -> list[Step]:
         Step(
             _("Review the consent texts"),
             _("The built-in texts are a starting point. Have them checked against your local law."),
-            CONSENT_READ in reached,
-            reverse("portal:consent_review"),
+            wordings.are_reviewed(),
+            reverse("cases:consent_texts"),
         ),
         Step(
             _("Copy the master key, and test the copy"),
             _("Without it, no case and no backup can ever be opened."),
-            _key_copy() in reached,
+            Milestone.objects.filter(name=_key_copy()).exists(),
             reverse("portal:key_copy"),
         ),
         Step(
             _("Approve the first source"),
-            _("Only sites that a supervisor has approved are searched."),
+            _("A supervisor does this, under Sources. Only sites that they have approved are searched."),
             Source.objects.exists(),
             frame.url_for(admin, "crawl:sources"),
         ),
@@ -87,16 +85,6 @@ def steps(admin: Staff) -> list[Step]:
 
 
 @transaction.atomic
-def _reach(name: str, actor: Staff) -> None:
-    Milestone.objects.get_or_create(name=name)
-    audit.record("setup.step_done", actor=actor, step=name)
-
-
-def confirm_consent_texts(*, actor: Staff) -> None:
-    require_role(actor, Role.ADMIN)
-    _reach(CONSENT_READ, actor)
-
-
 def check_key_copy(text: str, *, actor: Staff) -> None:
     """Compares and forgets. The portal never shows the key: an admin must not be able to read cases."""
     require_role(actor, Role.ADMIN)
@@ -106,4 +94,5 @@ def check_key_copy(text: str, *, actor: Staff) -> None:
         same = False
     if not same:
         raise Refused("wrong_key", _("This is not the master key in use. Make the copy again."))
-    _reach(_key_copy(), actor)
+    Milestone.objects.get_or_create(name=_key_copy())
+    audit.record("key_copy.tested", actor=actor)

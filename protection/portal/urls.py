@@ -7,7 +7,6 @@ _pages = [
     path("", today.today, name="today"),
     path("settings/", setup.index, name="settings"),
     path("settings/key-copy/", setup.key_copy, name="key_copy"),
-    path("settings/consent-review/", setup.consent_review, name="consent_review"),
     path("settings/failed-jobs/", jobs.failed, name="dead_letters"),
     path("settings/failed-jobs/<uuid:job_id>/replay/", jobs.replay, name="replay"),
     path("api/v1/docs/", reference.page, name="api_reference"),

@@ -1,7 +1,6 @@
 """Settings, one module for each concern. docs/configuration.md lists the variables they read."""
 
 from protection.settings.accounts import *  # noqa: F403
-from protection.settings.cases import *  # noqa: F403
 from protection.settings.core import *  # noqa: F403
 from protection.settings.crawl import *  # noqa: F403
 from protection.settings.matching import *  # noqa: F403

@@ -1,7 +1,6 @@
 """Staff sign-in, sessions and tokens."""
 
 from protection.settings import environment as env
-from protection.settings.core import REST_FRAMEWORK
 
 AUTH_USER_MODEL = "staff.Staff"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -51,12 +50,6 @@ MFA_FORMS = {
     "authenticate": "protection.staff.forms.GiveCode",
     "activate_totp": "protection.staff.forms.ConfirmApp",
 }
-
-REST_FRAMEWORK.update(
-    DEFAULT_AUTHENTICATION_CLASSES=["protection.staff.bearer.BearerToken"],
-    DEFAULT_PERMISSION_CLASSES=["protection.staff.bearer.StatedRoles"],
-    DEFAULT_SCHEMA_CLASS="protection.staff.schema.AutoSchema",
-)
 
 # Used until an admin saves the organisation's details.
 ORGANISATION_NAME = env.text("PROTECTION_ORGANISATION_NAME")

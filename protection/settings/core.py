@@ -40,7 +40,6 @@ INSTALLED_APPS = [
     "django_htmx",
     "rest_framework",
     "drf_spectacular",
-    "drf_spectacular_sidecar",
 ]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 ROOT_URLCONF = "protection.urls"
@@ -79,13 +78,13 @@ TIME_ZONE = env.parsed(
 USE_TZ = True
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["protection.staff.api.BearerToken"],
-    "DEFAULT_PERMISSION_CLASSES": ["protection.staff.api.StatedRoles"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["protection.staff.bearer.BearerToken"],
+    "DEFAULT_PERMISSION_CLASSES": ["protection.staff.bearer.StatedRoles"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["protection.web.api.JSONParser", "rest_framework.parsers.MultiPartParser"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "protection.web.api.AnyAccept",
     "DEFAULT_PAGINATION_CLASS": "protection.web.api.Pages",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "protection.staff.schema.AutoSchema",
     "EXCEPTION_HANDLER": "protection.web.api.error_response",
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -95,8 +94,6 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "POSTPROCESSING_HOOKS": [],
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
 _LOG_FORMAT = env.choice("PROTECTION_LOG_FORMAT", ["text", "json"] if EMBEDDED else ["json", "text"])

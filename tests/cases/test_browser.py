@@ -9,7 +9,9 @@ from tests.staff import make_staff
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).or_(page.get_by_role("link", name=name, exact=True)).click()
+    page.get_by_role("button", name=name, exact=True).or_(
+        page.get_by_role("link", name=name, exact=True)
+    ).click()
 
 
 def test_a_request_sent_from_a_phone_without_javascript_is_checked_and_approved(open_page):
@@ -23,7 +25,9 @@ def test_a_request_sent_from_a_phone_without_javascript_is_checked_and_approved(
     press(phone, "Continue")
     phone.get_by_label("Searching with photos of the face").check()
     press(phone, "Continue")
-    phone.set_input_files("[type=file]", {"name": "me.jpg", "mimeType": "image/jpeg", "buffer": portrait(1, 0)})
+    phone.set_input_files(
+        "[type=file]", {"name": "me.jpg", "mimeType": "image/jpeg", "buffer": portrait(1, 0)}
+    )
     press(phone, "Continue")
     press(phone, "Send")
     code, case = phone.locator(".secret").inner_text(), Case.objects.get()

@@ -38,6 +38,8 @@ def test_where_age_is_in_doubt_staff_decide_on_each_url(supervisor, heard):
     ("typed", "url"),
     [
         ("example.org/a#top", "https://example.org/a"),
+        ("\ufeff「https://example.org/a」、 <example.org/a>,", "https://example.org/a"),
+        ("Ｅｘａｍｐｌｅ．ｏｒｇ／ａ", "https://example.org/a"),
         ("ｈｔｔｐｓ：／／ｅｘａｍｐｌｅ．ｏｒｇ／ａ", "https://example.org/a"),
         ("\r\n HTTP://Example.ORG:80/あ　", "http://example.org/%E3%81%82"),
     ],

@@ -68,12 +68,3 @@ def key_copy(request: StaffRequest) -> HttpResponse:
     place = "PROTECTION_MASTER_KEY" if settings.MASTER_KEY else settings.MASTER_KEY_FILE
     page = {"heading": _("Test a copy of the master key"), "button": _("Test the copy")}
     return render(request, "portal/key_copy.html", {"form": form, "place": place, **page})
-
-
-@allow(Role.ADMIN)
-def consent_review(request: StaffRequest) -> HttpResponse:
-    if request.method == "POST":
-        checklist.confirm_consent_texts(actor=request.user)
-        return redirect("portal:today")
-    page = {"heading": _("Review the consent texts"), "button": _("They have been reviewed"), "form": ""}
-    return render(request, "portal/consent_review.html", page)

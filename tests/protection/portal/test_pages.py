@@ -46,7 +46,8 @@ def test_checklist_follows_what_has_been_done(admin, settings):
     assert not any(step.done for step in checklist.steps(admin))
     portal.post(reverse("organisation:edit"), {"name": "Support desk", "email": "desk@example.org"})
     make_staff("supervisor", "admin"), make_staff("caseworker")
-    portal.post(reverse("portal:consent_review"))
+    texts = portal.get(reverse("cases:consent_texts")).context["form"]
+    portal.post(reverse("cases:consent_texts"), {field.name: field.value() for field in texts})
     for wrong in ("nonsense", master.encode(cipher.new_key())):
         assert "not the master key" in portal.post(reverse("portal:key_copy"), {"key": wrong}).text
     portal.post(reverse("portal:key_copy"), {"key": settings.MASTER_KEY_FILE.read_text()})
