@@ -162,8 +162,7 @@ class Analyser:
             max_seconds=self.config.max_video_seconds,
             max_bytes=self.config.max_video_bytes,
         )
-        with self._videos.process() as process:
-            piece = process.ask(request, VideoPiece, file)
+        piece = self._videos.ask(request, VideoPiece, file)
         if isinstance(piece, Failure):
             return piece
         # An answer that did not move on would have its caller ask for ever.
@@ -183,13 +182,11 @@ class Analyser:
 
     def probe_video(self, file: IO[bytes]) -> Probe | Failure:
         """Whether the file has a frame that decodes. It needs no models."""
-        with self._conversions.process() as process:
-            return process.ask(messages.IdentifyVideo(file.seek(0, io.SEEK_END)), Probe, file)
+        return self._conversions.ask(messages.IdentifyVideo(file.seek(0, io.SEEK_END)), Probe, file)
 
     def video_still(self, file: IO[bytes], seconds: float = 0.0) -> bytes | Failure:
         """The frame that is showing at that time, as an upright JPEG. It needs no models."""
-        with self._conversions.process() as process:
-            return process.ask(messages.Still(file.seek(0, io.SEEK_END), seconds), bytes, file)
+        return self._conversions.ask(messages.Still(file.seek(0, io.SEEK_END), seconds), bytes, file)
 
     def busy_seconds(self) -> dict[str, float]:
         """For how long the processes that hold the models have worked."""
@@ -219,12 +216,10 @@ class Analyser:
     def _ask(self, pool: Pool, request: Any, reply: Any, *, urgent: bool = False) -> Any:
         if len(request.data) > limits.MAX_IMAGE_BYTES:
             return _TOO_LARGE
-        with pool.process(urgent=urgent) as process:
-            return process.ask(request, reply)
+        return pool.ask(request, reply, urgent=urgent)
 
     def _analyse_batch(self, items: tuple[bytes, ...], keypoints: bool) -> list[Analysis | Failure]:
-        with self._images.process() as process:
-            answer = process.ask(messages.Analyse(items, keypoints), tuple[Analysis | Failure, ...])
+        answer = self._images.ask(messages.Analyse(items, keypoints), tuple[Analysis | Failure, ...])
         if not isinstance(answer, Failure):
             faces = [face for result in answer if isinstance(result, Analysis) for face in result.faces]
             if len(answer) == len(items) and self._plausible(faces):

@@ -5,8 +5,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from typing import IO, Any
 
 from matching.vision.errors import EngineUnavailable
+from matching.vision.results import Code, Failure
 from matching.vision.sandbox.messages import Start
 from matching.vision.sandbox.process import Process
 
@@ -42,6 +44,15 @@ class Pool:
             self._check_open()
         finally:
             self._give_back(process, time.monotonic() - began if began else 0)
+
+    def ask(self, request: Any, reply: Any, file: IO[bytes] | None = None, *, urgent: bool = False) -> Any:
+        """As `Process.ask`. What fills a GPU is often earlier work, so there a request gets a second try."""
+        with self.process(urgent=urgent) as process:
+            answer = process.ask(request, reply, file)
+        if process.device == "cuda" and isinstance(answer, Failure) and answer.code is Code.OUT_OF_MEMORY:
+            with self.process(urgent=urgent) as process:
+                return process.ask(request, reply, file)
+        return answer
 
     def pids(self) -> list[int]:
         with self._changed:

@@ -1,3 +1,4 @@
+import contextlib
 import io
 import os
 import signal
@@ -19,7 +20,8 @@ from matching.vision.analyser import Analyser
 from matching.vision.config import VisionConfig
 from matching.vision.errors import EngineUnavailable, ModelsMissing
 from matching.vision.results import Analysis, Code, Probe
-from matching.vision.sandbox import process
+from matching.vision.sandbox import messages, process
+from matching.vision.sandbox.pool import Pool
 from tests import material
 from tests.matching.vision.pictures import drawn, pixels_of, png_claiming, quadrants, saved
 
@@ -93,6 +95,16 @@ def test_an_item_that_needs_too_much_memory_costs_only_itself(tmp_path, monkeypa
     with Analyser(VisionConfig(tmp_path)) as analyser:
         assert analyser.probe(png_claiming(10_000, 10_000)).code == Code.OUT_OF_MEMORY
         assert analyser.probe(TINY) == Probe("PNG", 96, 64, moving=False)
+
+
+def test_a_gpu_process_that_runs_out_of_memory_is_restarted_and_the_item_is_kept():
+    ceilings = iter([300 * 1024**2, analyser_module.MEMORY_CEILING_BYTES])
+    pool = Pool(1, lambda: messages.Start(None, "cpu", 1.0, next(ceilings), 60.0))
+    with contextlib.closing(pool):
+        with pool.process() as cramped:
+            cramped.device = "cuda"
+        assert pool.ask(messages.Identify(png_claiming(9000, 9000)), Probe).width == 9000
+        assert not cramped.running
 
 
 def test_a_process_holds_no_secret_can_write_no_file_and_is_recycled(tmp_path, monkeypatch):
