@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from matching.api import calibration as calibration_api
 from matching.api import candidates as candidates_api
 from matching.api import search as search_api
 from matching.views import candidate, console, lists, search, settings
@@ -29,6 +30,7 @@ api_urlpatterns = [
     path("cases/<uuid:case_id>/search/", search_api.CaseSearch.as_view()),
     path("cases/<uuid:case_id>/hashes/", search_api.Hashes.as_view()),
     path("cases/<uuid:case_id>/hashes/export/", search_api.HashExport.as_view()),
+    path("calibration/", calibration_api.Calibration.as_view()),
     path("candidates/", candidates_api.Candidates.as_view()),
     path("candidates/next/", candidates_api.Next.as_view()),
     path("candidates/decide/", candidates_api.DecideMany.as_view()),

@@ -4,9 +4,9 @@ import io
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from matching.vision.evaluation import people as folders
 from PIL import Image
 
+from matching.vision.evaluation import people as folders
 from protection.demo import people
 from protection.refusals import Refused
 
