@@ -15,10 +15,15 @@ logger = logging.getLogger(__name__)
 
 TASK = "protection.run_batch"
 SWEEP_SECONDS = 0.5
+# Sending happens inside requests, so it gives up at once. Workers reconnect for as long as it takes.
+_REDIS = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5, "socket_keepalive": True}
 
 
 def _run_batch(stream: str, lease: str) -> None:
     heartbeat.start()
+    # After a restart of the database each idle thread would otherwise lose one message.
+    if connection.connection is not None and not connection.is_usable():
+        connection.close()
     try:
         runner.run(stream, UUID(lease))
     finally:
@@ -35,7 +40,7 @@ def make_app() -> Celery:
     app = Celery("protection", set_as_current=False, fixups=[])
     app.conf.update(
         broker_url=settings.REDIS_URL or "memory://localhost/",
-        broker_transport_options={"polling_interval": 0.05} if settings.EMBEDDED else {},
+        broker_transport_options={"polling_interval": 0.05} if settings.EMBEDDED else _REDIS,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         # The ledger sends a lost message again, so Celery need not retry or keep results.
@@ -43,6 +48,9 @@ def make_app() -> Celery:
         task_ignore_result=True,
         # On the memory broker a prefetch limit stalls the worker for two seconds after each task.
         worker_prefetch_multiplier=0 if settings.EMBEDDED else 1,
+        # A running task then counts as the one prefetched, so a busy worker takes nothing from an idle one.
+        task_acks_late=not settings.EMBEDDED,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_enable_remote_control=False,
     )
     app.task(name=TASK, shared=False, lazy=False)(_run_batch)

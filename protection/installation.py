@@ -2,18 +2,23 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, ProgrammingError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from protection import buckets, crawler_role
 from protection.audit.models import Entry
 from protection.vault import erasures, keys, master
 from protection.vault.models import WrappedKey
+
+_PREPARE_LOCK = int.from_bytes(b"prepare")
 
 
 def prepare() -> None:
@@ -22,21 +27,48 @@ def prepare() -> None:
     settings.DATA_DIR.mkdir(parents=True, exist_ok=True)
     if unfinished_restore().exists():
         raise ImproperlyConfigured("A restore was interrupted. Run `protection restore` again.")
-    with FileLock(settings.DATA_DIR / "prepare.lock"):
+    with FileLock(settings.DATA_DIR / "prepare.lock"), _explained(), _alone():
         if settings.EMBEDDED:
             _ensure_secret_key()
-        try:
-            migrate()
-        except DatabaseError as error:
-            raise ImproperlyConfigured(f"The database cannot be opened: {error}") from None
+        migrate()
+        if connection.vendor == "postgresql":
+            crawler_role.ensure()
         # A new master key beside old data would hide the fact that the right one is missing.
         if settings.EMBEDDED and not master.is_available() and not WrappedKey.objects.exists():
             master.create()
         keys.ensure_installation_keys()
+        if settings.FILES_BUCKET:
+            # An outage must not keep the portal from starting. `doctor` reports it.
+            with suppress(buckets.Unavailable):
+                buckets.ensure(settings.FILES_BUCKET)
         if not settings.ERASURE_LIST.exists():
             # A list that was lost must not come back empty, so it starts from what the log remembers.
             erased = Entry.objects.filter(action="case.erased").values_list("case_id", flat=True)
             erasures.extend(filter(None, erased))
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except DatabaseError as error:
+        raise ImproperlyConfigured(f"The database cannot be opened: {error}") from None
+    except buckets.Unavailable as error:
+        raise ImproperlyConfigured(f"{error} Check PROTECTION_S3_ENDPOINT.") from None
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Machines that start together take turns."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_PREPARE_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_PREPARE_LOCK])
 
 
 def unfinished_restore() -> Path:
@@ -48,10 +80,8 @@ def exists() -> bool:
     """Makes nothing, not even the empty file that opening SQLite would leave."""
     if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
         return False
-    try:
+    with _explained():
         return WrappedKey._meta.db_table in connection.introspection.table_names()
-    except DatabaseError as error:
-        raise ImproperlyConfigured(f"The database cannot be opened: {error}") from None
 
 
 def require_existing() -> None:
@@ -65,7 +95,20 @@ def require_existing() -> None:
 
 def is_migrated() -> bool:
     executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+    graph = executor.loader.graph
+    known_apps = {app for app, _name in graph.nodes}
+    if any(key not in graph.nodes and key[0] in known_apps for key in executor.loader.applied_migrations):
+        raise ImproperlyConfigured("The database belongs to a later release. Upgrade this machine first.")
+    return not executor.migration_plan(graph.leaf_nodes())
+
+
+def is_ready() -> bool:
+    """For a process that may not change the tables, and may not yet have been given its rights."""
+    with _explained():
+        try:
+            return is_migrated()
+        except ProgrammingError:
+            return False
 
 
 def _ensure_secret_key() -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -18,7 +19,7 @@ from protection.jobs.streams import Stream, registry
 logger = logging.getLogger(__name__)
 
 # How long a lost message or a dead worker holds its rows back. Living workers renew.
-LEASE_TIME = timedelta(seconds=30)
+LEASE_TIME = timedelta(seconds=settings.LEASE_SECONDS)
 # A worker that starts a batch sends the next, so one waiting batch feeds any number of workers,
 # and urgent work is never behind more than that one.
 BATCHES_AHEAD = 1

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from protection import logs
+from protection import buckets, logs
 from protection.jobs import dispatch, faults, gearbox, heartbeat, meters
 from protection.jobs.models import Lease, Queue
 from protection.jobs.streams import Batch, LeaseLost, Stream, registry
@@ -20,7 +20,9 @@ from protection.jobs.streams import Batch, LeaseLost, Stream, registry
 logger = logging.getLogger(__name__)
 
 DISK_FULL = "disk_full"
-DISK_FULL_WAIT = timedelta(seconds=30)
+S3_DOWN = "s3_down"
+# These are no fault of the rows, which wait this long and use up no attempt.
+WAITS = {DISK_FULL: timedelta(seconds=30), S3_DOWN: timedelta(seconds=5)}
 
 
 @transaction.atomic
@@ -40,9 +42,9 @@ def _start(stream: Stream[Any], lease: UUID) -> Batch[Any] | None:
 
 def _end(batch: Batch[Any], reason: str) -> None:
     with suppress(LeaseLost), batch.commit() as unsettled:
-        if reason == DISK_FULL:
+        if reason in WAITS:
             meters.ERRORS.add(batch.stream.name, reason)
-            batch.defer(unsettled, timezone.now() + DISK_FULL_WAIT)
+            batch.defer(unsettled, timezone.now() + WAITS[reason])
         else:
             batch.retry(unsettled, reason)
         batch.stream.leased(batch.lease).update(lease=None)
@@ -52,6 +54,8 @@ def _end(batch: Batch[Any], reason: str) -> None:
 def _reason(failure: Exception | None) -> str:
     if failure is None:
         return "unsettled"
+    if isinstance(failure, buckets.Unavailable):
+        return S3_DOWN
     return DISK_FULL if faults.is_disk_full(failure) else type(failure).__name__
 
 

@@ -13,7 +13,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
 
-from protection import engine, installation
+from protection import buckets, engine, installation
 from protection.backup import nightly
 from protection.jobs import ledger
 from protection.vault import keys, master
@@ -102,6 +102,14 @@ def _files() -> Outcome:
     )
 
 
+def _scratch() -> Outcome:
+    if not settings.SCRATCH_BUCKET:
+        alone = "" if settings.EMBEDDED else " Workers on other machines need PROTECTION_S3_SCRATCH_BUCKET."
+        return Level.NOTE if alone else Level.OK, f"In {settings.SCRATCH_DIR}.{alone}"
+    buckets.ensure(settings.SCRATCH_BUCKET)
+    return Level.OK, f"The bucket {settings.SCRATCH_BUCKET.bucket} answers."
+
+
 def _broker() -> Outcome:
     if settings.EMBEDDED:
         return Level.OK, "In the server process."
@@ -147,6 +155,7 @@ CHECKS: dict[str, Callable[[], Outcome]] = {
     "Database": _database,
     "Master key": _master_key,
     "Files": _files,
+    "Scratch": _scratch,
     "Broker": _broker,
     "Mail": _mail,
     "Backups": _backups,

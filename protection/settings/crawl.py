@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 
 from protection.settings import environment as env
+from protection.settings.services import SCRATCH_BUCKET
 
 _MEGABYTE = 1 << 20
 _TMPFS = Path("/dev/shm")
@@ -22,11 +23,13 @@ RAM_DIR = (
     else env.DATA_DIR / "scratch"
 )
 
-SCRATCH_BACKEND = "matching.crawl.scratch.backends.Folder"
+SCRATCH_BACKEND = "matching.crawl.scratch." + ("bucket.Bucket" if SCRATCH_BUCKET else "backends.Folder")
 SCRATCH_DIR = env.path("PROTECTION_SCRATCH_DIR") or RAM_DIR
 # Enough for a 4 GB video beside the images, on a machine that can spare it.
 _SPARE = min(5120 * _MEGABYTE, psutil.virtual_memory().total // 4)
-if _TMPFS in SCRATCH_DIR.parents:
+if SCRATCH_BUCKET:
+    _SPARE = 5120 * _MEGABYTE  # the same on every machine, whatever its own memory
+elif _TMPFS in SCRATCH_DIR.parents:
     _SPARE = min(_SPARE, _TMPFS_BYTES * 3 // 4)
 SCRATCH_BYTES = env.integer("PROTECTION_SCRATCH_MB", max(1, _SPARE // _MEGABYTE), least=1) * _MEGABYTE
 # Machines that share a store must share this. Without it, a key is made in the data folder.

@@ -108,6 +108,6 @@ _LOCAL: dict[str, Any] = {
 _SHARED = {
     "BACKEND": "django.core.cache.backends.redis.RedisCache",
     "LOCATION": env.text("REDIS_URL"),
-    "OPTIONS": {"socket_timeout": 2, "socket_connect_timeout": 2},
+    "OPTIONS": {"socket_timeout": 2, "socket_connect_timeout": 2, "serializer": "protection.web.cache.Json"},
 }
 CACHES = {"default": _LOCAL if env.EMBEDDED else _SHARED, "local": _LOCAL}

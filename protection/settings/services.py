@@ -1,9 +1,13 @@
 """The database, broker, channel layer, file store and mail server."""
 
+from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
+from protection import buckets
 from protection.settings import environment as env
 
 _SQLITE = {
@@ -21,12 +25,49 @@ _SQLITE = {
 def _postgres(url: str) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
         raise ValueError(url)
-    return environ.Env.db_url_config(url)
+    database = environ.Env.db_url_config(url)
+    # Without these, a server that vanishes from the network holds a thread for hours.
+    patience = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+    return database | {"OPTIONS": patience | database.get("OPTIONS", {})}
+
+
+def _address(*schemes: str) -> Callable[[str], str]:
+    def check(url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in schemes or not parts.hostname or parts.port == 0:
+            raise ValueError(url)
+        return url
+
+    return check
+
+
+def _bucket(prefix: str) -> buckets.Address | None:
+    """The scratch bucket is on the files' server unless it has its own."""
+    if not (bucket := env.text(f"{prefix}_BUCKET")):
+        if env.text(f"{prefix}_ENDPOINT") and not env.text("PROTECTION_S3_SCRATCH_BUCKET"):
+            raise ImproperlyConfigured(f"{prefix}_BUCKET must be set beside {prefix}_ENDPOINT.")
+        return None
+
+    def part(name: str, default: str = "") -> str:
+        if not (value := env.text(f"{prefix}_{name}", env.text(f"PROTECTION_S3_{name}", default))):
+            raise ImproperlyConfigured(f"{prefix}_{name} must be set beside {prefix}_BUCKET.")
+        return value
+
+    env.parsed(f"{prefix}_ENDPOINT", _address("http", "https"), "", "an http:// or https:// address")
+    return buckets.Address(
+        part("ENDPOINT"), bucket, part("REGION", "us-east-1"), part("ACCESS_KEY"), part("SECRET_KEY")
+    )
 
 
 DATABASES = {"default": env.parsed("DATABASE_URL", _postgres, _SQLITE, "a postgres:// address")}
+# The password that the crawl workers' limited role is given.
+CRAWLER_PASSWORD = env.text("PROTECTION_CRAWLER_PASSWORD")
+# How long a lost message or a dead worker holds its rows back.
+LEASE_SECONDS = env.integer("PROTECTION_LEASE_SECONDS", 30, least=3)
+# A worker or scheduler touches this file every few seconds while it is well.
+HEALTH_FILE = env.path("PROTECTION_HEALTH_FILE")
 
-REDIS_URL = env.text("REDIS_URL")
+REDIS_URL = env.parsed("REDIS_URL", _address("redis", "rediss"), "", "a redis:// or rediss:// address")
 CHANNEL_LAYERS: dict[str, Any] = {
     "default": {"BACKEND": "channels_redis.core.RedisChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
     if REDIS_URL
@@ -44,6 +85,15 @@ STORAGES: dict[str, Any] = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+
+FILES_BUCKET = _bucket("PROTECTION_S3")
+if FILES_BUCKET:
+    STORAGES["default"] = {"BACKEND": "protection.vault.bucket.Storage", "OPTIONS": {"address": FILES_BUCKET}}
+SCRATCH_BUCKET = _bucket("PROTECTION_S3_SCRATCH")
+if SCRATCH_BUCKET and not env.text("PROTECTION_SCRATCH_KEY"):
+    raise ImproperlyConfigured("Machines that share a scratch bucket need the same PROTECTION_SCRATCH_KEY.")
+if FILES_BUCKET and FILES_BUCKET == SCRATCH_BUCKET:
+    raise ImproperlyConfigured("PROTECTION_S3_SCRATCH_BUCKET must not be the bucket that holds the files.")
 
 # Mail is off until a server is named.
 EMAIL_HOST = env.text("PROTECTION_SMTP_HOST")

@@ -5,15 +5,21 @@ An item is known by its name and size. Each chunk is sealed to the item's name a
 
 import enum
 import io
+import logging
 import secrets
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
+from protection.buckets import Unavailable
 from protection.vault import cipher
 
-from .backends import Backend, Stored
+from .backends import Backend, Full, Stored
+
+logger = logging.getLogger(__name__)
 
 FORMAT = 1
 CHUNK_BYTES = 2 << 20
@@ -21,6 +27,9 @@ CHUNK_BYTES = 2 << 20
 MAX_WAITING_IMAGES = 2000
 # Other processes write and delete too, so the store is measured again this often.
 MEASURE_SECONDS = 0.25
+# Listing a full bucket is slow. It then waits this many times as long as it took, though not over the limit.
+MEASURE_REST, LONGEST_REST_SECONDS = 20, 10
+OUTAGE_REST_SECONDS = 2
 
 
 class Area(enum.StrEnum):
@@ -42,7 +51,9 @@ class Lost(Exception):
 class Scratch:
     def __init__(self, backend: Backend, key: bytes, capacity: int) -> None:
         self._backend, self._key, self.capacity = backend, key, capacity
+        # When each area is next to be measured, its bytes and its chunks.
         self._usage: dict[Area, tuple[float, int, int]] = {}
+        self._measuring = threading.Lock()
 
     def share(self, area: Area) -> int:
         return int(self.capacity * SHARES[area])
@@ -92,15 +103,26 @@ class Scratch:
             raise Lost from None
 
     def put_chunk(self, area: Area, name: str, index: int, data: bytes) -> None:
-        self._backend.put(f"{name}.{index}", cipher.seal(self._key, data, f"scratch/{FORMAT}/{name}.{index}"))
-        measured_at, used, count = self._usage.get(area, (0.0, 0, 0))
-        self._usage[area] = (measured_at, used + len(data), count + 1)
+        sealed = cipher.seal(self._key, data, f"scratch/{FORMAT}/{name}.{index}")
+        try:
+            self._backend.put(f"{name}.{index}", sealed)
+        except Unavailable:
+            raise Full from None
+        due, used, count = self._usage.get(area, (0.0, 0, 0))
+        self._usage[area] = (due, used + len(data), count + 1)
 
     def _measure(self, area: Area) -> tuple[float, int, int]:
-        if area not in self._usage or time.monotonic() - self._usage[area][0] > MEASURE_SECONDS:
-            sizes = [stored.size for stored in self._backend.listing(area)]
-            self._usage[area] = (time.monotonic(), sum(sizes), len(sizes))
-        return self._usage[area]
+        with self._measuring:
+            if (began := time.monotonic()) >= self._usage.get(area, (0.0, 0, 0))[0]:
+                try:
+                    sizes = [stored.size for stored in self._backend.listing(area)]
+                    rest = min(MEASURE_REST * (time.monotonic() - began), LONGEST_REST_SECONDS)
+                except Unavailable:
+                    # A store that is out of reach counts as full: the crawl waits, and nothing fails.
+                    logger.warning("The scratch store cannot be reached")
+                    sizes, rest = [self.capacity], OUTAGE_REST_SECONDS
+                self._usage[area] = (time.monotonic() + max(MEASURE_SECONDS, rest), sum(sizes), len(sizes))
+            return self._usage[area]
 
 
 def _chunk_count(size: int) -> int:
@@ -126,7 +148,8 @@ class Writer:
             self._flush()
 
     def discard(self) -> None:
-        self._store.delete([(self.name, self._written * CHUNK_BYTES)])
+        with suppress(Unavailable):  # the sweep for orphans takes them
+            self._store.delete([(self.name, self._written * CHUNK_BYTES)])
 
     def _flush(self) -> None:
         self._store.put_chunk(self._area, self.name, self._written, bytes(self._pending[:CHUNK_BYTES]))

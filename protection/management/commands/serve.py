@@ -1,16 +1,17 @@
 import threading
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
 
 from matching import readiness
-from protection import commands, embedded
+from protection import celery, commands, embedded
 from protection.staff import first_run
 
 
 class Command(commands.Command):
-    help = "Run the portal, its workers and the scheduler in one process."
+    help = "Run the portal, its workers and the scheduler in one process. In production, the portal alone."
     needs_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -18,10 +19,13 @@ class Command(commands.Command):
         parser.add_argument("--port", type=int, default=8000, help="Port to listen on (8000); 0 picks one.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with embedded.sole_server():
+        with embedded.sole_server() if settings.EMBEDDED else nullcontext():
             listener = embedded.listen(options["host"], options["port"])
             address = embedded.address(listener)
-            embedded.start_workers()
+            if settings.EMBEDDED:
+                embedded.start_workers()
+            else:
+                celery.start_sending()
             self.stdout.write(f"Data folder: {settings.DATA_DIR}")
             self.stdout.write(f"Portal: {address}/\nIntake form: {address}/intake/")
             if announcement := first_run.announcement(address):

@@ -1,0 +1,15 @@
+from typing import Any
+
+from protection import commands, installation, production
+
+
+class Command(commands.Command):
+    help = "Production: send due work to the workers. A second one does no harm."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        production.require_services()
+        installation.prepare()
+        beat = production.start_scheduler()
+        self.stdout.write("Scheduling.")
+        self.stdout.flush()
+        production.watch([beat])

@@ -1,0 +1,18 @@
+import pytest
+
+from tests.production.installations import Cluster
+from tests.services import Services
+
+
+@pytest.fixture(scope="module")
+def services():
+    with Services(with_scratch=True) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def cluster(services, tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster"), services) as running:
+        running.start()
+        running.stage()
+        yield running
