@@ -19,7 +19,8 @@ test: $(VENV)/.installed-dev
 
 test-services: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.material
-	$(BIN)/python -m tests.services $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	$(BIN)/python -m tests.services $(BIN)/pytest -m services --numprocesses 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest tests/production $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

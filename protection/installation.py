@@ -9,7 +9,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import DatabaseError, ProgrammingError, connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -100,15 +100,6 @@ def is_migrated() -> bool:
     if any(key not in graph.nodes and key[0] in known_apps for key in executor.loader.applied_migrations):
         raise ImproperlyConfigured("The database belongs to a later release. Upgrade this machine first.")
     return not executor.migration_plan(graph.leaf_nodes())
-
-
-def is_ready() -> bool:
-    """For a process that may not change the tables, and may not yet have been given its rights."""
-    with _explained():
-        try:
-            return is_migrated()
-        except ProgrammingError:
-            return False
 
 
 def _ensure_secret_key() -> None:

@@ -52,9 +52,17 @@ def join() -> None:
         installation.prepare()
         return
     os.umask(0o077)
-    while not installation.is_ready():
-        logger.warning("Waiting for the tables of this release. `protection upgrade` makes them.")
+    while obstacle := _obstacle():
+        logger.warning("Waiting for `protection upgrade` to make the tables and this role: %s", obstacle)
+        connection.close()
         time.sleep(WATCH_SECONDS)
+
+
+def _obstacle() -> str | None:
+    try:
+        return None if installation.is_migrated() else "the tables are not those of this release"
+    except DatabaseError as error:
+        return " ".join(str(error).split())
 
 
 def start_workers(queues: Sequence[Queue]) -> list[threading.Thread]:

@@ -1,11 +1,12 @@
 import json
 
 import pytest
+from django.conf import settings
 from django.db import connection
 from django.utils import translation
 
 from matching.models import Search
-from protection import translations
+from protection import buckets, translations
 from protection.audit import triggers
 from protection.demo.people import DRAWN_CALIBRATION
 from protection.vault import keys
@@ -17,6 +18,21 @@ def pytest_configure(config):
     if not hasattr(config, "workerinput"):
         for label in translations.APPS:
             translations.Catalogue(label).compile()
+
+
+def _uses_database(test):
+    return test.get_closest_marker("django_db") or {"db", "transactional_db"} & set(test.fixturenames)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for test in filter(_uses_database, items):
+        test.add_marker("services")
+
+
+def _empty(address):
+    buckets.ensure(address)
+    buckets.resource(address).Bucket(address.bucket).objects.delete()
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +54,9 @@ def django_db_setup(django_db_setup):
 def _fresh_installation(request):
     translation.deactivate()
     keys.clear_cache()
-    if request.node.get_closest_marker("django_db") or {"db", "transactional_db"} & set(request.fixturenames):
+    if _uses_database(request.node):
+        for address in filter(None, [settings.FILES_BUCKET, settings.SCRATCH_BUCKET]):
+            _empty(address)
         request.getfixturevalue("_django_db_helper")
         keys.ensure_installation_keys()
         # Test pictures are drawn, so the installation is calibrated for drawn people, as the demo is.

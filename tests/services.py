@@ -37,7 +37,7 @@ PACKAGES = {
 }
 DOCKER = material.ROOT / "docker"
 COMPOSE = yaml.safe_load((DOCKER / "compose.yaml").read_text())
-START_SECONDS = 120
+START_SECONDS = 300
 # Below the range that the system hands out, so that no client takes the port of a stopped service.
 PORTS = range(10_000, 30_000)
 _given = set()
@@ -191,6 +191,9 @@ class Seaweed(Process):
             buckets.ensure(self.address)
             probe = buckets.resource(self.address).Object(self.address.bucket, "probe")
             return probe.put(Body=b"probe") and probe.delete()
+
+    def names(self):
+        return [stored.key for stored in buckets.resource(self.address).Bucket(self.address.bucket).objects.all()]
 
 
 class Services(ExitStack):

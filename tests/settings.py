@@ -18,6 +18,13 @@ os.environ.update(
     PROTECTION_SECRET_KEY=os.urandom(32).hex(),
 )
 
+# Processes that share the services each get a Redis database and buckets of their own.
+_number = int(os.environ.get("PYTEST_XDIST_WORKER", "gw-1").removeprefix("gw")) + 1
+if _number and "PROTECTION_S3_BUCKET" in os.environ:
+    os.environ["REDIS_URL"] += f"/{_number}"
+    for _name in ("PROTECTION_S3_BUCKET", "PROTECTION_S3_SCRATCH_BUCKET"):
+        os.environ[_name] += f"-{_number}"
+
 from protection.settings import *  # noqa: E402, F403
 from protection.settings import DATABASES, MASTER_KEY_FILE  # noqa: E402
 from protection.vault import cipher, master  # noqa: E402

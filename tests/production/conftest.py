@@ -4,13 +4,13 @@ from tests.production.installations import Cluster
 from tests.services import Services
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def services():
     with Services(with_scratch=True) as running:
         yield running
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def cluster(services, tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("cluster"), services) as running:
         running.start()

@@ -2,9 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import httpx
@@ -16,7 +17,7 @@ from tests.services import Process, free_port, wait_for
 PROTECTION = [sys.executable, material.ROOT / "manage.py"]
 # Generous, since it is only ever waited for in full by a test that fails.
 CRAWL_SECONDS = 900
-LEASE_SECONDS = 3
+LEASE_SECONDS = 4
 
 
 def environment(folder, settings):
@@ -45,6 +46,14 @@ class Command(Process):
 
     def answers(self):
         return self._ready in self.log.read_text()
+
+    @contextmanager
+    def frozen(self):
+        self.running.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.running.send_signal(signal.SIGCONT)
 
 
 class Installation(ExitStack):

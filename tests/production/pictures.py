@@ -2,8 +2,10 @@
 
 import functools
 import os
+import threading
 
 from protection.demo import people
+from tests.production.installations import CRAWL_SECONDS
 from tests.sites import Site, page
 
 IMAGES = int(os.environ.get("PROTECTION_TEST_CRAWL", "150"))
@@ -25,6 +27,8 @@ def picture(number):
 
 
 class Gallery(Site):
+    """Until it is opened it holds back its second half, so that no crawl can end before its fault."""
+
     def __init__(self, images=IMAGES):
         super().__init__()
         self.images = images
@@ -33,4 +37,21 @@ class Gallery(Site):
         for first in firsts:
             numbers = range(first, min(first + ON_A_PAGE, images))
             self.routes[f"/posts/{first}"] = page("".join(f'<img src="/files/{n}.jpg">' for n in numbers))
-        self.routes.update({f"/files/{number}.jpg": picture(number) for number in range(images)})
+        self._opened, self._visited = threading.Event(), threading.Event()
+        for number in range(images):
+            late = functools.partial(self._late, picture(number))
+            self.routes[f"/files/{number}.jpg"] = picture(number) if number < images // 2 else late
+
+    def _late(self, content, _request):
+        self._visited.set()
+        self._opened.wait(CRAWL_SECONDS)
+        return content
+
+    def wait_for_visitor(self):
+        assert self._visited.wait(CRAWL_SECONDS), "the crawl never reached the second half"
+
+    def open(self):
+        self._opened.set()
+
+    def fetches(self):
+        return sum(request.path.startswith("/files/") for request in self.requests)
