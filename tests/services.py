@@ -168,7 +168,9 @@ class Seaweed(Process):
     """`name` is its service in compose.yaml, and also its access key and bucket."""
 
     def __init__(self, folder, secrets, name):
-        parts = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+        parts = [
+            f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+        ]
         self.ports = {part: free_port() for part in parts}
         self.port = self.ports["s3.port"]
         secret = secrets[f"{name.upper()}_SECRET_KEY"]
@@ -193,7 +195,9 @@ class Seaweed(Process):
             return probe.put(Body=b"probe") and probe.delete()
 
     def names(self):
-        return [stored.key for stored in buckets.resource(self.address).Bucket(self.address.bucket).objects.all()]
+        return [
+            stored.key for stored in buckets.resource(self.address).Bucket(self.address.bucket).objects.all()
+        ]
 
 
 class Services(ExitStack):
@@ -205,14 +209,18 @@ class Services(ExitStack):
 
     def __enter__(self):
         with ExitStack() as stack:
-            self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="protection-services-")))
+            self.folder = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="protection-services-"))
+            )
             self.folder.chmod(0o711)
             files = secret_files.contents("localhost", [cipher.new_key()])
             secrets = files.pop(".env")
             self.postgres = Postgres(self.folder / "postgres", secrets)
             self.redis = Redis(self.folder / "redis", secrets)
             self.files = Seaweed(self.folder / "files", secrets, "files")
-            self.scratch = Seaweed(self.folder / "scratch", secrets, "scratch") if self._with_scratch else None
+            self.scratch = (
+                Seaweed(self.folder / "scratch", secrets, "scratch") if self._with_scratch else None
+            )
             named = {name: getattr(self, name) for name in ("postgres", "redis", "files", "scratch")}
             for service in filter(None, named.values()):
                 service.launch()
@@ -228,7 +236,9 @@ class Services(ExitStack):
                     value = re.sub(rf"(?<=[@/]){name}:\d{{4}}(?=/|$)", f"127.0.0.1:{service.port}", value)
             return value
 
-        self.settings = {file: {name: local(value) for name, value in values.items()} for file, values in files.items()}
+        self.settings = {
+            file: {name: local(value) for name, value in values.items()} for file, values in files.items()
+        }
         return self
 
 
@@ -238,7 +248,9 @@ def main(command):
         return 0
     with Services(with_scratch=False) as services:
         given = services.settings["app.env"]
-        files = {name: value for name, value in given.items() if re.fullmatch("PROTECTION_S3_(?!SCRATCH).*", name)}
+        files = {
+            name: value for name, value in given.items() if re.fullmatch("PROTECTION_S3_(?!SCRATCH).*", name)
+        }
         settings = files | {
             "DATABASE_URL": services.postgres.admin_url,
             "REDIS_URL": services.redis.url,

@@ -132,7 +132,9 @@ class Installation(ExitStack):
                 case,
                 row["kind"],
                 row["state"],
-                sorted((urlsplit(at["page_url"]).path, urlsplit(at["media_url"]).path) for at in row["locations"]),
+                sorted(
+                    (urlsplit(at["page_url"]).path, urlsplit(at["media_url"]).path) for at in row["locations"]
+                ),
             )
             for case in self.cast["cases"]
             for row in self.rows(f"/api/v1/cases/{case}/candidates/")

@@ -26,7 +26,8 @@ def stage():
     from tests.staff import portal_as
 
     admin, checker, supervisor = (
-        accounts.create(role, [role], actor=Actor.SYSTEM) for role in (Role.ADMIN, Role.CASEWORKER, Role.SUPERVISOR)
+        accounts.create(role, [role], actor=Actor.SYSTEM)
+        for role in (Role.ADMIN, Role.CASEWORKER, Role.SUPERVISOR)
     )
     wait_for(lambda: Search.current().model_id, "a worker to load the models")
     calibrations.adopt(people.DRAWN_CALIBRATION.read_bytes(), actor=admin)
@@ -46,7 +47,9 @@ def stage():
         return {"token": tokens.issue(member, actor=Actor.SYSTEM), "session": cookie}
 
     roles = [Role.REVIEWER, Role.SUPERVISOR] * (STAFF // 2)
-    staff = [accounts.create(f"staff-{number}", [role], actor=Actor.SYSTEM) for number, role in enumerate(roles)]
+    staff = [
+        accounts.create(f"staff-{number}", [role], actor=Actor.SYSTEM) for number, role in enumerate(roles)
+    ]
     return {
         "cases": [str(case.pk) for case in cases],
         "supervisor": signed_in(supervisor),

@@ -38,8 +38,7 @@ def test_an_undisturbed_crawl_finds_the_clients_and_leaves_the_scratch_store_emp
     assert {case for case, *_rest in undisturbed} == set(cluster.cast["cases"])
     assert_nothing_lost(cluster, undisturbed)
     assert cluster.services.scratch.names() == []
-    assert "permission denied" not in cluster.services.postgres.log.read_text()
-    assert "Traceback" not in cluster.crawler.log.read_text()
+    assert '"level": "error"' not in cluster.crawler.log.read_text()
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,10 @@ def test_a_match_in_a_worker_reaches_an_open_page(cluster):
     cluster.forget_the_crawl()
     cookie = {"Cookie": f"sessionid={cluster.cast['supervisor']['session']}"}
     address = cluster.url.replace("http", "ws") + "/live/"
-    with Gallery(2) as gallery, connect(address, origin=cluster.url, additional_headers=cookie, proxy=None) as page:
+    with (
+        Gallery(2) as gallery,
+        connect(address, origin=cluster.url, additional_headers=cookie, proxy=None) as page,
+    ):
         gallery.open()
         cluster.crawl(gallery)
         wait_for(lambda: json.loads(page.recv(CRAWL_SECONDS)) == {"topic": "candidates"}, "the live update")
