@@ -21,6 +21,8 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role
 
 PANEL_ORDER = 20
+# The rest are on the case's coverage page.
+PANEL_SOURCES = 5
 EXPORT_VERSION = 1
 
 
@@ -40,6 +42,8 @@ def panel(request: HttpRequest, case: Case) -> Panel:
         "reposted": counts.get(CandidateState.REPOSTED, 0),
         "confirmed": counts.get(CandidateState.CONFIRMED, 0),
         "sources": len(sources),
+        # Those with something left to search come first.
+        "coverage": sorted(sources, key=lambda source: source.complete)[:PANEL_SOURCES],
         "complete": sum(source.complete for source in sources),
         "searched": sum(source.searched for source in sources),
     }
