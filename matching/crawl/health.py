@@ -57,11 +57,14 @@ def after_start_page(source: Source, page: Page) -> str:
 def after_pass(source: Source) -> Health:
     pages = Page.objects.filter(source=source)
     found_any = pages.filter(has_content=True).exists()
+    # What opened in an earlier pass says nothing about whether we are let in today.
+    opened = pages.filter(role=Page.Role.PAGE, problem="", fetched_at__gte=source.pass_started_at)
+    let_in = opened.filter(has_content=True).exists()
     counted = pages.filter(role=Page.Role.PAGE).exclude(problem="postponed")
     faults = Counter(dict(counted.values_list("problem").annotate(Count("pk"))))
     total, fine = faults.total(), faults.pop("", 0)
     start = pages.filter(depth=0, role=Page.Role.PAGE).values_list("problem", flat=True).first()
-    if start and not found_any:
+    if start and not let_in:
         return _named(start, Health.UNREACHABLE)
     if not found_any and (
         walls := [problem for problem, _count in faults.most_common() if problem in tuple(Wall)]

@@ -16,6 +16,9 @@ from matching.crawl.shapes import Shapes
 from matching.crawl.skills import upkeep
 from protection.jobs.streams import Batch
 
+# Where the start page is an entry screen or an error, this many pages behind it are read in every pass.
+STAND_IN_PAGES = 10
+
 
 def begin_due(batch: Batch[Source]) -> None:
     with frontier_lock(), batch.commit() as held:
@@ -39,6 +42,9 @@ def begin(source: Source, *, everything: bool = False) -> None:
     pages = Page.objects.filter(source=source, tier=Page.Tier.HTTP).exclude(role=Page.Role.FILE)
     # New posts show up here first.
     pages.filter(Q(depth=0) | Q(role=Page.Role.LISTING)).update(due_at=now, priority=frontier.NEW)
+    if pages.filter(depth=0, role=Page.Role.PAGE).exclude(problem="").exists():
+        inside = pages.filter(role=Page.Role.PAGE, has_content=True).order_by("depth", "pk")[:STAND_IN_PAGES]
+        pages.filter(pk__in=inside.values("pk")).update(due_at=now, priority=frontier.NEW)
     resting = pages.filter(due_at=None)
     (resting if everything else resting.filter(next_pass__lte=source.passes)).update(
         due_at=now, priority=frontier.REVISIT

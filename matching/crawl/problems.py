@@ -19,6 +19,7 @@ EXPLANATIONS = {
     "too_slow": _("The server sent too slowly"),
     "too_large": _("Larger than the limit"),
     "too_deep": _("The page is nested too deeply to read"),
+    "too_complex": _("Reading the page takes too much time or memory"),
     "bad_encoding": _("The compression is broken or unknown"),
     "redirect_loop": _("Too many redirects"),
     "xml_entities": _("The XML declares entities, which are unsafe"),

@@ -25,7 +25,15 @@ PAGE_FIELDS = (
     *("unchanged", "next_pass", "has_content", "needs_browser"),
 )
 MEDIA_FIELDS = (*Media.LEDGER_FIELDS, "kind", "stage", "problem", "scratch", "size", "cut_short")
-SOURCE_FIELDS = ("pages_known", "media_found", "requests", "bytes_fetched", "links_skipped", "health")
+SOURCE_FIELDS = (
+    "pages_known",
+    "media_found",
+    "requests",
+    "bytes_fetched",
+    "links_skipped",
+    "health",
+    "pass_started_at",
+)
 
 Fetched = tuple[Page | Media, Outcome]
 
@@ -67,6 +75,9 @@ class Recorder:
         self._pages.append(row)
         self.discoveries.add(row, Extraction(listings=tuple(outcome.sitemaps)))
         if isinstance(result, Document):
+            if row.depth == 0:
+                # A start page that opens on a late retry takes up the pass that had ended without it.
+                self.source.pass_started_at = self.source.pass_started_at or timezone.now()
             self._document(row, result)
         elif isinstance(result, Problem):
             self._failed_page(row, result)
@@ -99,7 +110,7 @@ class Recorder:
         if found:
             self.discoveries.add(page, found)
             self._skill.count(page, document.skill_found)
-            page.has_content = any(media.content for media in found.media)
+            page.has_content = not found.wall and any(media.content for media in found.media)
             unread = not page.has_content or self.shapes.browser_pays(page)
             page.needs_browser = found.has_scripts and unread and found.wall in (None, "enter_screen")
         # What scripts load may change while the page itself does not.

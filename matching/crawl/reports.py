@@ -4,12 +4,17 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from cases.hooks import ToDo
 from matching.crawl import problems
 from matching.crawl.frontier import LONGEST_PENDING_WAIT
 from matching.crawl.models import Host, Media, Page, Shape, Skill, Source
 from matching.crawl.scope import host_of
+from protection.staff.models import Staff
+from protection.staff.roles import Role
 
 Health = Source.Health
 
@@ -52,6 +57,14 @@ def listed(words: str = "", show: str = "") -> QuerySet[Source]:
     elif show:
         rows = rows.filter(state=show)
     return rows.alias(proposed=Q(state=Source.State.PROPOSED)).order_by("-proposed", "site", "url")
+
+
+def to_do(staff: Staff) -> list[ToDo]:
+    """Proposed sites, skills that wait, and sources that are not being searched."""
+    if not staff.has_role(Role.SUPERVISOR):
+        return []
+    count = listed(show="attention").count()
+    return [ToDo(_("Sources that need attention"), count, f"{reverse('crawl:sources')}?show=attention")]
 
 
 def report(source: Source) -> Report:

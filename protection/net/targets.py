@@ -57,6 +57,6 @@ def _host_and_port(netloc: str) -> tuple[str, int | None]:
     if not host.isascii():
         host = idna.encode(host, uts46=True).decode()
     host = host.removesuffix(".")
-    if not _HOST.fullmatch(host) or parts.port == 0:
+    if not _HOST.fullmatch(host) or "" in host.split(".") or parts.port == 0:
         raise ValueError("not a host")
     return host, parts.port

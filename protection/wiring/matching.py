@@ -2,6 +2,7 @@
 
 from cases import hooks
 from matching import casework, enrolment, minor_stops, readiness
+from matching.crawl import reports
 from protection.portal import frame
 
 
@@ -14,6 +15,7 @@ def connect() -> None:
     hooks.summary.connect(casework.summary)
     hooks.panels.connect(casework.panel)
     hooks.to_do.connect(casework.to_do)
+    hooks.to_do.connect(reports.to_do)
     hooks.minor_stopped.connect(minor_stops.stopped)
     hooks.minor_lifted.connect(minor_stops.lifted)
     frame.warnings.connect(readiness.warning)

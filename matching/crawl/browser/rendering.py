@@ -4,8 +4,8 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from matching.crawl.extraction import Extraction, Unreadable, extract
-from matching.crawl.extraction.markup import is_furniture, read_html
+from matching.crawl.extraction import Extraction, Unreadable, extract, normalise
+from matching.crawl.extraction.markup import is_furniture
 from matching.crawl.fetching.manners import PAGE_LIMITS, Errand
 from matching.crawl.fetching.outcomes import Problem
 from protection import net
@@ -38,10 +38,10 @@ _SCROLL = """() => {
 def render(errand: Errand, url: str) -> Extraction:
     """The links and media that the page's source lacks. Raises `Problem`, `Postponed` or `Unavailable`."""
     deadline = time.monotonic() + SECONDS
-    traffic = Traffic(errand, url, deadline)
+    traffic = Traffic(errand, deadline)
     try:
         documents = chromium.use(
-            lambda browser: _browse(browser, traffic, url, deadline),
+            lambda browser: _browse(browser, traffic, url, errand.source.cookie, deadline),
             seconds=SECONDS + GRACE_SECONDS,
             meanwhile=errand.manners.pacer.tend,
         )
@@ -53,7 +53,8 @@ def render(errand: Errand, url: str) -> Extraction:
     try:
         before = extract(traffic.document.body, traffic.document.headers.get("content-type", ""), url)
         drawn = [
-            read_html(text, address if address.startswith("http") else url) for address, text in documents
+            extract(text.encode(errors="replace"), "text/html; charset=utf-8", normalise(address) or url)
+            for address, text in documents
         ]
     except Unreadable as error:
         raise Problem(error.reason) from None
@@ -68,7 +69,7 @@ def render(errand: Errand, url: str) -> Extraction:
     )
 
 
-def _browse(browser: Any, traffic: Traffic, url: str, deadline: float) -> list[tuple[str, str]]:
+def _browse(browser: Any, traffic: Traffic, url: str, cookie: str, deadline: float) -> list[tuple[str, str]]:
     """The address and markup of the page and of each frame in it."""
     from playwright.sync_api import Error
 
@@ -79,6 +80,9 @@ def _browse(browser: Any, traffic: Traffic, url: str, deadline: float) -> list[t
         accept_downloads=False,
     )
     try:
+        # Many entry screens are scripts that look for their cookie.
+        pairs = (pair.strip().split("=") for pair in cookie.split(";") if pair.strip())
+        context.add_cookies([{"name": k, "value": v, "url": normalise("/", url)} for k, v in pairs])
         context.route("**/*", traffic.handle)
         context.route_web_socket("**/*", lambda _socket: None)  # never connected to anything
         page = context.new_page()

@@ -12,7 +12,6 @@ from matching.crawl.extraction.addresses import is_useless, kind_by_name
 from matching.crawl.fetching.manners import PAGE_LIMITS, Errand
 from matching.crawl.fetching.outcomes import Problem
 from matching.crawl.pacing import Postponed
-from matching.crawl.scope import host_of
 from protection import net
 
 # For one page. Pictures are not among them: they are only noted here, and fetched by the first tier.
@@ -41,8 +40,8 @@ _cache: dict[str, Answer] = {}
 
 
 class Traffic:
-    def __init__(self, errand: Errand, url: str, deadline: float) -> None:
-        self._errand, self._url, self._deadline = errand, url, deadline
+    def __init__(self, errand: Errand, deadline: float) -> None:
+        self._errand, self._deadline = errand, deadline
         self.media: dict[str, Found] = {}
         self.links: dict[str, None] = {}
         self.document: Answer | None = None
@@ -122,7 +121,7 @@ class Traffic:
     def _open(self, request: Any, url: str, is_top: bool) -> Iterator[net.Download]:
         headers = {k: v for k, v in request.all_headers().items() if not k.startswith((*_NOT_SENT, ":"))}
         body = (request.post_data_buffer or b"") if request.method == "POST" else None
-        if host_of(url) == host_of(self._url):
+        if self._errand.source.scope.on_site(url):
             within = self._errand.source.scope if is_top else None
             with self._errand.open(url, headers, within=within, body=body) as download:
                 yield download

@@ -1,25 +1,22 @@
 """The browser queue's work: one page a batch."""
 
-from datetime import timedelta
-
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from matching.crawl import passes
+from matching.crawl import frontier, passes
 from matching.crawl.bulk import frontier_lock
 from matching.crawl.extraction import Extraction
 from matching.crawl.fetching.outcomes import Outcome, Problem
-from matching.crawl.models import Page, Source
+from matching.crawl.models import Host, Page, Source
 from matching.crawl.outings import Outing
 from matching.crawl.pacing import Postponed
 from matching.crawl.recording import Recorder
+from matching.crawl.scope import host_of
 from matching.crawl.shapes import Shapes
 from protection.jobs.streams import Batch
 
 from . import chromium
 from .rendering import render
-
-POSTPONE = timedelta(seconds=30)
 
 
 def waiting_pages() -> QuerySet[Page]:
@@ -28,6 +25,7 @@ def waiting_pages() -> QuerySet[Page]:
 
 def give_up(page: Page, _reason: str) -> None:
     Page.objects.filter(pk=page.pk).update(tier=Page.Tier.HTTP, problem="browser_failed")
+    passes.end_finished([page.source_id])
 
 
 def work(batch: Batch[Page]) -> None:
@@ -45,12 +43,21 @@ def work(batch: Batch[Page]) -> None:
         except Problem as failure:
             problem = failure.code
         except Postponed:
-            with batch.commit() as held:
-                batch.defer(held, timezone.now() + POSTPONE)
+            _postpone(batch, page, tried=outcome.requests > 0)
             return
     with frontier_lock(), batch.commit() as held:
         if held:
             _record(batch, page, found, problem, outcome)
+
+
+def _postpone(batch: Batch[Page], page: Page, *, tried: bool) -> None:
+    """The host asked for a rest. A short one is waited out by the next try, so the page stays pending."""
+    now = timezone.now()
+    turn = Host.objects.values_list("not_before", flat=True).get(name=host_of(page.address))
+    with batch.commit() as held:
+        batch.defer(held, turn if turn > now + frontier.LONGEST_PENDING_WAIT else now)
+        # A page whose own scripts always earn the refusal must not come back for ever.
+        Page.objects.filter(pk__in=[row.pk for row in held]).update(attempts=F("attempts") + int(tried))
 
 
 def _record(batch: Batch[Page], page: Page, found: Extraction | None, problem: str, outcome: Outcome) -> None:

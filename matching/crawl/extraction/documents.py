@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -19,6 +20,7 @@ MAX_SITEMAP_BYTES = 52 << 20
 MAX_ENTRIES = 100_000
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]{0,200}>")
 _BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w{1,10};)", re.S)
+_NUMBERED = re.compile(r"&#(?:x([0-9a-fA-F]+)|([0-9]+));")
 _ITEMS = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
 
 
@@ -38,13 +40,20 @@ def elements(body: bytes, content_type: str, tags: tuple[str, ...]) -> Iterator[
     if "<!ENTITY" in text:
         raise Unreadable("xml_entities")
     # Hand-made sitemaps leave the & of a query unescaped, and a recovering parser would drop it.
-    stream = io.BytesIO(_BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", text).strip().encode())
+    text = _BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", text)
+    stream = io.BytesIO(_NUMBERED.sub(_if_a_character, text).strip().encode(errors="replace"))
     options = {"resolve_entities": False, "no_network": True, "load_dtd": False, "recover": True}
     try:
         for _, element in etree.iterparse(stream, tag=tags, **options):
             yield element
     except etree.XMLSyntaxError:
         return
+
+
+def _if_a_character(reference: re.Match[str]) -> str:
+    """Some feeds write an emoji as two surrogates, from which the parser makes text that cannot be read."""
+    number = int(reference[1][:12], 16) if reference[1] else int(reference[2][:12])
+    return "" if 0xD800 <= number <= 0xDFFF or number > sys.maxunicode else reference[0]
 
 
 def read_listing(body: bytes, content_type: str, url: str) -> Extraction:

@@ -25,7 +25,7 @@ _LAZY = re.compile(
     r"[-_]?(?:src|url|file|image|img|size)?|src|image|img|bg|background(?:-image)?|poster|thumb|file|zoomfile)"
 )
 _FURNITURE = re.compile(
-    r"logo|icon|sprite|spacer|blank|placeholder|loading|spinner|banner|button|avatar", re.I
+    r"logo|icon|sprite|spacer|blank|placeholder|loading|spinner|banner|button|avatar|captcha", re.I
 )
 _META_IMAGE = re.compile(r"(?:og:|twitter:)?image(?::url|:secure_url|:src)?|thumbnail(?:url)?|contenturl")
 _META_VIDEO = re.compile(r"og:video(?::url|:secure_url)?|twitter:player(?::stream)?|embedurl")
@@ -55,7 +55,7 @@ def read_html(text: str, url: str, encoding: str = "utf-8") -> Extraction:
     reader = _Reader(base or url, encoding)
     reader.walk(tree)
     title = tree.css_first("title")
-    has_content = any(found.content for found in reader.media.values())
+    pictures = sum(found.content for found in reader.media.values())
     return Extraction(
         media=tuple(reader.media.values()),
         renditions=tuple(url for url in reader.renditions if url not in reader.media),
@@ -65,7 +65,7 @@ def read_html(text: str, url: str, encoding: str = "utf-8") -> Extraction:
         listings=tuple(reader.listings),
         title=title.text(strip=True)[:300] if title else "",
         has_scripts=reader.has_scripts,
-        wall=None if has_content else wall_in(tree, url, len(reader.links)),
+        wall=wall_in(tree, url, len(reader.links), pictures),
     )
 
 

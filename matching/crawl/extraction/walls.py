@@ -11,6 +11,8 @@ from .findings import Wall
 # has more of both.
 THIN_LINKS = 12
 THIN_CHARACTERS = 1500
+# A backdrop, a mascot, the puzzle itself.
+THIN_PICTURES = 3
 
 _CAPTCHA = (
     ".g-recaptcha, .h-captcha, .cf-turnstile, #challenge-form, #px-captcha, [id*=captcha i], "
@@ -37,12 +39,19 @@ _ENTER_WORDS = re.compile(
     r"|[1１][8８]\s*[歳才](?:以上|未満)|年齢(?:確認|認証)",
     re.I,
 )
+_WAY_IN = re.compile(r"\b(?:enter|yes|leave|exit)\b|はい|いいえ|入場|退場", re.I)
 
 
-def wall_in(tree: LexborHTMLParser, url: str, links: int) -> Wall | None:
-    """Judge a page that shows no pictures of its own. The tree is spent afterwards."""
+def is_login_address(url: str) -> bool:
+    return bool(_LOGIN_PATH.search(urlsplit(url).path))
+
+
+def wall_in(tree: LexborHTMLParser, url: str, links: int, pictures: int = 0) -> Wall | None:
+    """A page with pictures of its own must say that it is a wall. The tree is spent afterwards."""
+    if pictures > THIN_PICTURES:
+        return None
     asks_password = tree.css_first("input[type=password i]") is not None
-    if asks_password and _LOGIN_PATH.search(urlsplit(url).path):
+    if asks_password and is_login_address(url):
         return Wall.LOGIN
     if links > THIN_LINKS:
         return None
@@ -51,13 +60,16 @@ def wall_in(tree: LexborHTMLParser, url: str, links: int) -> Wall | None:
     text = " ".join(tree.text(separator=" ").split())
     if len(text) > THIN_CHARACTERS:
         return None
-    if asks_password or _LOGIN_WORDS.search(text):
+    if (asks_password and not pictures) or _LOGIN_WORDS.search(text):
         return Wall.LOGIN
-    if has_captcha or _CAPTCHA_WORDS.search(text):
+    # Under a post, the name alone is the small print of its comment form.
+    if (has_captcha and not pictures) or _CAPTCHA_WORDS.search(
+        text.replace("reCAPTCHA", "") if pictures else text
+    ):
         return Wall.CAPTCHA
     if _BLOCK_WORDS.search(text):
         return Wall.BLOCKED
-    return Wall.ENTER_SCREEN if _ENTER_WORDS.search(text) else None
+    return Wall.ENTER_SCREEN if _ENTER_WORDS.search(text) and (not pictures or _WAY_IN.search(text)) else None
 
 
 def wall_for(status: int, in_page: Wall | None = None) -> Wall | None:

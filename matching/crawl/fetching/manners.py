@@ -85,7 +85,8 @@ class Errand:
             self._take_turn()
             return True
 
-        if self.source.cookie and self.source.scope.on_site(url):
+        # The browser sends its own cookies, with the source's among them.
+        if self.source.cookie and self.source.scope.on_site(url) and "cookie" not in headers:
             headers = {**headers, "Cookie": self.source.cookie}
         with self._request(url, headers, limits, follow, body) as download:
             yield download

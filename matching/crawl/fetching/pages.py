@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from matching.crawl import extraction
-from matching.crawl.extraction import Extraction, Format, Found, Unreadable, normalise, sniff, wall_for
+from matching.crawl.extraction import Extraction, Format, Found, Unreadable, Wall, normalise, sniff, wall_for
 from matching.crawl.extraction.addresses import kind_by_name
+from matching.crawl.extraction.walls import is_login_address
 from matching.crawl.models import Page, key_of
 from protection import net
 
@@ -61,7 +62,7 @@ def fetch_page(errand: Errand, page: Page, referer: str, skill: SiteSkill | None
 
 def _standing_wall(page: Page) -> str:
     """A wall is still there if the page has not changed. Any other problem is over."""
-    return page.problem if page.problem in tuple(extraction.Wall) else ""
+    return page.problem if page.problem in tuple(Wall) else ""
 
 
 def _read(document: Document, body: bytes, content_type: str, url: str, skill: SiteSkill | None) -> Document:
@@ -83,7 +84,7 @@ def _turned_away(url: str, download: net.Download) -> Document:
     onward = normalise(download.headers["location"], download.url)
     if onward and (kind := kind_by_name(onward)):
         return Document(url, found=Extraction(media=(Found(onward, kind),)))
-    raise Problem("left_source")
+    raise Problem(Wall.LOGIN if onward and is_login_address(onward) else "left_source")
 
 
 def _refuse(download: net.Download, chunks: Iterator[bytes]) -> None:

@@ -3,10 +3,11 @@
 import io
 import zlib
 
+from django.utils import timezone
 from PIL import Image
 
 from matching.crawl import frontier, handoff, sources
-from matching.crawl.models import Media, Page
+from matching.crawl.models import Media, Page, Source
 from tests.ledger import drain
 from tests.sites import Reply
 from tests.staff import make_staff
@@ -72,3 +73,9 @@ def analyse_all(generation=1, faces=1):
     rows = list(Media.objects.filter(stage__in=Media.WAITING).order_by("pk"))
     handoff.mark_analysed([handoff.Analysis(row, generation, faces) for row in rows], generation)
     return rows
+
+
+def scheduled_pass(source):
+    Source.objects.filter(pk=source.pk).update(due_at=timezone.now())
+    settle()
+    return Source.objects.get(pk=source.pk)

@@ -107,3 +107,15 @@ def test_without_chromium_the_source_says_so_and_the_rest_works(site, settings):
     }
     crawl(site.url())
     assert (problems(), list(fetched())) == ({"/app": "no_browser"}, ["/a"])
+
+
+def test_a_script_sees_the_entry_cookie_and_a_short_retry_after_is_waited_out(site):
+    script = (
+        'if (document.cookie == "ok=1") new Image().src = "/" + "a"; fetch("/api").then(() => fetch("/x"))'
+    )
+    answers = [Reply(status=429, headers={"Retry-After": 1})]
+    site.routes = {"/": page(f"<script>{script}</script>"), "/a": picture()}
+    site.routes["/api"] = lambda request: answers.pop() if answers else "[]"
+    crawl(site.url(), cookie="ok=1")
+    refused, again = site.hits("/api")
+    assert list(fetched()) == ["/a"] and again.at - refused.at >= 0.99

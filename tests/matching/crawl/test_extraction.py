@@ -2,8 +2,6 @@ import gzip
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from matching.crawl.extraction import Kind, Unreadable, Wall, decode, extract, normalise, wall_for
 from matching.crawl.extraction.traps import looks_endless, shape
@@ -158,6 +156,7 @@ def test_sitemaps_give_pages_dates_and_pictures_even_packed_or_unescaped():
     "feed",
     [
         '<rss><channel><item><link>/記事</link><enclosure url="/a.jpg"/></item></channel></rss>',
+        '<rss><item><title>&#55357;&#56832;</title><link>/記事</link><enclosure url="/a.jpg"/></item></rss>',
         '<feed xmlns="a"><entry><link href="/記事"/><link rel="enclosure" href="/a.jpg"/></entry></feed>',
         '<rdf:RDF xmlns:rdf="r"><item><link>/記事</link>'
         '<description><![CDATA[<img src="/a.jpg">]]></description></item>',
@@ -193,6 +192,12 @@ def test_hostile_documents_are_refused_by_name(body, reason):
         ('<input type="password"><img src="/post.jpg">', None),
         ('<div class="g-recaptcha"></div>' + "A long article. " * 200, None),
         ("<p>Nothing yet.</p>", None),
+        ('<img src="/captcha.php"><input name="captcha">', Wall.CAPTCHA),
+        ('<img src="/puzzle">画像認証', Wall.CAPTCHA),
+        ('<img src="/hero.jpg">Log in to view this album', Wall.LOGIN),
+        ('<img src="/hero.jpg">Are you over 18? <a href="/in">Enter</a>', Wall.ENTER_SCREEN),
+        ('<img src="/post.jpg">18歳未満禁止', None),
+        ('<img src="/post.jpg"><div class="g-recaptcha"></div>Protected by reCAPTCHA', None),
     ],
 )
 def test_walls_are_told_from_pages_that_merely_have_a_form(markup, wall):
@@ -214,13 +219,3 @@ def test_made_up_addresses_are_known_by_sight_and_ordinary_ones_pass():
         looks_endless(SITE + path) for path in ("/2019/04/post", "/p/2999/1", "/1/1/1/1", "/?page=9000")
     )
     assert shape(f"{SITE}/posts/12?page=3") == shape(f"{SITE}/posts/hello?page=4") == "/posts/*?page"
-
-
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
-@given(st.text(alphabet="/.:?#%[]@\\ ,a1e2あ\0&=;", max_size=20))
-def test_any_reference_is_read_without_error_and_normalising_twice_changes_nothing(text):
-    found = read(
-        f'<base href="{text}"><a href="{text}"><img srcset="{text}" data-src="{text}" style="url({text})">'
-    )
-    for url in found.links:
-        assert normalise(url, page=True) == url

@@ -20,7 +20,7 @@ from tests.matching.crawl.crawling import (
     settle,
     with_etag,
 )
-from tests.sites import page
+from tests.sites import Reply, page
 
 pytestmark = pytest.mark.django_db
 
@@ -167,3 +167,23 @@ def test_a_video_larger_than_the_store_is_cut_short_and_marked(site, settings):
         assert file.read(10) == film[(2 << 20) - 5 :][:10]
     assert len(analyse_all()) == 2
     assert Media.objects.get(partly_searched=True).url == site.url("/v")
+
+
+@pytest.mark.parametrize(("status", "known", "complete"), [(403, 2, False), (404, 1, True)])
+def test_a_file_that_is_now_refused_is_not_counted_as_searched_for_a_new_client(
+    site, source, status, known, complete
+):
+    analyse_all(1)
+    site.routes["/a"] = Reply(status=status)
+    handoff.mark_stale(2, faceless_too=False)
+    settle()
+    analyse_all(2)
+    [covered] = handoff.coverage(2)
+    assert (covered.known, covered.searched, covered.complete) == (known, 1, complete)
+
+
+def test_a_pass_that_finds_nothing_new_counts_as_a_search(source):
+    analyse_all(1)
+    scan_again(source)
+    assert handoff.coverage(1)[0].searched_at == source.last_pass_at
+    assert handoff.coverage(2)[0].searched_at is None

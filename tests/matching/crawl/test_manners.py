@@ -24,6 +24,7 @@ from tests.matching.crawl.crawling import (
     picture,
     problems,
     scan_again,
+    scheduled_pass,
     settle,
     with_etag,
 )
@@ -224,6 +225,8 @@ def test_the_page_limit_holds(site):
     [
         (redirect("/login"), "login"),
         (Reply('<div class="cf-turnstile"></div>', 403), "captcha"),
+        (redirect("http://accounts.test/signin"), "login"),
+        (page('<img src="/hero.jpg">Members only'), "login"),
         (Reply("No.", 403), "blocked"),
         (page("Are you over 18?"), "enter_screen"),
         (page("<script>draw()</script>"), "needs_browser"),
@@ -264,3 +267,32 @@ def test_a_worker_that_lost_its_lease_writes_nothing_and_the_crawl_goes_on(site,
     assert site.hits("/") and not Media.objects.exists()
     settle()
     assert list(fetched()) == ["/a"]
+
+
+def test_a_site_that_starts_to_block_us_is_not_shown_as_working(site):
+    site.routes = {f"/post/{n}": page(images("/a")) for n in range(4)}
+    site.routes |= {"/": page("".join(f'<a href="{path}"></a>' for path in site.routes)), "/a": picture()}
+    source = crawl(site.url())
+    Page.objects.update(next_pass=9)
+    site.routes = {"*": Reply("No.", 403)}
+    after = scheduled_pass(source)
+    assert (after.health, after.last_pass_at) == ("blocked", source.last_pass_at)
+
+
+def test_pages_behind_an_entry_screen_that_is_only_a_link_are_read_in_every_pass(site):
+    site.routes = {"/": page('年齢確認 <a href="/top">はい</a>'), "/top": page(images("/a"))}
+    site.routes |= {"/a": picture(), "/b": picture()}
+    source = crawl(site.url())
+    Page.objects.update(next_pass=9)
+    site.routes["/top"] = page(images("/b"))
+    assert (scheduled_pass(source).health, sorted(fetched())) == ("good", ["/a", "/b"])
+
+
+def test_a_start_page_that_opens_on_a_late_retry_still_gives_a_full_pass(site):
+    site.routes = {"/": Reply(status=500), "/a": picture()}
+    assert crawl(site.url()).health == "unreachable"
+    site.routes["/"] = page(images("/a"))
+    Page.objects.exclude(due_at=None).update(due_at=timezone.now())
+    Host.objects.update(due_at=timezone.now())
+    settle()
+    assert Source.objects.filter(health="good", last_pass_at__isnull=False, pass_started_at=None).exists()

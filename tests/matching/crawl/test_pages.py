@@ -60,3 +60,9 @@ def test_selectors_are_tried_saved_and_approved_through_the_pages(site, supervis
     portal.post(reverse("crawl:decide_skill", args=[Skill.objects.get().pk]), {"approve": ""})
     settle()
     assert list(fetched()) == ["/one"]
+
+
+def test_a_proposed_source_is_on_the_supervisors_list_for_today(supervisor, caseworker):
+    sources.propose_source("http://new.test/post")
+    assert "Sources that need attention" in portal_as(supervisor).get("/", follow=True).text
+    assert "Sources that need attention" not in portal_as(caseworker).get("/", follow=True).text

@@ -1,0 +1,28 @@
+"""Reads a document of any kind, in this process. A site's documents go through `isolation` instead."""
+
+from .addresses import normalise
+from .charsets import decode
+from .documents import read_listing, unpack
+from .findings import Entry, Extraction, Found
+from .formats import Format, sniff
+from .markup import read_html, read_stylesheet
+
+
+def read(body: bytes, content_type: str, final_url: str) -> Extraction:
+    found = sniff(body)
+    if found is Format.GZIP:
+        body = unpack(body)
+        found = sniff(body)
+    if found.kind:
+        return Extraction(media=(Found(normalise(final_url) or final_url, found.kind),))
+    if found is Format.LISTING:
+        return read_listing(body, content_type, final_url)
+    if found is Format.OTHER:
+        return Extraction()
+    text, encoding = decode(body, content_type)
+    if content_type.lower().startswith("text/css"):
+        return read_stylesheet(text, final_url)
+    if found is Format.TEXT and text.lstrip().startswith(("http://", "https://")) and "<" not in text:
+        pages = filter(None, (normalise(line, page=True) for line in text.splitlines()))
+        return Extraction(entries=tuple(map(Entry, pages)))
+    return read_html(text, final_url, encoding)
