@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import F
 
 from cases import photos
 from cases.models import Case
@@ -10,7 +11,7 @@ from matching import calibrations, enrolment, lookout, photo_checks, pictures, r
 from matching.crawl import handoff
 from matching.lookback import store as lookback
 from matching.models import Candidate, Enrolment, LocationState, Search
-from matching.models.candidates import VIEWABLE
+from matching.models.candidates import UNDECIDED, VIEWABLE
 from matching.scan import images, locations, videos
 from matching.vision.copies.videos import frames_from_bytes
 from matching.vision.results import Analysis
@@ -107,6 +108,17 @@ def watch(run: ledger.Run, case_id: str, candidate_id: str) -> None:
                 case, frames, is_video=candidate.is_video, origin=candidate.pk, keypoints=keypoints
             )
             watchlist.add(case, [entry])
+
+
+@ledger.handler("matching.rate", Queue.IMAGE)
+def rate(run: ledger.Run, case_id: str, candidate_id: str) -> None:
+    """Moves a candidate up the review queue by what the operator's content classifier sees in it."""
+    waiting = Candidate.objects.filter(pk=candidate_id, state__in=UNDECIDED).exclude(picture_file="")
+    if (candidate := waiting.first()) and (
+        urgency := engine.analyser().rate_content(pictures.picture(candidate))
+    ):
+        with run.commit():
+            waiting.update(rank=F("score") + urgency)
 
 
 @ledger.handler("matching.look_back", Queue.CASEWORK)

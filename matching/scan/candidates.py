@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 from uuid import UUID
 
+from django.conf import settings
+
 from cases import minors
 from cases.access import changed
 from cases.models import Case
@@ -15,6 +17,7 @@ from matching.scan.grouping import Groups
 from matching.scan.matches import Item, Match, media_hash
 from matching.vision.copies.videos import frames_to_bytes
 from protection.audit.chain import Actor
+from protection.jobs import ledger
 from protection.vault import keys
 from protection.web import live
 
@@ -67,13 +70,16 @@ class Recorder:
             kind=match.kind,
             state=CandidateState.REPOSTED if match.repost else CandidateState.OPEN,
             score=match.score,
-            rank=match.score + match.urgency,
+            rank=match.score,
             is_video=item.is_video,
             frames=frames_to_bytes(item.frames),
             moments=match.moments,
         )
         pictures.keep(candidate, match.pictures)
         candidate.save(force_insert=True)
+        if settings.CONTENT_MANIFEST and candidate.picture_file:
+            # A job of its own, so that a slow or broken classifier holds no candidate back.
+            ledger.enqueue("matching.rate", case_id=candidate.case_id, candidate_id=candidate.pk)
         self._news[candidate.pk] = "candidate.found", candidate
         return candidate
 

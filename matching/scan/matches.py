@@ -34,7 +34,5 @@ class Match:
     # By its hash it is a picture that staff have already confirmed, so nobody need look at it again.
     repost: bool = False
     pictures: Pictures = field(default_factory=Pictures)
-    # From 0 to 1, by the optional content classifier.
-    urgency: float = 0
     seconds: float | None = None
     moments: tuple[tuple[float, float], ...] = ()

@@ -113,11 +113,9 @@ def _with_earlier_pieces(media: Media, last: _Searched) -> _Searched:
             row.case_id,
             Kind.FACE,
             row.score,
-            False,
-            Pictures(row.crop, row.still),
-            0,
-            row.seconds,
-            row.moments,
+            pictures=Pictures(row.crop, row.still),
+            seconds=row.seconds,
+            moments=row.moments,
         )
         for row in PieceMatch.objects.filter(media_hash=key).iterator()
     )

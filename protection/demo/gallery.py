@@ -12,7 +12,8 @@ POSTS_A_PAGE = 12
 _FRAME = (
     '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
     "<title>Practice gallery</title><body style='font-family:sans-serif;max-width:48rem;margin:1rem auto'>"
-    '<p style="background:#fdf0d0;padding:.5rem">Practice gallery · <span lang="ja">練習用ギャラリー</span></p>{}'
+    '<p style="background:#fdf0d0;padding:.5rem">Practice gallery · '
+    '<span lang="ja">練習用ギャラリー</span></p>{}'
 )
 
 
@@ -43,7 +44,8 @@ class Gallery(ThreadingHTTPServer):
             return '<h1>Not found</h1><form method="post"><button>Post it again · 再投稿する</button></form>'
         return (
             f'<h1>Post {number}</h1><img src="/files/{number}" alt="" style="max-width:100%">'
-            '<form method="post"><p><button>Take it down, as a host would · 運営者として削除する</button></form>'
+            '<form method="post"><p><button>Take it down, as a host would · 運営者として削除する</button>'
+            "</form>"
             '<a href="/">All posts</a>'
         )
 

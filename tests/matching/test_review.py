@@ -4,7 +4,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 from django.utils import timezone
-from PIL import Image
+from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 from matching import decisions
@@ -14,7 +14,8 @@ from protection.audit.models import Entry
 from protection.demo.people import portrait
 from protection.refusals import Forbidden
 from tests.ledger import race
-from tests.matching.scenery import CLIENT, OTHER_CLIENT
+from tests.matching.scenery import CLIENT, OTHER_CLIENT, edited
+from tests.matching.vision.triage.test_content import manifest as colour_classifier
 from tests.staff import api_as, make_staff, portal_as
 
 
@@ -162,3 +163,18 @@ def test_the_next_candidate_is_on_screen_before_the_server_answers_and_a_lost_de
     request.abort()
     expect(page.get_by_text("That decision was not saved")).to_be_visible()
     expect(page.locator(f"[data-candidate='{three[0].pk}']")).to_be_visible()
+
+
+def test_a_content_classifier_reorders_the_queue_and_discards_nothing(world, settings, tmp_path, reviewer):
+    settings.CONTENT_MANIFEST = colour_classifier(tmp_path)
+
+    def framed(take, colour):
+        return edited(portrait(CLIENT, take), lambda picture: ImageOps.expand(picture, 200, colour))
+
+    case = world.client()
+    world.post("blue", framed(3, "blue"))
+    world.post("red", framed(4, "red"))
+    world.post("green", framed(5, "lime"))
+    world.search()
+    in_order = [world.candidate(case, name) for name in ("red", "green", "blue")]
+    assert queue.claim_next(reviewer, 3) == in_order
