@@ -65,7 +65,9 @@ class Bench:
     def search(self, total: int, *, watch_memory: bool = False) -> list[float]:
         supervisor, before, memory = self.team[Role.SUPERVISOR], handoff.analysed_count(), []
         url = f"{self.origin}/{next(self.runs)}/{total}/page/0"
-        source, _ = sources.add(url, "Benchmark", actor=supervisor, terms=sources.Terms(requests_per_second=1000))
+        source, _ = sources.add(
+            url, "Benchmark", actor=supervisor, terms=sources.Terms(requests_per_second=1000)
+        )
         while streams.pending_count():
             time.sleep(1 if watch_memory else POLL_SECONDS)
             memory += [_megabytes()] if watch_memory else []
