@@ -10,6 +10,7 @@ from django.db import DatabaseError, InterfaceError, connection
 
 from protection.jobs import dispatch, heartbeat, ledger, runner
 from protection.jobs.streams import Stream
+from protection.operations.steering import Steering
 
 logger = logging.getLogger(__name__)
 
@@ -74,11 +75,13 @@ class Scheduler(beat.Scheduler):
     """Beat with the ledger as its schedule, which therefore survives restarts and any number of beats."""
 
     def setup_schedule(self) -> None:
+        self._steering = Steering()
         ledger.schedule_repeating()
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
         try:
             dispatch.sweep()
+            self._steering.tick()
         except (DatabaseError, InterfaceError):
             logger.warning("The sweep could not reach the database")
         _drop_broken_connection()

@@ -16,6 +16,7 @@ from rich.console import Console
 from protection import celery, engine
 from protection.jobs import dispatch
 from protection.jobs.models import Lease, Queue
+from protection.operations import presence
 from protection.refusals import Refused
 
 
@@ -81,6 +82,7 @@ def start_workers() -> None:
         )
         threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True).start()
     EmbeddedService(celery.start_sending(), thread=True, scheduler_cls=celery.Scheduler).start()
+    presence.start(Queue)
 
 
 def serve_http(listener: socket.socket, on_stop: Callable[[], None] = lambda: None) -> None:

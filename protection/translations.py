@@ -18,6 +18,7 @@ APPS = {
     "crawl": "matching/crawl",
     "staff": "protection/staff",
     "organisation": "protection/organisation",
+    "operations": "protection/operations",
     "cases": "cases",
     "matching": "matching",
     "takedowns": "takedowns",

@@ -16,10 +16,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from protection.audit.models import GENESIS, Entry, Head
+from protection.hooks import Hook
 
 VERSION = 1
 # Ids, hashes and lower-case codes pass. Sentences, addresses and URLs do not.
 _CODE = re.compile(r"[a-z0-9_.-]{0,64}")
+
+# The head of the chain is locked by then, so a receiver must wait for no other lock.
+recorded: Hook[[Entry], None] = Hook()
 
 
 class Actor(StrEnum):
@@ -90,6 +94,7 @@ def record(
     entry.hash = digest(entry)
     entry.save(force_insert=True)
     Head.objects.filter(pk=1).update(sequence=entry.sequence, hash=entry.hash)
+    recorded(entry)
     return entry
 
 

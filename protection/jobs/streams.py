@@ -27,7 +27,9 @@ class LeaseLost(Exception):
 
 
 def backoff(attempts: int) -> timedelta:
-    return timedelta(seconds=min(FIRST_BACKOFF_SECONDS * 4 ** max(attempts - 1, 0), LONGEST_BACKOFF_SECONDS))
+    return timedelta(
+        seconds=min(FIRST_BACKOFF_SECONDS * 4 ** min(max(attempts - 1, 0), 10), LONGEST_BACKOFF_SECONDS)
+    )
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ PUBLIC_NAMES = {
     "api:schema",
     "healthz",
     "readyz",
+    "metrics",  # which checks a token of its own
 }
 
 

@@ -34,7 +34,9 @@ SECTIONS = [
     (
         gettext_lazy("The system"),
         [
+            ("operations:overview", gettext_lazy("Operations")),
             ("portal:dead_letters", gettext_lazy("Failed jobs")),
+            ("operations:webhooks", gettext_lazy("Webhooks")),
             ("portal:key_copy", gettext_lazy("Test a copy of the master key")),
             ("portal:api_reference", gettext_lazy("API reference")),
         ],

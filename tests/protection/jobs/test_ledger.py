@@ -1,8 +1,12 @@
+import errno
+import sqlite3
 import uuid
+from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from protection.jobs import dispatch, heartbeat, ledger, runner, streams
@@ -212,3 +216,42 @@ def test_a_message_delivered_to_many_workers_has_one_effect(define):
     lease = dispatch.take(STREAM)
     assert race(*[lambda: runner.run(STREAM.name, lease.pk)] * 6) == [None] * 6
     assert effects() == ["a"]
+
+
+def test_a_job_that_overruns_times_out_and_what_it_does_afterwards_is_not_kept(define, monkeypatch):
+    def slow(run):
+        heartbeat.renew()
+        write(run, "late")
+
+    define(slow)
+    monkeypatch.setitem(streams.registry, STREAM.name, replace(STREAM, time_limit=timedelta()))
+    ledger.enqueue("test.job")
+    drain()
+    assert Job.objects.get().due_at > timezone.now()
+    for _ in range(STREAM.max_attempts - 1):
+        skip_the_wait()
+        drain()
+    assert (ledger.dead_letters().get().failure, effects()) == ("timed_out", [])
+
+
+def fill_the_database(run):
+    if connection.vendor == "postgresql":
+        with run.commit(), connection.cursor() as cursor:
+            cursor.execute("DO $$ BEGIN RAISE disk_full; END $$")
+    with closing(sqlite3.connect(":memory:")) as small, connection.wrap_database_errors:
+        small.executescript(
+            "PRAGMA max_page_count=2; CREATE TABLE t (x); INSERT INTO t VALUES (zeroblob(99999))"
+        )
+
+
+def fill_the_disk(run):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize("fill", [fill_the_database, fill_the_disk])
+def test_a_full_disk_costs_no_attempt(define, fill):
+    define(fill)
+    ledger.enqueue("test.job")
+    drain(strict=False)
+    job = Job.objects.get()
+    assert job.attempts == 0 and job.due_at > timezone.now()

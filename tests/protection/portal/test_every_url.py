@@ -26,6 +26,7 @@ PUBLIC = {
     "api:schema",
     "healthz",
     "readyz",
+    "metrics",
 }
 CLIENT_PATHS = ("/intake/", "/status/")
 BEFORE_SECOND_FACTOR = {
@@ -143,7 +144,8 @@ def test_public_pages_open_for_nobody_in_particular(routes, client):
     for route in routes:
         if route.is_public:
             answer = client.get(route.url)
-            assert answer.status_code in (200, 302, 404, 405), route
+            expected = (401,) if route.name == "metrics" else (200, 302, 404, 405)
+            assert answer.status_code in expected, route
             assert answer["Cache-Control"] == "no-store", route
 
 

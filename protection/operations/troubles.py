@@ -1,0 +1,100 @@
+"""What all staff must know: a stalled search, a low disk, a failed backup. Admins are mailed once."""
+
+import time
+from datetime import timedelta
+from enum import StrEnum
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from matching.crawl import frontier
+from protection.backup import nightly
+from protection.jobs import streams, totals
+from protection.jobs.models import Lease, Queue, Worker
+from protection.operations import backlogs, machine, webhooks, workers
+from protection.operations.models import Trouble
+from protection.staff import alerts
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+
+# Longer than all the retries of one row, and than any rest that the gears ask for.
+STALL_SECONDS = 15 * 60
+# A disk must regain this much more before it is well, or one that hovers would be mailed about each minute.
+DISK_RECOVERY = 1.25
+SEARCH_STAGES = (
+    frontier.PASSES,
+    frontier.HOSTS,
+    frontier.BROWSER,
+    frontier.IMAGES,
+    frontier.VIDEOS,
+    frontier.LOCATIONS,
+)
+
+
+class Kind(StrEnum):
+    STALLED = "search_stalled"
+    DISK_LOW = "disk_low"
+    BACKUP_FAILED = "backup_failed"
+
+
+def _has_stalled(stage: str, pulse: totals.Pulse) -> bool:
+    stream, long_ago = streams.registry[stage], time.time() - STALL_SECONDS
+    # A slow site may put the browser off for hours, through no fault of ours.
+    if stage != frontier.BROWSER and pulse.stuck_since and pulse.stuck_since < long_ago < pulse.tried_at:
+        return stream.rows().filter(due_at__isnull=False).exists()
+    running = Lease.objects.filter(stream=stage, started_at__isnull=False, expires_at__gt=timezone.now())
+    return (
+        pulse.moved_at < long_ago
+        and backlogs.of(stream).oldest_seconds > STALL_SECONDS
+        and not running.exists()
+    )
+
+
+def stalled_stages() -> list[str]:
+    """Where work waits and nobody takes it, or where all of it is handed back again and again."""
+    pulses = totals.pulses()
+    return [stage for stage in SEARCH_STAGES if _has_stalled(stage, pulses.get(stage, totals.Pulse()))]
+
+
+def present() -> set[Kind]:
+    free = min([machine.disk_free(), *(worker.disk_free for worker in workers.living())])
+    was_low = Trouble.objects.filter(kind=Kind.DISK_LOW).exists()
+    found = {
+        Kind.STALLED: stalled_stages(),
+        Kind.DISK_LOW: free < settings.LOW_DISK_BYTES * (DISK_RECOVERY if was_low else 1),
+        Kind.BACKUP_FAILED: settings.BACKUP_DIR and nightly.has_failed(),
+    }
+    return {kind for kind, is_so in found.items() if is_so}
+
+
+def watch() -> None:
+    now, known = present(), set(Trouble.objects.values_list("kind", flat=True))
+    if now == known:
+        return
+    with transaction.atomic():
+        Trouble.objects.exclude(kind__in=now).delete()
+        for kind in sorted(now):
+            if Trouble.objects.get_or_create(kind=kind)[1]:
+                webhooks.announce(f"system.{kind}")
+                if kind is not Kind.BACKUP_FAILED:  # the backup mails that itself
+                    alerts.alert(Staff.holding(Role.ADMIN), kind)
+
+
+def _nobody_is_watching() -> bool:
+    heard = list(Worker.objects.values_list("seen_at", "queues"))
+    since = timezone.now() - timedelta(seconds=STALL_SECONDS)
+    return bool(heard) and not any(at > since and Queue.CASEWORK in queues for at, queues in heard)
+
+
+def warning() -> str | None:
+    kinds = set(Trouble.objects.values_list("kind", flat=True))
+    sentences = []
+    if Kind.STALLED in kinds:
+        sentences.append(_("The search has stalled, so new posts may be missed."))
+    if Kind.DISK_LOW in kinds:
+        sentences.append(_("The disk is nearly full. Searching stops when it runs out."))
+    if not settings.EMBEDDED and _nobody_is_watching():
+        sentences.append(_("Background work has stopped: rechecks and mail are waiting."))
+    return " ".join([*sentences, _("Please tell an admin.")]) if sentences else None
