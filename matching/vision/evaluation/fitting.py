@@ -11,8 +11,9 @@ from matching.vision.evaluation.people import UnusableFolder
 from matching.vision.evaluation.subjects import Subject, vectors
 from matching.vision.evaluation.trial import Protocol, Strangers, Trial
 
-# One reviewer can keep up with a few false candidates in a million faces for each client.
-FALSE_PER_MILLION = {Sensitivity.STRICT: 0.5, Sensitivity.NORMAL: 5.0, Sensitivity.WIDE: 50.0}
+# Reviewers can bear 20 false candidates in a million faces for each client. Normal aims at half of that,
+# because the next population may be harder than the fitted one.
+FALSE_PER_MILLION = {Sensitivity.STRICT: 1.0, Sensitivity.NORMAL: 10.0, Sensitivity.WIDE: 100.0}
 # With fewer, the mean is mostly noise and the tail a guess.
 MIN_PEOPLE = 10
 # The tail is fitted from this share of strangers' scores down to this many of them.

@@ -45,7 +45,7 @@ def test_a_fitted_threshold_gives_the_promised_rate_on_other_people():
     calibration = fitting.fit([population(1, 300)], "test")
     strangers = Trial(population(2, 700), calibration, STANDARD).strangers()
     assert strangers.comparisons == 700 * 699 * 6
-    assert 20 < 1e6 * strangers.reaching(calibration.thresholds["wide"]) / strangers.comparisons < 75
+    assert 40 < 1e6 * strangers.reaching(calibration.thresholds["wide"]) / strangers.comparisons < 150
     assert (
         calibration.thresholds["wide"] < calibration.thresholds["normal"] < calibration.thresholds["strict"]
     )
