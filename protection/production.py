@@ -16,6 +16,7 @@ from kombu.asynchronous import set_event_loop
 
 from protection import celery, crawler_role, embedded, engine, installation
 from protection.jobs.models import Queue
+from protection.operations import presence
 from protection.refusals import Refused
 from protection.vault import master
 
@@ -84,6 +85,7 @@ def start_workers(queues: Sequence[Queue]) -> list[threading.Thread]:
         threads.append(threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True))
     for thread in threads:
         thread.start()
+    presence.start(queues)
     return threads
 
 
