@@ -108,14 +108,14 @@ def read(made: Capture, name: str) -> bytes:
     return files.get(made.case_id, LABEL, made.files[name])
 
 
-def picture_name(made: Capture) -> str | None:
-    return next((name for name in made.files if name.endswith((PICTURE, SCREENSHOT))), None)
+def imagery_name(made: Capture) -> str | None:
+    return next((name for name in reversed(made.files) if name.endswith(IMAGERY)), None)
 
 
 def original(finding: Finding) -> bytes | None:
     """The picture as it was first captured."""
     for made in finding.captures.filter(added_by=None):
-        if name := picture_name(made):
+        if (name := imagery_name(made)) and name.endswith(PICTURE):
             return read(made, name)
     return None
 

@@ -1,6 +1,6 @@
 """Opening findings, and what staff do to one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -142,7 +142,7 @@ def set_state(finding: Finding, state: State, note: str = "", *, actor: Staff) -
 def withdraw_all(findings: Sequence[Finding]) -> None:
     """Retracts findings of a case that the caller holds. What was kept of them shows somebody else."""
     for finding in findings:
-        finding.change(retracted_at=timezone.now(), due_at=None)
+        finding.change(retracted_at=timezone.now(), due_at=None, wants_watch=False)
         watchlist.unwatch(finding.case, finding.pk)
         if not finding.case.legal_hold:
             evidence.destroy(finding.captures.all())
@@ -156,6 +156,12 @@ def retract(finding: Finding, *, actor: Staff) -> Finding:
     withdraw_all([finding])
     changed("finding.retracted", finding.case, actor, finding)
     return finding
+
+
+@transaction.atomic
+def for_each(action: Callable[..., Finding], findings: Iterable[Finding], *, actor: Staff) -> int:
+    """All of them, or none."""
+    return len([action(finding, actor=actor) for finding in findings])
 
 
 def stop_as_minor(finding: Finding, *, actor: Staff) -> MinorStop:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
+from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
@@ -25,13 +26,18 @@ SHOWS = {
 
 @dataclass(frozen=True)
 class Site:
+    key: str
     name: str
     total: int
     gone: int
+    unrequested: int
 
 
-def findings(case: Case, show: str = "", words: str = "") -> QuerySet[Finding] | Sequence[Finding]:
-    rows = case.findings.defer("memory")
+def findings(
+    case: Case, show: str = "", words: str = "", site: str = "", notice: UUID | None = None
+) -> QuerySet[Finding] | Sequence[Finding]:
+    rows = case.findings.defer("memory").filter(Q(site_key=site) if site else Q())
+    rows = rows.filter(items__notice=notice) if notice else rows
     if show == "stopped":
         return rows.filter(stopped=True)
     if show == "retracted":
@@ -73,5 +79,9 @@ def sites(case: Case) -> list[Site]:
     counts = (
         rows.order_by().values("site_key").annotate(total=Count("pk"), gone=Count("pk", filter=VERIFIED_GONE))
     )
-    found = (Site(names.get(row["site_key"], ""), row["total"], row["gone"]) for row in counts)
+    waiting = dict(bulk.unrequested(rows).order_by().values_list("site_key").annotate(Count("pk")))
+    found = (
+        Site(key, names.get(key, ""), total, gone, waiting.get(key, 0))
+        for key, total, gone in counts.values_list("site_key", "total", "gone")
+    )
     return sorted(found, key=lambda site: (site.gone - site.total, site.name))

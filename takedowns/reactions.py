@@ -10,7 +10,7 @@ from cases import consent, minors
 from cases.access import Anyone
 from cases.models import Case, ConsentKind, MinorStop
 from matching import watchlist
-from matching.crawl import handoff
+from matching.crawl import sources
 from matching.crawl.extraction import normalise
 from matching.hooks import Confirmation
 from protection.refusals import Conflict
@@ -34,7 +34,7 @@ def confirmed(case: Case, confirmations: list[Confirmation], actor: Staff) -> No
         ),
     )
     for url in {hosts.host_of(each.page_url): each.page_url for each in confirmations}.values():
-        handoff.propose_source(url)
+        sources.propose_source(url)
 
 
 def unconfirmed(case: Case, candidate_id: UUID, actor: Staff) -> None:

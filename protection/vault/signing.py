@@ -24,7 +24,12 @@ def public_key_pem() -> str:
 
 def installation_id() -> str:
     """Names this installation. It stays the same through key rotation and a restore."""
-    return hashlib.sha256(_private_key().public_key().public_bytes_raw()).hexdigest()[:32]
+    return key_id(public_key_pem())
+
+
+def key_id(public_key: str) -> str:
+    raw = load_pem_public_key(public_key.encode()).public_bytes(Encoding.Raw, PublicFormat.Raw)
+    return hashlib.sha256(raw).hexdigest()[:32]
 
 
 def verify(data: bytes, signature: bytes, public_key: str | None = None) -> bool:

@@ -99,13 +99,13 @@ class Document:
         """Line breaks and blank lines in the text are kept."""
         self._add(text, 8.5 if small else BODY_SIZE, 8)
 
-    def facts(self, pairs: Iterable[tuple[str, object]]) -> None:
+    def facts(self, pairs: Iterable[tuple[str, object]], label_width: float = LABEL_WIDTH) -> None:
         """Labels, each with its value beside it."""
         for label, value in pairs:
-            left = list(wrap(self._drawable(label), LABEL_WIDTH - 10, BODY_SIZE))
-            right = list(wrap(self._drawable(str(value)), WIDTH - LABEL_WIDTH, BODY_SIZE))
+            left = list(wrap(self._drawable(label), label_width - 10, BODY_SIZE))
+            right = list(wrap(self._drawable(str(value)), WIDTH - label_width, BODY_SIZE))
             for row in range(max(len(left), len(right))):
-                runs = ((0, "".join(left[row : row + 1])), (LABEL_WIDTH, "".join(right[row : row + 1])))
+                runs = ((0, "".join(left[row : row + 1])), (label_width, "".join(right[row : row + 1])))
                 self._lines.append(_Line(runs, BODY_SIZE, 0 if row else 4))
 
     def render(self) -> bytes:

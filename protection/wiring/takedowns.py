@@ -1,8 +1,9 @@
 """What `takedowns` does when a lower package calls a hook."""
 
 from cases import hooks as cases
+from cases import timeline
 from matching import hooks as matching
-from takedowns import reactions
+from takedowns import casework, reactions
 
 
 def connect() -> None:
@@ -16,3 +17,8 @@ def connect() -> None:
     cases.erasing.connect(reactions.erasing)
     cases.minor_stopped.connect(reactions.minor_stopped)
     cases.minor_lifted.connect(reactions.minor_lifted)
+    cases.panels.connect(casework.panel)
+    cases.summary.connect(casework.summary)
+    cases.export.connect(casework.export)
+    cases.to_do.connect(casework.to_do)
+    timeline.LABELS.update(casework.TIMELINE)

@@ -8,11 +8,13 @@ from django.utils import timezone
 
 from cases.access import changed
 from cases.models import Case, ConsentKind
+from matching import enrolment, watchlist
+from matching.crawl import sources
 from protection.audit.chain import Actor
 from protection.jobs import streams
 from protection.jobs.models import Priority, Queue
 from protection.web import live
-from takedowns import evidence
+from takedowns import evidence, picking
 from takedowns.checks import schedule, states
 from takedowns.checks.memory import Memory
 from takedowns.checks.verdict import Examination, Verdict
@@ -20,20 +22,22 @@ from takedowns.models import Finding, Reason, State
 from takedowns.notices import ladder
 
 
-def _examine(finding: Finding) -> Verdict:
+def _examine(finding: Finding, *, watching: bool) -> Verdict:
     wanted = finding.wants_capture or finding.removed_at is not None
     return Examination(
         finding.page_url,
         finding.media_url,
         Memory.load(finding.memory),
         seen=finding.last_seen_at is not None,
-        whole=wanted and finding.case.has_consent(ConsentKind.EVIDENCE),
+        whole=watching or (wanted and finding.case.has_consent(ConsentKind.EVIDENCE)),
         original=partial(evidence.original, finding),
     ).verdict()
 
 
 def _record(case: Case, finding: Finding, verdict: Verdict) -> None:
     before = finding.state
+    if verdict.sighting and finding.last_seen_at is None:  # only now, lest a mistyped host be proposed
+        sources.propose_source(finding.page_url)
     finding.change(memory=verdict.memory.dump())
     back = states.record(finding, verdict.state, verdict.reason, seen=bool(verdict.sighting))
     capture = None
@@ -50,7 +54,11 @@ def _record(case: Case, finding: Finding, verdict: Verdict) -> None:
 
 def _work(batch: streams.Batch[Finding]) -> None:
     (examined,) = batch.rows
-    verdict = _examine(examined) if examined.case.is_working and examined.is_standing else None
+    verdict = watched = None
+    if examined.case.is_working and examined.is_standing:
+        watching = examined.wants_watch and enrolment.may_watch(examined.case)
+        verdict = _examine(examined, watching=watching)
+        watched = picking.describe(examined, verdict.sighting[-1]) if watching and verdict.sighting else None
     with transaction.atomic():
         # The case is locked before the finding, in the order that every action of staff takes.
         case = examined.case.locked()
@@ -67,6 +75,9 @@ def _work(batch: streams.Batch[Finding]) -> None:
                 batch.finish(held, due_at=timezone.now())  # asked for again meanwhile, so this look is stale
             else:
                 merged = verdict.memory.knowing(Memory.load(finding.memory).opened())
+                if watched and enrolment.may_watch(case):
+                    watchlist.add(case, [watched])
+                    finding.change(wants_watch=False)
                 _record(case, finding, replace(verdict, memory=merged))
                 due_at = schedule.next_check(finding, timezone.now())
                 batch.finish(held, due_at=due_at, priority=Priority.BACKGROUND)

@@ -47,6 +47,7 @@ class Pack(models.Model):
     requested_by = models.ForeignKey(Staff, models.PROTECT, related_name="+")
     requested_at = models.DateTimeField(default=timezone.now)
     approved_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    approved_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
 
     class Meta:

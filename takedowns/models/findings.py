@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext_lazy
+from django.utils.translation import gettext, pgettext_lazy
 
 from cases.models import Case
 from protection.jobs.models import Leased
@@ -85,6 +85,8 @@ class Finding(Leased):
     # It may show a minor.
     stopped = models.BooleanField(default=False)
     wants_capture = models.BooleanField(default=True)
+    # Staff picked it out, and the next check that sees it puts it on the watch list.
+    wants_watch = models.BooleanField(default=False)
 
     created_at = models.DateTimeField(default=timezone.now)
     checked_at = models.DateTimeField(null=True)
@@ -125,6 +127,19 @@ class Finding(Leased):
     @property
     def is_verified_gone(self) -> bool:
         return self.state == State.REMOVED and self.verified_at is not None
+
+    @property
+    def needs_picking(self) -> bool:
+        """Only its page is known, so a check has nothing to compare."""
+        return not self.media_url and self.reason == Reason.NO_HASH
+
+    @property
+    def state_label(self) -> str:
+        if self.stopped or self.retracted_at:
+            return gettext("Stopped: may show a minor") if self.stopped else gettext("Retracted")
+        if self.state == State.REMOVED and not self.verified_at:
+            return gettext("Removed, to be confirmed")
+        return gettext("Not checked yet") if self.reason == Reason.UNCHECKED else self.get_state_display()
 
     def change(self, **fields: object) -> None:
         """Writes only these fields: a worker may have leased the row since it was read."""

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from cases.access import changed
 from cases.models import Case
-from protection.refusals import Refused
+from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from takedowns import access, directory, hosts, routes
 from takedowns.models import UNSENT, Finding, Item, Notice, NoticeState, Recipient, Signer, Step
@@ -154,13 +154,18 @@ def edit(notice: Notice, choices: Choices, *, actor: Staff) -> Notice:
 
 
 @transaction.atomic
-def approve(notice: Notice, *, actor: Staff) -> Notice:
-    """Freezes the words. A later change to a template, a recipient or a finding does not reach them."""
+def approve(notice: Notice, *, actor: Staff, seen: str = "") -> Notice:
+    """Freezes the words. A later change to a template, a recipient or a finding does not reach them.
+
+    `seen` is the digest of the letter that this person was shown.
+    """
     notice = _locked_draft(notice, actor)
     findings = list(notice.findings)
     letter = letters.compose(notice, findings)
     readiness.refuse(readiness.missing(notice, findings, letter))
     _refuse_name(notice)
+    if seen and seen != letter.digest:
+        raise Conflict("text_changed", _("The text has changed since you read it. Read it again, then approve."))
     notice.frozen, notice.approved_by, notice.approved_at = letter.dump(), actor, timezone.now()
     notice.move_to(NoticeState.APPROVED)
     named = routes.get(notice.route).names_client(notice.signer)
@@ -177,6 +182,39 @@ def cancel(notice: Notice, *, actor: Staff) -> Notice:
         Notice.objects.filter(pk=notice.follows.pk).update(followed_at=None)
     changed("notice.cancelled", notice.case, actor, notice)
     return notice
+
+
+@transaction.atomic
+def draft_again(notice: Notice, *, actor: Staff) -> Notice:
+    """The way to change an approved notice: it is cancelled, and a copy with a new reference is drafted."""
+    case = access.working(notice.case, actor)
+    notice = access.locked_notice(notice, actor)
+    if notice.state != NoticeState.CANCELLED:
+        notice.move_to(NoticeState.CANCELLED)
+    findings = list(notice.findings.not_gone())
+    if not findings:
+        raise Conflict("nothing_left", _("None of its findings is still to be removed."))
+    choices = Choices(notice.route, "", notice.signer, notice.recipient)
+    if readiness.may_name(notice):
+        choices = replace(choices, answers=notice.answers)
+    if notice.language in wording.Library().languages(notice.route):
+        choices = replace(choices, language=notice.language)
+    made = create(case, findings, choices, host=notice.host, step=Step(notice.step), follows=notice.follows)
+    changed("notice.drafted", case, actor, made, route=made.route, replaces=notice.pk)
+    return made
+
+
+@transaction.atomic
+def address(notice: Notice, recipient: Recipient, *, actor: Staff) -> Notice:
+    """Gives a draft its recipient, as it does the case's like drafts that have none."""
+    notice = _locked_draft(notice, actor)
+    alike = notice.case.notices.filter(state=NoticeState.DRAFT, step=notice.step, route=notice.route)
+    languages = wording.Library().languages(notice.route)
+    choices = Choices(language=recipient.language if recipient.language in languages else "", recipient=recipient)
+    for other in alike.filter(recipient=None).exclude(pk=notice.pk):
+        if other.host and other.host == notice.host:
+            edit(other, choices, actor=actor)
+    return edit(notice, choices, actor=actor)
 
 
 def take_out(findings: Sequence[Finding]) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, datetime
@@ -30,6 +32,10 @@ class Letter:
     reply_to: str
     to_name: str
     to_email: str
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.dump()).encode()).hexdigest()
 
     def dump(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,0 +1,129 @@
+"""What removal contributes to a case: its panel, Today's items, the timeline, the client's figures and copy."""
+
+import json
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import Count, Q
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from cases.hooks import Figure, Panel, ToDo
+from cases.models import Case
+from protection.refusals import Refused
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+from takedowns import listing, worklist
+from takedowns.models import Drafting, Hold, NoticeState, Pack, State
+from takedowns.models.findings import VERIFIED_GONE
+from takedowns.notices import exports
+from takedowns.worklist import Need
+
+PANEL_ORDER = 30
+SITES_SHOWN = 6
+EXPORT_VERSION = 1
+
+TIMELINE = {
+    "finding.added": gettext_lazy("A finding was added"),
+    "findings.imported": gettext_lazy("Addresses were imported"),
+    "finding.retracted": gettext_lazy("A finding was retracted"),
+    "notice.approved": gettext_lazy("A notice was approved"),
+    "notice.sent_by_hand": gettext_lazy("A notice was sent"),
+    "notice.mailed": gettext_lazy("A notice was sent"),
+    "notice.reply": gettext_lazy("A recipient replied"),
+    "notice.refusal": gettext_lazy("A recipient refused"),
+    "notice.counter_notice": gettext_lazy("A counter-notice arrived"),
+    "notices.held": gettext_lazy("Notices were put on hold"),
+    "notices.released": gettext_lazy("The hold on notices was lifted"),
+    "pack.exported": gettext_lazy("An evidence pack was downloaded"),
+}
+_TO_DO = {
+    Need.CAME_BACK: gettext_lazy("Notices for items that came back"),
+    Need.UNCERTAIN: gettext_lazy("Notices that may or may not have been sent"),
+    Need.OVERDUE: gettext_lazy("Notices past their legal deadline"),
+    Need.FOLLOW_UP: gettext_lazy("Notices to follow up"),
+    Need.TO_SEND: gettext_lazy("Notices to send"),
+    Need.TO_APPROVE: gettext_lazy("Notices to approve"),
+}
+
+
+def panel_context(case: Case) -> dict[str, Any]:
+    sites = listing.sites(case)
+    states = dict(case.findings.standing().order_by().values_list("state").annotate(Count("pk")))
+    notices = dict(case.notices.order_by().values_list("state").annotate(Count("pk")))
+    gone = sum(site.gone for site in sites)
+    return {
+        "case": case,
+        "sites": sites[:SITES_SHOWN],
+        "more_sites": max(0, len(sites) - SITES_SHOWN),
+        "states": [(state, states[state]) for state in State if state in states],
+        "unverified": states.get(State.REMOVED, 0) - gone,
+        "unrequested": sum(site.unrequested for site in sites),
+        "notices": [(s, notices[s]) for s in NoticeState if s in notices and s != NoticeState.CANCELLED],
+        "hold": Hold.objects.filter(case=case).first(),
+        "drafting": Drafting.objects.filter(case=case, finished_at=None).first(),
+    }
+
+
+def panel(request: HttpRequest, case: Case) -> Panel:
+    return Panel(PANEL_ORDER, _("Removal"), render_to_string("takedowns/panel.html", panel_context(case), request))
+
+
+def summary(case: Case) -> list[Figure]:
+    """Only a removal that a second check confirmed is ever called one."""
+    counts = case.findings.standing().aggregate(total=Count("pk"), gone=Count("pk", filter=VERIFIED_GONE))
+    if not counts["total"]:
+        return []
+    return [
+        Figure(_("Items that we are working on or watching"), counts["total"]),
+        Figure(_("Removal requests sent"), case.notices.filter(state=NoticeState.SENT).count()),
+        Figure(_("Items confirmed as removed"), counts["gone"]),
+    ]
+
+
+def export(case: Case) -> dict[str, bytes]:
+    rows = [
+        {
+            "page_url": row.page_url,
+            "media_url": row.media_url or None,
+            "found_at": row.created_at,
+            "checked_at": row.checked_at,
+            "confirmed_removed_at": row.verified_at if row.is_verified_gone else None,
+        }
+        for row in case.findings.standing().defer("memory")
+    ]
+    content = {"version": EXPORT_VERSION, "findings": rows}
+    files = {"removal.json": json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2).encode()}
+    # A retracted finding may show somebody else.
+    for notice in case.notices.filter(state=NoticeState.SENT).exclude(items__finding__retracted_at__isnull=False):
+        try:
+            files[f"notices/{notice.reference}.txt"] = exports.as_text(notice, exports.released(notice))
+        except Refused:
+            continue
+    return files
+
+
+def to_do(staff: Staff) -> list[ToDo]:
+    if not staff.has_role(Role.CASEWORKER):
+        return []
+    url, counts, backlogs = reverse("takedowns:worklist"), worklist.counts(staff), worklist.backlogs(staff)
+    packs = Pack.objects.filter(~Q(requested_by=staff), case__in=Case.objects.visible_to(staff), approved_by=None)
+    return [
+        *(
+            ToDo(str(label), counts.get(need, 0), f"{url}?need={need}", need in worklist.URGENT)
+            for need, label in _TO_DO.items()
+        ),
+        ToDo(
+            _("Findings in no notice yet"),
+            sum(each.unrequested for each in backlogs),
+            f"{url}#cases",
+            any(each.came_back for each in backlogs),
+        ),
+        *(
+            ToDo(_("Evidence packs to approve"), count, reverse("takedowns:packs", args=[case_id]))
+            for case_id, count in packs.order_by().values_list("case").annotate(Count("pk"))
+        ),
+    ]

@@ -1,0 +1,87 @@
+"""Staff pick out the client's pictures and videos on a page, and those join the watch list."""
+
+import io
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cases import minors
+from cases.access import changed
+from matching import watchlist
+from matching.models import Watched
+from matching.vision.errors import EngineError
+from matching.vision.results import Analysis, Failure
+from protection.engine import analyser
+from protection.refusals import Refused
+from protection.staff.models import Staff
+from takedowns import access, findings
+from takedowns.checks import schedule
+from takedowns.checks.fetching import Answer, Fetched
+from takedowns.checks.memory import Memory
+from takedowns.models import Finding, Reason, State
+
+
+def offered(finding: Finding) -> list[str]:
+    """The finding's own file, then what its page showed at the last check."""
+    memory = Memory.load(finding.memory)
+    own = finding.media_url or (finding.page_url if memory.has_hash else "")
+    urls = list(dict.fromkeys(filter(None, (own, *memory.page_media))))
+    stopped = minors.stopped_among(urls)
+    return [url for url in urls if url not in stopped] if finding.is_standing else []
+
+
+def require_offered(finding: Finding, urls: Sequence[str]) -> None:
+    if not urls or not set(urls) <= set(offered(finding)):
+        raise Refused("not_on_page", _("Choose from the pictures and videos that the page shows now."))
+
+
+def _narrow(finding: Finding, urls: Sequence[str]) -> None:
+    """A bare page becomes the finding for its first picked file, so its notices and evidence stay with it."""
+    taken = set(finding.case.findings.filter(page_key=finding.page_key).values_list("media_key", flat=True))
+    if url := next((url for url in urls if findings.url_key(url) not in taken), None):
+        finding.change(media_url=url, media_key=findings.url_key(url), wants_capture=True)
+        finding.change(state=State.UNKNOWN, reason=Reason.UNCHECKED, stirred_at=timezone.now())
+
+
+@transaction.atomic
+def pick(finding: Finding, urls: Sequence[str], *, actor: Staff) -> list[Finding]:
+    """Each file gets a finding of its own. It is hashed, captured and watched by its next check."""
+    finding = access.locked_finding(finding, actor)
+    case, page = finding.case, finding.page_url
+    require_offered(finding, urls)
+    if not finding.media_url and not Memory.load(finding.memory).has_hash:
+        _narrow(finding, urls)
+    picked, _new = findings.open_all(
+        case, (findings.Location(page, "" if url == page and not finding.media_url else url) for url in urls)
+    )
+    watched = set(case.watched.values_list("origin", flat=True))
+    wanted = [each for each in picked if watched.isdisjoint({each.pk, each.candidate_id or each.pk})]
+    Finding.objects.filter(pk__in=[each.pk for each in wanted]).update(wants_watch=True)
+    schedule.check_soon(picked)
+    schedule.check_now(finding)
+    changed("finding.picked", case, actor, finding, files=len(picked))
+    return picked
+
+
+@transaction.atomic
+def stop_as_minor(finding: Finding, urls: Sequence[str], *, actor: Staff) -> None:
+    require_offered(finding, urls)
+    minors.stop(finding.case, urls, actor=actor)
+
+
+def describe(finding: Finding, file: Fetched) -> Watched | None:
+    """The watch list's entry for a file that a check has just seen. Call it outside any transaction."""
+    try:
+        if file.answer is Answer.VIDEO:
+            pieces = analyser().video_pieces(io.BytesIO(file.body))
+            frames = [frame for piece in pieces if not isinstance(piece, Failure) for frame in piece.frames]
+            return watchlist.entry(finding.case, frames, is_video=True, origin=finding.pk) if frames else None
+        (found,) = analyser().analyse_images([file.body], keypoints=True) if file.is_media else [None]
+    except EngineError:
+        return None  # the next check tries again
+    if not isinstance(found, Analysis) or found.fingerprint is None:
+        return None
+    still = [(0.0, found.fingerprint)]
+    return watchlist.entry(finding.case, still, is_video=False, origin=finding.pk, keypoints=found.keypoints)

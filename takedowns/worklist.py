@@ -1,0 +1,90 @@
+"""What is waiting for a caseworker, across their cases, most pressing first."""
+
+from dataclasses import dataclass
+
+from django.db import models
+from django.db.models import Count, Exists, F, OuterRef, Q, Value, When
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from cases.models import Case
+from protection.staff.models import Staff
+from takedowns.models import Finding, Hold, Notice, NoticeState, Reason, State
+from takedowns.models.notices import NoticeQuerySet
+from takedowns.notices import bulk, ladder
+
+
+class Need(models.IntegerChoices):
+    CAME_BACK = 1, _("Came back")
+    UNCERTAIN = 2, _("Find out whether it was sent")
+    OVERDUE = 3, _("Legal deadline passed")
+    FOLLOW_UP = 4, _("Time to follow up")
+    TO_SEND = 5, _("Approved, to send")
+    TO_APPROVE = 6, _("Draft to approve")
+    WAITING = 7, _("Waiting for the recipient")
+    HELD = 8, _("On hold")
+
+
+URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """One case's findings that no notice covers."""
+
+    case: Case
+    came_back: int
+    unrequested: int
+    # A check could not tell, so a person must look.
+    unclear: int
+
+
+def _cases(staff: Staff) -> models.QuerySet[Case]:
+    return Case.objects.visible_to(staff).working()
+
+
+def notices(staff: Staff) -> NoticeQuerySet:
+    """Each has `need`, and `since`: its deadline or reminder, or else when it was drafted."""
+    now, sent = timezone.now(), Q(state=NoticeState.SENT)
+    unsent = Q(state__in=(NoticeState.DRAFT, NoticeState.APPROVED))
+    of_it = Finding.objects.standing().filter(items__notice=OuterRef("pk"))
+    back = of_it.filter(state=State.REAPPEARED)
+    need = models.Case(
+        When(state=NoticeState.UNCERTAIN, then=Value(Need.UNCERTAIN)),
+        When(Exists(Hold.objects.filter(case=OuterRef("case"))), then=Value(Need.HELD)),
+        When(unsent & Q(Exists(back)), then=Value(Need.CAME_BACK)),
+        When((sent & Q(deadline_at__lte=now)) | (unsent & Q(follows__deadline_at__lte=now)), then=Value(Need.OVERDUE)),
+        When(sent & Q(remind_at__lte=now), then=Value(Need.FOLLOW_UP)),
+        When(state=NoticeState.APPROVED, then=Value(Need.TO_SEND)),
+        When(unsent & Q(follows__isnull=False), then=Value(Need.FOLLOW_UP)),
+        When(unsent, then=Value(Need.TO_APPROVE)),
+        default=Value(Need.WAITING),
+        output_field=models.IntegerField(),
+    )
+    open_ones = (unsent & Q(Exists(of_it.not_gone()))) | Q(state=NoticeState.UNCERTAIN)
+    rows = Notice.objects.filter(open_ones | Q(pk__in=ladder.awaiting().values("pk")), case__in=_cases(staff))
+    rows = rows.annotate(need=need, since=Coalesce("remind_at", "follows__remind_at", "created_at"))
+    return rows.order_by("need", F("case__urgent").desc(), "since", "id")
+
+
+def counts(staff: Staff) -> dict[Need, int]:
+    found = notices(staff).order_by().values_list("need").annotate(count=Count("pk"))
+    return {Need(need): count for need, count in sorted(found)}
+
+
+def backlogs(staff: Staff) -> list[Backlog]:
+    cases = _cases(staff)
+    rows = Finding.objects.filter(case__in=cases).order_by()
+    unclear = rows.standing().filter(state=State.UNKNOWN, exhausted_at=None, removed_at=None)
+    unclear = unclear.exclude(reason__in=(Reason.UNCHECKED, Reason.BY_HAND))
+    waiting = bulk.unrequested(rows)
+    back, new, doubts = (
+        dict(each.values_list("case").annotate(Count("pk")))
+        for each in (waiting.filter(state=State.REAPPEARED), waiting, unclear)
+    )
+    found = (
+        Backlog(case, back.get(case.pk, 0), new.get(case.pk, 0), doubts.get(case.pk, 0))
+        for case in cases.filter(pk__in={*new, *doubts})
+    )
+    return sorted(found, key=lambda each: (not each.came_back, not each.case.urgent, each.case.created_at))
