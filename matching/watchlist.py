@@ -8,7 +8,6 @@ from matching import enrolment
 from matching.models import Watched
 from matching.vision.copies import Fingerprint, Keypoints
 from matching.vision.copies.videos import frames_to_bytes
-from matching.vision.results import Analysis
 
 Frames = Sequence[tuple[float, Fingerprint]]
 
@@ -27,17 +26,6 @@ def add(case: Case, entries: Sequence[Watched]) -> None:
     if entries:
         Watched.objects.bulk_create(entries, batch_size=500)
         enrolment.sync(case, watch_list_grew=True)
-
-
-def watch(case: Case, analysis: Analysis, *, origin: UUID, actor: object = None) -> None:
-    """Adds a picture that staff picked out, analysed with its keypoints. Adding it again changes nothing."""
-    if analysis.fingerprint is None:
-        return
-    new = entry(
-        case, [(0, analysis.fingerprint)], is_video=False, origin=origin, keypoints=analysis.keypoints
-    )
-    if all(known.frames != new.frames for known in case.watched.filter(origin=origin)):
-        add(case, [new])
 
 
 def unwatch(case: Case, origin: UUID) -> None:

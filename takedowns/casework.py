@@ -1,4 +1,4 @@
-"""What removal contributes to a case: its panel, Today's items, the timeline, the client's figures and copy."""
+"""What removal contributes to a case: its panel, Today's items, the timeline, and what the client gets."""
 
 import json
 from typing import Any
@@ -69,7 +69,9 @@ def panel_context(case: Case) -> dict[str, Any]:
 
 
 def panel(request: HttpRequest, case: Case) -> Panel:
-    return Panel(PANEL_ORDER, _("Removal"), render_to_string("takedowns/panel.html", panel_context(case), request))
+    return Panel(
+        PANEL_ORDER, _("Removal"), render_to_string("takedowns/panel.html", panel_context(case), request)
+    )
 
 
 def summary(case: Case) -> list[Figure]:
@@ -96,9 +98,13 @@ def export(case: Case) -> dict[str, bytes]:
         for row in case.findings.standing().defer("memory")
     ]
     content = {"version": EXPORT_VERSION, "findings": rows}
-    files = {"removal.json": json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2).encode()}
+    files = {
+        "removal.json": json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2).encode()
+    }
     # A retracted finding may show somebody else.
-    for notice in case.notices.filter(state=NoticeState.SENT).exclude(items__finding__retracted_at__isnull=False):
+    for notice in case.notices.filter(state=NoticeState.SENT).exclude(
+        items__finding__retracted_at__isnull=False
+    ):
         try:
             files[f"notices/{notice.reference}.txt"] = exports.as_text(notice, exports.released(notice))
         except Refused:
@@ -110,7 +116,9 @@ def to_do(staff: Staff) -> list[ToDo]:
     if not staff.has_role(Role.CASEWORKER):
         return []
     url, counts, backlogs = reverse("takedowns:worklist"), worklist.counts(staff), worklist.backlogs(staff)
-    packs = Pack.objects.filter(~Q(requested_by=staff), case__in=Case.objects.visible_to(staff), approved_by=None)
+    packs = Pack.objects.filter(
+        ~Q(requested_by=staff), case__in=Case.objects.visible_to(staff), approved_by=None
+    )
     return [
         *(
             ToDo(str(label), counts.get(need, 0), f"{url}?need={need}", need in worklist.URGENT)

@@ -17,8 +17,8 @@ from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns import directory
+from takedowns.files import File
 from takedowns.models import Recipient, RecipientKind
-from takedowns.notices.exports import File
 
 COLUMNS = {
     "name": ["recipient", "名前", "名称", "送付先"],
@@ -97,7 +97,9 @@ def import_file(data: bytes, *, actor: Staff) -> Imported:
                 recipient = Recipient.objects.get(pk=known[key]) if key in known else Recipient(name="")
                 directory.write(recipient, fields, None)
             except Refused as refusal:
-                problems.append(_("Row %(row)s: %(cause)s") % {"row": record.row.place, "cause": refusal.detail})
+                problems.append(
+                    _("Row %(row)s: %(cause)s") % {"row": record.row.place, "cause": refusal.detail}
+                )
             else:
                 added, updated = added + (key not in known), updated + (key in known)
                 known[key] = recipient.pk

@@ -159,9 +159,10 @@ def retract(finding: Finding, *, actor: Staff) -> Finding:
 
 
 @transaction.atomic
-def for_each(action: Callable[..., Finding], findings: Iterable[Finding], *, actor: Staff) -> int:
+def for_each(action: Callable[..., Finding], findings: Iterable[Finding], *, actor: Staff) -> None:
     """All of them, or none."""
-    return len([action(finding, actor=actor) for finding in findings])
+    for finding in findings:
+        action(finding, actor=actor)
 
 
 def stop_as_minor(finding: Finding, *, actor: Staff) -> MinorStop:

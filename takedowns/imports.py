@@ -23,8 +23,27 @@ from takedowns.findings import Location
 from takedowns.models import Import
 
 COLUMNS = {
-    "page_url": ["url", "page", "address", "link", "ページ", "ページURL", "掲載URL", "掲載ページ", "ページのアドレス"],
-    "media_url": ["media", "image url", "file url", "video url", "画像URL", "動画URL", "ファイルURL", "ファイルのアドレス"],
+    "page_url": [
+        "url",
+        "page",
+        "address",
+        "link",
+        "ページ",
+        "ページURL",
+        "掲載URL",
+        "掲載ページ",
+        "ページのアドレス",
+    ],
+    "media_url": [
+        "media",
+        "image url",
+        "file url",
+        "video url",
+        "画像URL",
+        "動画URL",
+        "ファイルURL",
+        "ファイルのアドレス",
+    ],
 }
 # A preview that nobody confirmed.
 KEPT_FOR = timedelta(days=1)
@@ -143,7 +162,9 @@ def read(data: bytes, name: str = "") -> list[Line]:
     lines = [line for _name, rows in sheets for line in _sheet(list(rows))]
     count = sum(line.outcome == Outcome.NEW for line in lines)
     if not count and not any(line.outcome == Outcome.MALFORMED for line in lines):
-        raise Refused("no_addresses", _("No web address was found. An address starts with http:// or https://."))
+        raise Refused(
+            "no_addresses", _("No web address was found. An address starts with http:// or https://.")
+        )
     if count > tables.MAX_ROWS:
         raise Refused("too_many_urls", _("There are more than 20,000 addresses. Split the list."))
     return lines
@@ -183,13 +204,13 @@ def lines_of(waiting: Import) -> list[Line]:
 
 @transaction.atomic
 def confirm(waiting: Import, may_be_minor: Collection[int], *, actor: Staff) -> int:
-    """`may_be_minor` holds places in the preview. Those are stopped, and never fetched. Gives the count opened."""
+    """`may_be_minor` holds places in the preview. Those are never fetched. Gives the count opened."""
     case, lines = access.working(waiting.case, actor), dict(enumerate(lines_of(waiting)))
     if not Import.objects.filter(pk=waiting.pk).delete()[0]:
         raise Conflict("already_imported", _("This list has already been imported."))
     if not all(place in lines and lines[place].page_url for place in may_be_minor):
         raise Refused("no_such_line", _("A line that was marked as a possible minor holds no address."))
-    doubtful = {url for place in may_be_minor for url in (lines[place].page_url, lines[place].media_url)} - {""}
+    doubtful = {lines[place].media_url or lines[place].page_url for place in may_be_minor}
     if doubtful:
         minors.stop(case, doubtful, actor=actor)
     new = (line for line in lines.values() if line.outcome == Outcome.NEW)

@@ -34,7 +34,9 @@ def start(finding: Finding, *, actor: Staff) -> Lookup:
         raise Conflict("switched_off", _("Asking the registries is switched off. An admin can allow it."))
     Lookup.objects.filter(finding=finding).delete()
     lookup = Lookup.objects.create(case=finding.case, finding=finding)
-    ledger.enqueue("takedowns.look_up", priority=Priority.URGENT, case_id=finding.case_id, lookup_id=lookup.pk)
+    ledger.enqueue(
+        "takedowns.look_up", priority=Priority.URGENT, case_id=finding.case_id, lookup_id=lookup.pk
+    )
     changed("finding.looked_up", finding.case, actor, finding)
     return lookup
 
@@ -44,7 +46,9 @@ def suggestions(lookup: Lookup) -> list[Suggestion]:
 
 
 def _get(url: str) -> dict[str, Any]:
-    answer = net.client().get(url, headers={"Accept": "application/rdap+json, application/json"}, limits=LIMITS)
+    answer = net.client().get(
+        url, headers={"Accept": "application/rdap+json, application/json"}, limits=LIMITS
+    )
     if answer.status == 404:
         return {}
     parsed = json.loads(answer.body) if answer.status == 200 else None

@@ -17,9 +17,9 @@ from protection.audit import chain as audit
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns import listing
+from takedowns.files import File
 from takedowns.models import Finding, Item, NoticeState, State
 from takedowns.models.findings import FindingQuerySet
-from takedowns.notices.exports import File
 from takedowns.routes import ROUTES
 
 
@@ -73,7 +73,9 @@ def _histories(findings: FindingQuerySet) -> list[list[_Request]]:
         *("finding__removed_at", "finding__verified_at", "finding__state"),
     )
     requests = (
-        _Request(finding, site, route, recipient, sent_at, gone if verified and state == State.REMOVED else None)
+        _Request(
+            finding, site, route, recipient, sent_at, gone if verified and state == State.REMOVED else None
+        )
         for finding, site, route, recipient, sent_at, gone, verified, state in rows
         if sent_at and not (gone and gone < sent_at)
     )
@@ -88,7 +90,9 @@ def _credited(histories: Iterable[list[_Request]], name: Callable[[_Request], st
     """All that were tried count as asked. The removal goes to the last, timed from its own first request."""
     for history in histories:
         firsts = {name(request): request for request in reversed(history)}
-        yield from ((key, _days(first) if key == name(history[-1]) else None) for key, first in firsts.items())
+        yield from (
+            (key, _days(first) if key == name(history[-1]) else None) for key, first in firsts.items()
+        )
 
 
 def _outcomes(trials: Iterable[_Trial]) -> list[Outcome]:
@@ -131,7 +135,9 @@ def spreadsheet(since: date | None = None, until: date | None = None, *, actor: 
     require_role(actor, Role.CASEWORKER)
     columns = [_("Findings requested"), _("Removed"), _("Removal rate (%)"), _("Median days to removal")]
     data = tables.to_xlsx(
-        tables.Sheet(title, [title, *columns], [(o.name, o.asked, o.removed, o.percent, o.median_days) for o in rows])
+        tables.Sheet(
+            title, [title, *columns], [(o.name, o.asked, o.removed, o.percent, o.median_days) for o in rows]
+        )
         for title, rows in report(actor, since, until).sections
     )
     audit.record("report.exported", actor=actor)

@@ -12,9 +12,9 @@ from cases.models import Case
 from protection.organisation.models import Organisation
 from protection.staff.models import Staff
 from protection.web import pdf
+from takedowns.files import File
 from takedowns.models import Hold, State
 from takedowns.models.findings import VERIFIED_GONE
-from takedowns.notices.exports import File
 
 
 def _document(case: Case) -> pdf.Document:
@@ -32,13 +32,17 @@ def _document(case: Case) -> pdf.Document:
         document.facts(((figure.label, figure.value) for figure in figures), label_width=260)
     if counts["total"]:
         document.heading(_("What this means"))
-        document.paragraph(_("We call an item removed only after two checks, at least a day apart, found it gone."))
+        document.paragraph(
+            _("We call an item removed only after two checks, at least a day apart, found it gone.")
+        )
         if case.is_working and counts["total"] > counts["gone"]:
             document.paragraph(
                 _("We are still working on the others. Some sites are slow, and that is no fault of yours.")
             )
         if counts["back"]:
-            text = _("Items that were removed and have come back: %(count)d. They are not counted as removed.")
+            text = _(
+                "Items that were removed and have come back: %(count)d. They are not counted as removed."
+            )
             document.paragraph(text % {"count": counts["back"]})
         if Hold.objects.filter(case=case).exists():
             document.paragraph(_("New removal requests are on hold for now."))

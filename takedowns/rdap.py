@@ -24,6 +24,8 @@ class Suggestion:
     # Empty if the registry publishes no abuse contact.
     email: str = ""
     country: str = ""
+    # The address is made up from the domain.
+    guessed: bool = False
 
     @property
     def kind_label(self) -> str:
@@ -49,7 +51,9 @@ def _entities(holder: Any, role: str, depth: int = 0) -> Iterator[Any]:
 def _card(entity: Any, name: str) -> list[str]:
     """The values of one property, with any that is marked for abuse or as preferred first."""
     parts = (part for part in _list(entity, "vcardArray") if isinstance(part, list))
-    rows = [row for part in parts for row in part if isinstance(row, list) and len(row) > 3 and row[0] == name]
+    rows = [
+        row for part in parts for row in part if isinstance(row, list) and len(row) > 3 and row[0] == name
+    ]
     rows.sort(key=lambda row: ("abuse" not in str(row[1]), "pref" not in str(row[1])))
     return [text for row in rows if (text := _text(row[3]))]
 
@@ -112,4 +116,8 @@ def query_url(bootstrap: dict[str, Any], subject: str) -> str | None:
         for base in bases
     ]
     closeness, _secure, base = max(ranked, default=(0, False, ""))
-    return f"{base.rstrip('/')}/{'ip' if hosts.is_address(subject) else 'domain'}/{subject}" if closeness else None
+    return (
+        f"{base.rstrip('/')}/{'ip' if hosts.is_address(subject) else 'domain'}/{subject}"
+        if closeness
+        else None
+    )

@@ -1,6 +1,7 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
 from takedowns.api import urls as api
+from takedowns.views import urls as pages
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("", include((pages.urlpatterns, "takedowns")))]
 api_urlpatterns = api.urlpatterns

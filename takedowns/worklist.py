@@ -54,7 +54,10 @@ def notices(staff: Staff) -> NoticeQuerySet:
         When(state=NoticeState.UNCERTAIN, then=Value(Need.UNCERTAIN)),
         When(Exists(Hold.objects.filter(case=OuterRef("case"))), then=Value(Need.HELD)),
         When(unsent & Q(Exists(back)), then=Value(Need.CAME_BACK)),
-        When((sent & Q(deadline_at__lte=now)) | (unsent & Q(follows__deadline_at__lte=now)), then=Value(Need.OVERDUE)),
+        When(
+            (sent & Q(deadline_at__lte=now)) | (unsent & Q(follows__deadline_at__lte=now)),
+            then=Value(Need.OVERDUE),
+        ),
         When(sent & Q(remind_at__lte=now), then=Value(Need.FOLLOW_UP)),
         When(state=NoticeState.APPROVED, then=Value(Need.TO_SEND)),
         When(unsent & Q(follows__isnull=False), then=Value(Need.FOLLOW_UP)),

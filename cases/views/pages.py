@@ -18,6 +18,8 @@ from protection.web.forms import refusals_on
 
 TABS = {
     "detail": _("Overview"),
+    "takedowns:findings": _("Findings"),
+    "takedowns:notices": _("Notices"),
     "photos": _("Photos"),
     "consents": _("Consents"),
     "messages": _("Messages"),
@@ -27,11 +29,18 @@ TABS = {
 }
 
 
+def _full(page: str) -> str:
+    """A page of this app, unless it names another."""
+    return page if ":" in page else f"cases:{page}"
+
+
 def tab(request: StaffRequest, case: Case, name: str, **context: Any) -> HttpResponse:
-    tabs = [(page, label, reverse(f"cases:{page}", args=[case.pk])) for page, label in TABS.items()]
+    tabs = [(page, label, reverse(_full(page), args=[case.pk])) for page, label in TABS.items()]
     unread = conversation.unread(case, request.user).count()
     return render(
-        request, f"cases/{name}.html", {"case": case, "tab": name, "tabs": tabs, "unread": unread, **context}
+        request,
+        f"{_full(name).replace(':', '/')}.html",
+        {"case": case, "tab": name, "tabs": tabs, "unread": unread, **context},
     )
 
 

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from matching.models import Candidate, ReviewPolicy, Shift
+from matching.models import ReviewPolicy, Shift
 from protection.audit import chain as audit
 from protection.refusals import Forbidden
 from protection.staff.models import Staff
@@ -36,16 +36,16 @@ def note_activity(staff: Staff) -> int:
     return minutes if 0 < ReviewPolicy.current().break_after_minutes <= minutes else 0
 
 
-def count_reveal(candidate: Candidate, staff: Staff) -> None:
+def count_reveal(picture: audit.Row, staff: Staff) -> None:
     """One picture counts once a day, however often it is opened."""
     shift = _shift(staff)
-    if str(candidate.pk) not in shift.revealed:
+    if str(picture.pk) not in shift.revealed:
         if 0 < ReviewPolicy.current().reveals_a_day <= len(shift.revealed):
             detail = _(
                 "You have reached today’s limit of whole pictures. You can still decide from the face."
             )
             raise Forbidden("exposure_limit", detail)
-        shift.revealed.append(str(candidate.pk))
+        shift.revealed.append(str(picture.pk))
     shift.save()
 
 

@@ -2,14 +2,11 @@
 
 from typing import Any
 
-from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse
 
 from protection.staff.api import ApiView
 from protection.staff.roles import Role
-from protection.web import downloads
-from takedowns.notices.exports import File
 
 MAX_NOTE_CHARACTERS = 10_000
 
@@ -20,7 +17,3 @@ class CaseworkView(ApiView):
 
 def binary(*content_types: str) -> dict[Any, OpenApiResponse]:
     return {(200, kind.partition(";")[0]): OpenApiResponse(OpenApiTypes.BINARY) for kind in content_types}
-
-
-def download(file: File) -> HttpResponse:
-    return downloads.attachment(file.data, file.name, file.content_type)

@@ -12,7 +12,7 @@ from protection.audit import chain as audit
 from protection.tables import MAX_ROWS
 from takedowns import listing
 from takedowns.access import notice_for
-from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary, download
+from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary
 from takedowns.models import Event, EventKind, Notice, Recipient, Signer
 from takedowns.notices import correspondence, drafts, exports, ladder, mailing, review
 
@@ -166,4 +166,4 @@ class Export(CaseworkView):
     @extend_schema(responses=binary(*exports.CONTENT_TYPES.values()))
     def get(self, request: Request, notice_id: UUID, kind: str) -> HttpResponse:
         """Marked as a draft until it is approved."""
-        return download(exports.export(notice_for(self.actor, notice_id), kind, actor=self.actor))
+        return exports.export(notice_for(self.actor, notice_id), kind, actor=self.actor).download()

@@ -3,8 +3,8 @@ import uuid
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case
 from protection.jobs.models import Leased
@@ -127,6 +127,10 @@ class Finding(Leased):
     @property
     def is_verified_gone(self) -> bool:
         return self.state == State.REMOVED and self.verified_at is not None
+
+    @property
+    def is_due(self) -> bool:
+        return self.due_at is not None and self.due_at <= timezone.now()
 
     @property
     def needs_picking(self) -> bool:

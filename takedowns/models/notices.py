@@ -106,6 +106,12 @@ class Notice(models.Model):
     def is_overdue(self) -> bool:
         return self.deadline_at is not None and self.deadline_at <= timezone.now()
 
+    @property
+    def route_title(self) -> str:
+        from takedowns.routes import ROUTES  # the routes are made of this module's choices
+
+        return str(ROUTES[self.route].title)
+
     def wrong_state(self) -> Conflict:
         detail = gettext("This is not possible while the notice is in the state “%(state)s”.")
         return Conflict("wrong_state", detail % {"state": self.get_state_display()})

@@ -165,7 +165,9 @@ def approve(notice: Notice, *, actor: Staff, seen: str = "") -> Notice:
     readiness.refuse(readiness.missing(notice, findings, letter))
     _refuse_name(notice)
     if seen and seen != letter.digest:
-        raise Conflict("text_changed", _("The text has changed since you read it. Read it again, then approve."))
+        raise Conflict(
+            "text_changed", _("The text has changed since you read it. Read it again, then approve.")
+        )
     notice.frozen, notice.approved_by, notice.approved_at = letter.dump(), actor, timezone.now()
     notice.move_to(NoticeState.APPROVED)
     named = routes.get(notice.route).names_client(notice.signer)
@@ -202,19 +204,6 @@ def draft_again(notice: Notice, *, actor: Staff) -> Notice:
     made = create(case, findings, choices, host=notice.host, step=Step(notice.step), follows=notice.follows)
     changed("notice.drafted", case, actor, made, route=made.route, replaces=notice.pk)
     return made
-
-
-@transaction.atomic
-def address(notice: Notice, recipient: Recipient, *, actor: Staff) -> Notice:
-    """Gives a draft its recipient, as it does the case's like drafts that have none."""
-    notice = _locked_draft(notice, actor)
-    alike = notice.case.notices.filter(state=NoticeState.DRAFT, step=notice.step, route=notice.route)
-    languages = wording.Library().languages(notice.route)
-    choices = Choices(language=recipient.language if recipient.language in languages else "", recipient=recipient)
-    for other in alike.filter(recipient=None).exclude(pk=notice.pk):
-        if other.host and other.host == notice.host:
-            edit(other, choices, actor=actor)
-    return edit(notice, choices, actor=actor)
 
 
 def take_out(findings: Sequence[Finding]) -> None:

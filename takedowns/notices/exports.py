@@ -3,14 +3,15 @@
 import io
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from email import policy
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import format_datetime, parseaddr
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.http import Http404
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
@@ -21,6 +22,7 @@ from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from protection.web import pdf
 from takedowns import access
+from takedowns.files import File
 from takedowns.models import Notice, NoticeState
 from takedowns.notices import letters, readiness
 from takedowns.notices.letters import Letter
@@ -28,13 +30,6 @@ from takedowns.notices.letters import Letter
 CONTENT_TYPES = {"txt": "text/plain; charset=utf-8", "pdf": pdf.CONTENT_TYPE, "eml": "message/rfc822"}
 # A ZIP is made while the browser waits.
 MAX_IN_ZIP = 300
-
-
-@dataclass(frozen=True)
-class File:
-    data: bytes
-    name: str
-    content_type: str
 
 
 def _draft_mark(notice: Notice) -> str:
@@ -124,14 +119,17 @@ def export(notice: Notice, kind: str, *, actor: Staff) -> File:
     return _file(notice, letter, kind)
 
 
-def export_many(case: Case, notices: Sequence[Notice], *, actor: Staff) -> File:
+def export_many(case: Case, notice_ids: Sequence[UUID], *, actor: Staff) -> File:
     """Each notice in all three forms. One that may not leave is named in a list, with the reason."""
-    if not 0 < len(notices) <= MAX_IN_ZIP:
+    if not 0 < len(notice_ids) <= MAX_IN_ZIP:
         raise Refused("bad_selection", _("Choose from 1 to %(count)d notices.") % {"count": MAX_IN_ZIP})
     ready, left_out = [], []
     with transaction.atomic():
         case = locked_for(case, actor)
-        for notice in case.notices.filter(pk__in=[each.pk for each in notices]):
+        chosen = list(case.notices.filter(pk__in=notice_ids))
+        if len(chosen) < len(set(notice_ids)):
+            raise Http404
+        for notice in chosen:
             try:
                 ready.append((notice, released(notice)))
             except Refused as refusal:

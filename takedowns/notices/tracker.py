@@ -11,9 +11,8 @@ from cases.access import changed, locked_for
 from cases.models import Case
 from protection import tables
 from protection.staff.models import Staff
+from takedowns.files import File
 from takedowns.models import Item, Notice, NoticeState
-from takedowns.notices.exports import File
-from takedowns.routes import ROUTES
 
 CONTENT_TYPES = {"csv": tables.CSV_TYPE, "xlsx": tables.XLSX_TYPE}
 
@@ -28,7 +27,7 @@ def _header() -> list[str]:
 
 def _cells(notice: Notice) -> list[object]:
     return [
-        *(notice.reference, notice.recipient.name if notice.recipient else "", ROUTES[notice.route].title),
+        *(notice.reference, notice.recipient.name if notice.recipient else "", notice.route_title),
         *(notice.get_step_display(), notice.get_state_display(), notice.sent_at, notice.deadline_at),
         None if notice.deadline_at else notice.remind_at,
     ]

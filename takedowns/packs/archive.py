@@ -16,8 +16,8 @@ from cases.access import changed
 from protection.staff.models import Staff
 from protection.vault import signing
 from takedowns import access
+from takedowns.files import File
 from takedowns.models import Finding, Pack
-from takedowns.notices.exports import File
 from takedowns.packs import contents, permission, summary
 from takedowns.packs.contents import Exhibit
 from takedowns.packs.verification import COMMANDS, KEY, MANIFEST, SIGNATURE
@@ -70,5 +70,7 @@ def build(pack: Pack, part: int = 1, *, actor: Staff) -> File:
         stopped = set(Finding.objects.filter(case=pack.case, stopped=True).values_list("pk", flat=True))
         if any(exhibit.finding.pk in stopped for exhibit in parts[part - 1]):
             raise access.stopped()
-        changed("pack.exported", pack.case, actor, pack, part=part, sha256=hashlib.sha256(manifest).hexdigest())
+        changed(
+            "pack.exported", pack.case, actor, pack, part=part, sha256=hashlib.sha256(manifest).hexdigest()
+        )
     return File(packed.getvalue(), f"evidence-{part}-of-{len(parts)}.zip", "application/zip")

@@ -58,7 +58,10 @@ def files(pack: Pack, exhibit: Exhibit) -> Iterator[tuple[str, bytes | None]]:
             yield f"{folder}/record.tsr", capture.timestamp
         for name in capture.files:
             data = evidence.read(capture, name) if pack.with_imagery or name.endswith(evidence.PAGE) else None
-            yield f"{folder}/{name}", None if data and not pack.with_imagery and _EMBEDDED.search(data) else data
+            yield (
+                f"{folder}/{name}",
+                None if data and not pack.with_imagery and _EMBEDDED.search(data) else data,
+            )
 
 
 def custody(pack: Pack) -> dict[str, Any]:

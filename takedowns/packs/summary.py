@@ -31,13 +31,20 @@ def _describe(document: pdf.Document, exhibit: Exhibit) -> None:
         document.facts([(how, f"{_when(capture.at)}   {exhibit.folder(capture)}/")])
         if capture.stamped_at:
             document.facts([(_("Timestamp"), _when(capture.stamped_at))])
-        lines = (f"{f['name']}  {f.get('ip_address', '')}\nSHA-256 {f['sha256']}" for f in evidence.contents(capture))
+        lines = (
+            f"{f['name']}  {f.get('ip_address', '')}\nSHA-256 {f['sha256']}"
+            for f in evidence.contents(capture)
+        )
         document.paragraph("\n".join(lines), small=True)
 
 
 def render(pack: Pack, exhibits: Sequence[Exhibit], part: str) -> bytes:
     document = pdf.Document(_("Evidence pack"), footer=str(pack.pk), language=get_language())
-    imagery = _("Included, in files that end in .bin") if pack.with_imagery else _("Left out. Only its hashes are here.")
+    imagery = (
+        _("Included, in files that end in .bin")
+        if pack.with_imagery
+        else _("Left out. Only its hashes are here.")
+    )
     document.facts(
         [
             (_("From"), Organisation.current().name),
@@ -59,7 +66,9 @@ def render(pack: Pack, exhibits: Sequence[Exhibit], part: str) -> bytes:
         )
     )
     document.paragraph("\n\n".join(COMMANDS), small=True)
-    document.paragraph(_("A page’s source is kept as text. Do not open it in a browser: it may load the content."))
+    document.paragraph(
+        _("A page’s source is kept as text. Do not open it in a browser: it may load the content.")
+    )
     for exhibit in exhibits:
         _describe(document, exhibit)
     return document.render()

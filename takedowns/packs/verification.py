@@ -34,10 +34,14 @@ def _fault(detail: str, name: str = "") -> Refused:
 
 
 def _check(archive: zipfile.ZipFile) -> Verified:
-    manifest, signature, key = (archive.open(name).read(MAX_MANIFEST_BYTES) for name in (MANIFEST, SIGNATURE, KEY))
+    manifest, signature, key = (
+        archive.open(name).read(MAX_MANIFEST_BYTES) for name in (MANIFEST, SIGNATURE, KEY)
+    )
     if not signing.verify(manifest, signature, key.decode()):
         raise _fault(_("The signature does not match the manifest."))
-    listed = {name: digest for digest, name in (line.split("  ", 1) for line in manifest.decode().splitlines())}
+    listed = {
+        name: digest for digest, name in (line.split("  ", 1) for line in manifest.decode().splitlines())
+    }
     present = [entry for entry in archive.infolist() if not entry.is_dir()]
     for entry in present:
         if entry.filename in (MANIFEST, SIGNATURE):

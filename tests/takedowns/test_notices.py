@@ -244,7 +244,9 @@ def test_undoing_a_review_retracts_its_findings_unless_a_notice_was_approved(cas
 
 def test_a_zip_holds_each_notice_and_names_those_left_out(case, rows, caseworker):
     kept, cancelled = drafted(rows, caseworker), drafts.cancel(drafted(rows, caseworker), actor=caseworker)
-    archive = zipfile.ZipFile(io.BytesIO(exports.export_many(case, [kept, cancelled], actor=caseworker).data))
+    archive = zipfile.ZipFile(
+        io.BytesIO(exports.export_many(case, [kept.pk, cancelled.pk], actor=caseworker).data)
+    )
     assert archive.namelist() == [
         *(f"draft-{kept.reference}.{k}" for k in ("txt", "pdf", "eml")),
         "left-out.txt",

@@ -13,7 +13,9 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
-        parser.add_argument("--key", default="", help="the signing key's identifier, as the organisation gave it")
+        parser.add_argument(
+            "--key", default="", help="the signing key's identifier, as the organisation gave it"
+        )
 
     def handle(self, *args: Any, file: Path, key: str, **options: Any) -> None:
         verified = verification.verify(file)

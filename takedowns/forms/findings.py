@@ -1,0 +1,115 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from cases.forms.shared import Radios, Text
+from matching.review.looking import Clarity
+from protection import tables
+from takedowns import findings, listing
+from takedowns.imports import Line, Outcome
+from takedowns.models import State
+
+
+class Search(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.SearchInput({"autocomplete": "off", "spellcheck": "false"})
+        super().__init__(required=False, widget=widget, **options)
+
+
+class FilterForm(forms.Form):
+    q = Search(label=_("Part of an address"))
+    show = forms.ChoiceField(label=_("Show"), choices=listing.SHOWS, required=False)
+    notice = forms.UUIDField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, sites: Sequence[listing.Site]) -> None:
+        super().__init__(*args)
+        named = sorted((site.name, site.key, site.total) for site in sites)
+        choices = [("", _("All")), *((key, f"{name} ({total})") for name, key, total in named)]
+        self.fields["site"] = forms.ChoiceField(label=_("Site"), choices=choices, required=False)
+
+
+class ListForm(forms.Form):
+    text = Text(
+        label=_("Paste the addresses"),
+        help_text=_("One on each line. A page and its picture may share a line. Other words are ignored."),
+        rows=8,
+        max_length=2_000_000,
+        required=False,
+    )
+    file = forms.FileField(
+        label=_("Or choose a file"),
+        help_text=_("Text, CSV or xlsx, up to 10 MB."),
+        widget=forms.FileInput({"accept": ".txt,.csv,.tsv,.xlsx"}),
+        required=False,
+    )
+
+    def clean(self) -> None:
+        if not self.errors and bool(self.cleaned_data["text"]) == bool(self.cleaned_data["file"]):
+            raise forms.ValidationError(_("Paste addresses or choose a file, but not both."))
+
+    def content(self) -> tuple[bytes, str]:
+        file = self.cleaned_data["file"]
+        return (
+            (file.read(tables.MAX_BYTES + 1), file.name) if file else (self.cleaned_data["text"].encode(), "")
+        )
+
+
+class AgeForm(forms.Form):
+    minors = Radios(
+        label=_("Might any of these show somebody who was under 18 at the time?"),
+        help_text=_(
+            "Ask the client. What might is stopped and never fetched, and you are shown where to report it."
+        ),
+        choices={
+            "none": _("No. The client was 18 or over in all of them"),
+            "ticked": _("Yes, or not sure: those that I ticked below"),
+            "all": _("Yes, or not sure: all of them"),
+        },
+    )
+
+    def __init__(self, *args: Any, lines: Sequence[Line]) -> None:
+        super().__init__(*args)
+        self.places = [place for place, line in enumerate(lines) if line.outcome == Outcome.NEW]
+        sent = set(self.data.getlist("minor")) if self.is_bound else set()  # type: ignore[attr-defined]
+        self.ticked = [place for place in self.places if str(place) in sent]
+
+    def clean_minors(self) -> list[int]:
+        answer = self.cleaned_data["minors"]
+        if answer != "all" and (answer == "ticked") != bool(self.ticked):
+            raise forms.ValidationError(_("This answer does not fit the rows that are ticked."))
+        return self.places if answer == "all" else self.ticked
+
+
+class StateForm(forms.Form):
+    state = Radios(
+        label=_("What did you see?"),
+        choices=[(state.value, state.label) for state in findings.STATES_BY_HAND],
+    )
+    note = Text(label=_("How you checked"), required=False, rows=2)
+
+    def clean_state(self) -> State:
+        return State(self.cleaned_data["state"])
+
+
+class ScreenshotForm(forms.Form):
+    file = forms.FileField(
+        label=_("The screenshot"),
+        help_text=_("PNG or JPEG. Include the address bar and the clock. Delete your own copy afterwards."),
+        widget=forms.FileInput({"accept": "image/*"}),
+    )
+
+
+class DelistingForm(forms.Form):
+    engines = forms.MultipleChoiceField(
+        label=_("Search engines that no longer list it"),
+        choices={engine: engine.capitalize() for engine in findings.SEARCH_ENGINES},
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+
+
+class ClarityForm(forms.Form):
+    clarity = forms.TypedChoiceField(choices=Clarity.choices, coerce=Clarity)
+    url = forms.CharField(required=False)

@@ -1,0 +1,119 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import get_language_info
+from django.utils.translation import gettext_lazy as _
+
+from cases.forms.shared import Line, Radios, Text
+from takedowns import routes
+from takedowns.directory import Directory
+from takedowns.forms.findings import Search
+from takedowns.models import Notice, NoticeState
+from takedowns.notices import correspondence, drafts, suggestions
+from takedowns.routes import Part, PartKind, wording
+
+ROUTE_CHOICES = [(route.id, route.title) for route in routes.ROUTES.values()]
+_ANSWERS = {"yes": True, "no": False}
+
+
+def language_name(code: str) -> str:
+    try:
+        return str(get_language_info(code)["name_local"])
+    except KeyError:
+        return code
+
+
+class FilterForm(forms.Form):
+    q = Search(label=_("Reference, site or recipient"))
+    state = forms.ChoiceField(label=_("Show"), choices=[("", _("All")), *NoticeState.choices], required=False)
+
+
+def _field(part: Part) -> forms.Field:
+    """None is required here, so that a draft can be saved half done."""
+    options: dict[str, Any] = {"label": part.label, "help_text": part.hint, "required": False}
+    if part.kind is PartKind.CONFIRMATION:
+        return forms.BooleanField(**options)
+    if part.kind is PartKind.OPTION:
+        return Radios(choices={"yes": _("Yes"), "no": _("No")}, **options)
+    if part.kind is PartKind.LINE:
+        return Line(**options)
+    return Text(rows=3, max_length=drafts.MAX_ANSWER_CHARACTERS, **options)
+
+
+class DraftForm(forms.Form):
+    """Its fields are those of the route and signer that the draft has now."""
+
+    def __init__(self, *args: Any, notice: Notice) -> None:
+        super().__init__(*args)
+        self.notice, self.library = notice, wording.Library()
+        route = routes.get(notice.route)
+        self.recipients = {str(each.pk): each for each in Directory().search()}
+        named = [(key, f"{each.name} · {each.get_kind_display()}") for key, each in self.recipients.items()]
+        suggested = routes.get(suggestions.route(notice.case, notice.recipient, notice.host))
+        hint = _("Suggested for this recipient: %(route)s") % {"route": suggested.title}
+        self.fields = {
+            "recipient": forms.ChoiceField(
+                label=_("Recipient"), choices=[("", _("Not chosen")), *named], required=False
+            ),
+            "route": forms.ChoiceField(
+                label=_("Route"),
+                choices=ROUTE_CHOICES,
+                help_text=hint if notice.route == "general" != suggested.id else "",
+            ),
+            "language": forms.ChoiceField(
+                label=_("Language"), choices=[(c, language_name(c)) for c in self.library.languages(route.id)]
+            ),
+            "signer": forms.ChoiceField(
+                label=_("Signed by"), choices=[(s.value, s.label) for s in route.signers]
+            ),
+        }
+        self.initial = {name: getattr(notice, name) for name in ("route", "language", "signer")}
+        self.initial["recipient"] = str(notice.recipient_id or "")
+        self.parts = route.parts(notice.signer)
+        for part in self.parts:
+            answer = notice.answers.get(part.key)
+            self.fields[part.key] = _field(part)
+            is_option = part.kind is PartKind.OPTION and answer is not None
+            self.initial[part.key] = ("yes" if answer else "no") if is_option else answer
+
+    def choices(self) -> drafts.Choices:
+        """What does not fit a newly chosen route or signer is dropped."""
+        data = self.cleaned_data
+        route = routes.get(data["route"])
+        signer = data["signer"] if data["signer"] in route.signers else route.signers[0]
+        language = data["language"] if data["language"] in self.library.languages(route.id) else ""
+        answers = {
+            part.key: _ANSWERS.get(data[part.key]) if part.kind is PartKind.OPTION else data[part.key]
+            for part in self.parts
+            if part in route.parts(signer)
+        }
+        return drafts.Choices(route.id, language, signer, self.recipients.get(data["recipient"]), answers)
+
+
+class EventForm(forms.Form):
+    kind = Radios()
+    at = forms.DateTimeField(
+        label=_("When"),
+        help_text=_("Leave it empty if it was just now."),
+        widget=forms.DateTimeInput({"type": "datetime-local"}),
+        required=False,
+    )
+    text = Text(
+        label=_("Note"),
+        help_text=_("Such as their ticket number, or what they wrote."),
+        rows=2,
+        required=False,
+    )
+
+    def __init__(self, *args: Any, notice: Notice) -> None:
+        super().__init__(*args)
+        self.kinds = correspondence.possible(notice)
+        self.fields["kind"] = Radios(
+            label=_("What happened?"), choices=[(k.value, k.label) for k in self.kinds]
+        )
+        if len(self.kinds) == 1:
+            self.fields["kind"].widget, self.initial["kind"] = forms.HiddenInput(), self.kinds[0].value
+
+
+class HoldForm(forms.Form):
+    text = Text(label=_("Why, and until when"), rows=2, required=False)

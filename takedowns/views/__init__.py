@@ -1,0 +1,1 @@
+"""The portal pages of removal work."""

@@ -1,0 +1,68 @@
+"""What concerns a whole case: its panel, drafting for all hosts, the hold, and its files."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from cases.access import case_for, read_case
+from cases.forms.shared import posted
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from takedowns import casework, progress_letter
+from takedowns.forms.notices import HoldForm
+from takedowns.notices import bulk, correspondence, tracker
+from takedowns.views.pages import ask, telling
+
+
+@allow(Role.CASEWORKER)
+def panel(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    return render(
+        request, "takedowns/panel.html", casework.panel_context(read_case(request.user, case_id, "removal"))
+    )
+
+
+@allow(Role.CASEWORKER)
+@require_POST
+def draft_all(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    with telling(request):
+        bulk.start(case_for(request.user, case_id), actor=request.user)
+    return redirect("takedowns:notices", case_id)
+
+
+@allow(Role.CASEWORKER)
+def hold(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case, form = case_for(request.user, case_id), HoldForm(posted(request))
+    return ask(
+        request,
+        lambda: correspondence.hold(case, form.cleaned_data["text"], actor=request.user),
+        form=form,
+        back=reverse("takedowns:notices", args=[case_id]),
+        heading=_("Put notices on hold"),
+        lead=_(
+            "No notice of this case can be approved or sent until the hold is lifted, so that the police can "
+            "see the content where it is. Checks and evidence go on."
+        ),
+        button=_("Put notices on hold"),
+    )
+
+
+@allow(Role.CASEWORKER)
+@require_POST
+def release(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    with telling(request, _("The hold was lifted.")):
+        correspondence.release(case_for(request.user, case_id), actor=request.user)
+    return redirect("takedowns:notices", case_id)
+
+
+@allow(Role.CASEWORKER, fresh=True)
+def export_tracker(request: StaffRequest, case_id: UUID, kind: str) -> HttpResponse:
+    return tracker.export(case_for(request.user, case_id), kind, actor=request.user).download()
+
+
+@allow(Role.CASEWORKER, fresh=True)
+def export_letter(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    return progress_letter.write(case_for(request.user, case_id), actor=request.user).download()

@@ -1,0 +1,171 @@
+"""One finding, and what staff do to it."""
+
+from collections.abc import Callable
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from cases.access import note_read
+from cases.forms.shared import posted
+from cases.models import ConsentKind
+from matching import enrolment
+from matching.views.cards import data_uri
+from protection.refusals import Refused
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.web.forms import sent
+from takedowns import evidence, findings, looking, picking
+from takedowns.access import finding_for
+from takedowns.forms.findings import ClarityForm, DelistingForm, ScreenshotForm, StateForm
+from takedowns.models import Finding
+from takedowns.views.pages import ask, telling
+
+CHECKS_SHOWN = 10
+
+
+def _read(request: StaffRequest, finding_id: UUID) -> Finding:
+    finding = finding_for(request.user, finding_id)
+    note_read("finding.viewed", finding.case, request.user, finding)
+    return finding
+
+
+def _page(finding: Finding) -> str:
+    return reverse("takedowns:finding", args=[finding.pk])
+
+
+@allow(Role.CASEWORKER)
+def detail(request: StaffRequest, finding_id: UUID) -> HttpResponse:
+    finding = _read(request, finding_id)
+    case, captures = finding.case, finding.captures.select_related("added_by")
+    context = {
+        "case": case,
+        "finding": finding,
+        "can_act": finding.is_standing and case.is_working,
+        "keeps_evidence": case.has_consent(ConsentKind.EVIDENCE),
+        "can_pick": bool(picking.offered(finding)),
+        "watched": case.watched.filter(origin__in={finding.pk, finding.candidate_id}).exists(),
+        "captures": [(each, evidence.contents(each), evidence.imagery_name(each)) for each in captures],
+        "notices": case.notices.for_list().filter(items__finding=finding),
+        "checks": finding.checks.select_related("by")[:CHECKS_SHOWN],
+    }
+    return render(request, "takedowns/finding.html", context)
+
+
+@allow(Role.CASEWORKER)
+@require_POST
+def act(request: StaffRequest, finding_id: UUID, action: Callable[..., object]) -> HttpResponse:
+    finding = finding_for(request.user, finding_id)
+    with telling(request):
+        action(finding, actor=request.user)
+    return redirect(_page(finding))
+
+
+@allow(Role.CASEWORKER)
+def set_state(request: StaffRequest, finding_id: UUID) -> HttpResponse:
+    finding, form = finding_for(request.user, finding_id), StateForm(posted(request))
+    return ask(
+        request,
+        lambda: findings.set_state(finding, **form.cleaned_data, actor=request.user),
+        form=form,
+        back=_page(finding),
+        heading=_("Record what I saw"),
+        lead=_(
+            "For a page that we cannot fetch. Choose “Removed” only if the file itself is gone too. "
+            "The client is told after a second check, at least a day later."
+        ),
+        button=_("Record it"),
+    )
+
+
+@allow(Role.CASEWORKER)
+def screenshot(request: StaffRequest, finding_id: UUID) -> HttpResponse:
+    finding, form = (
+        finding_for(request.user, finding_id),
+        ScreenshotForm(posted(request), request.FILES or None),
+    )
+    return ask(
+        request,
+        lambda: evidence.add_screenshot(finding, form.cleaned_data["file"].read(), actor=request.user),
+        form=form,
+        back=_page(finding),
+        done=_("The screenshot is kept as evidence."),
+        heading=_("Add a screenshot"),
+        button=_("Add a screenshot"),
+    )
+
+
+@allow(Role.CASEWORKER)
+def delisting(request: StaffRequest, finding_id: UUID) -> HttpResponse:
+    finding = finding_for(request.user, finding_id)
+    before = [engine for engine in findings.SEARCH_ENGINES if getattr(finding, f"{engine}_delisted_at")]
+    form = DelistingForm(posted(request), initial={"engines": before})
+    return ask(
+        request,
+        lambda: findings.set_delisted(finding, **form.cleaned_data, actor=request.user),
+        form=form,
+        back=_page(finding),
+        heading=_("Search results"),
+        lead=_("Leaving the search results does not remove the page, so the state stays as it is."),
+        button=_("Record it"),
+    )
+
+
+@allow(Role.CASEWORKER)
+def minor(request: StaffRequest, finding_id: UUID) -> HttpResponse:
+    finding = finding_for(request.user, finding_id)
+    return ask(
+        request,
+        lambda: redirect("cases:stops", findings.stop_as_minor(finding, actor=request.user).case_id),
+        back=_page(finding),
+        heading=_("This may show a minor"),
+        lead=_(
+            "Viewing, export, notices and fetching stop for this item, in every case. "
+            "You will be shown where to report its address. Lifting the stop takes two people."
+        ),
+        button=_("Stop all work on this item"),
+        danger=True,
+    )
+
+
+@allow(Role.CASEWORKER)
+def pick(request: StaffRequest, finding_id: UUID) -> HttpResponse:
+    finding, urls = _read(request, finding_id), request.POST.getlist("chosen")
+    if request.method == "POST":
+        with telling(request):
+            if "minor" in request.POST:
+                picking.stop_as_minor(finding, urls, actor=request.user)
+                return redirect("cases:stops", finding.case_id)
+            count = len(picking.pick(finding, urls, actor=request.user))
+            messages.success(
+                request, _("Files picked: %(count)d. They are being checked now.") % {"count": count}
+            )
+            return redirect(_page(finding))
+    siblings = finding.case.findings.standing().filter(page_key=finding.page_key).defer("memory")
+    context = {
+        "finding": finding,
+        "urls": picking.offered(finding),
+        "known": {each.media_url or each.page_url for each in siblings},
+        "may_watch": enrolment.may_watch(finding.case),
+    }
+    return render(request, "takedowns/pick.html", context)
+
+
+@allow(Role.CASEWORKER)
+@require_POST
+def look(request: StaffRequest, finding_id: UUID, capture_id: UUID | None = None) -> HttpResponse:
+    finding, wanted = finding_for(request.user, finding_id), sent(ClarityForm(request.POST))
+    try:
+        if capture_id:
+            capture = get_object_or_404(finding.captures, pk=capture_id)
+            jpeg = looking.captured(capture, wanted["clarity"], actor=request.user)
+        else:
+            jpeg = looking.on_page(finding, wanted["url"], wanted["clarity"], actor=request.user)
+        context = {"picture": data_uri(jpeg)}
+    except Refused as refusal:
+        context = {"refusal": refusal.detail}
+    return render(request, f"matching/revealed{'' if request.htmx else '_page'}.html", context)

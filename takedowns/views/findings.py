@@ -1,0 +1,114 @@
+"""A case's findings: the list, and adding to it."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from cases.access import case_for, read_case
+from cases.forms.shared import posted
+from cases.views.pages import tab
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.web.paging import page_of
+from takedowns import findings, imports, listing
+from takedowns.forms.findings import AgeForm, FilterForm, ListForm
+from takedowns.imports import Outcome
+from takedowns.models import Import
+from takedowns.notices import bulk, drafts
+from takedowns.views.pages import ask, chosen_ids, keep_search, telling, with_search
+
+# A browser draws this many rows at once without a pause.
+PREVIEW_ROWS = 500
+
+
+@allow(Role.CASEWORKER)
+def finding_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "findings")
+    if request.method == "POST":
+        return keep_search(request, case)
+    sites = listing.sites(case)
+    form = FilterForm(with_search(request, case), sites=sites)
+    chosen = form.cleaned_data if form.is_valid() else {}
+    filtered = any(chosen.values())
+    page = page_of(request, listing.findings(case, words=chosen.pop("q", ""), **chosen))
+    waiting = bulk.unrequested(case.findings.filter(pk__in=[row.pk for row in page]))
+    return tab(
+        request,
+        case,
+        "takedowns:findings",
+        form=form,
+        page=page,
+        filtered=filtered,
+        in_no_notice=set(waiting.values_list("pk", flat=True)),
+        unrequested=sum(site.unrequested for site in sites),
+    )
+
+
+@allow(Role.CASEWORKER)
+@require_POST
+def act_on_chosen(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case, action = case_for(request.user, case_id), request.POST.get("action")
+    rows = list(case.findings.filter(pk__in=chosen_ids(request)).defer("memory"))
+    back = f"{reverse('takedowns:findings', args=[case_id])}?{request.GET.urlencode()}"
+    if not rows:
+        messages.error(request, _("Tick at least one row first."))
+    elif action == "draft":
+        with telling(request):
+            made = drafts.draft([row.pk for row in rows], drafts.Choices(), actor=request.user)
+            return redirect("takedowns:notice", made.pk)
+    elif action == "recheck":
+        with telling(request, _("Findings being checked now: %(count)d.") % {"count": len(rows)}):
+            findings.for_each(findings.recheck, rows, actor=request.user)
+    elif action == "retract":
+        return render(request, "takedowns/retract.html", {"case": case, "rows": rows, "back": back})
+    elif action == "really_retract":
+        with telling(request, _("Findings retracted: %(count)d.") % {"count": len(rows)}):
+            findings.for_each(findings.retract, rows, actor=request.user)
+    return redirect(back)
+
+
+@allow(Role.CASEWORKER)
+def add(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case, form = case_for(request.user, case_id), ListForm(posted(request), request.FILES or None)
+    return ask(
+        request,
+        lambda: redirect("takedowns:preview", imports.preview(case, *form.content(), actor=request.user).pk),
+        form=form,
+        back=reverse("takedowns:findings", args=[case_id]),
+        heading=_("Add addresses"),
+        lead=_("You will see what was understood before anything is added or fetched."),
+        button=_("Continue"),
+    )
+
+
+@allow(Role.CASEWORKER)
+def preview(request: StaffRequest, import_id: UUID) -> HttpResponse:
+    waiting = get_object_or_404(Import, pk=import_id)
+    case, lines = read_case(request.user, waiting.case_id, "import"), imports.lines_of(waiting)
+    form = AgeForm(posted(request), lines=lines)
+
+    def confirm() -> HttpResponse | None:
+        opened = imports.confirm(waiting, form.cleaned_data["minors"], actor=request.user)
+        messages.success(
+            request, _("Findings added: %(count)d. They are being checked now.") % {"count": opened}
+        )
+        return redirect("cases:stops", case.pk) if form.cleaned_data["minors"] else None
+
+    harmless = (Outcome.HEADING, Outcome.KNOWN, Outcome.REPEATED)
+    return ask(
+        request,
+        confirm,
+        form=form,
+        back=reverse("takedowns:findings", args=[case.pk]),
+        template="takedowns/preview.html",
+        case=case,
+        new=[(place, lines[place]) for place in form.places[:PREVIEW_ROWS]],
+        not_shown=max(0, len(form.places) - PREVIEW_ROWS),
+        skipped=[line for line in lines if line.outcome in harmless],
+        unusable=[line for line in lines if line.outcome not in (Outcome.NEW, *harmless)],
+    )

@@ -1,0 +1,147 @@
+"""A case's notices, and one notice from its draft to its follow-up."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from cases.access import case_for, note_read, read_case
+from cases.forms.shared import posted
+from cases.views.pages import tab
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.web.forms import refusals_on
+from protection.web.paging import page_of
+from takedowns import listing, routes
+from takedowns.access import notice_for
+from takedowns.forms.notices import DraftForm, EventForm, FilterForm
+from takedowns.models import Drafting, EventKind, Hold, Notice, NoticeState
+from takedowns.notices import bulk, clocks, correspondence, drafts, exports, ladder, mailing, review
+from takedowns.views.pages import ask, chosen_ids, keep_search, telling, with_search
+
+
+@allow(Role.CASEWORKER)
+def notice_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "notices")
+    if request.method == "POST":
+        return keep_search(request, case)
+    form = FilterForm(with_search(request, case))
+    chosen = form.cleaned_data if form.is_valid() else {}
+    return tab(
+        request,
+        case,
+        "takedowns:notices",
+        form=form,
+        filtered=any(chosen.values()),
+        # Read before the list, so that a page which shows no progress bar shows every draft.
+        drafting=Drafting.objects.filter(case=case, finished_at=None).first(),
+        page=page_of(request, listing.notices(case, chosen.get("state", ""), chosen.get("q", ""))),
+        hold=Hold.objects.filter(case=case).first(),
+        unrequested=bulk.unrequested(case.findings.all()).count(),
+    )
+
+
+def _context(notice: Notice) -> dict[str, Any]:
+    other_drafts = notice.case.notices.filter(state=NoticeState.DRAFT).exclude(pk=notice.pk)
+    countered = notice.events.filter(kind=EventKind.COUNTER_NOTICE).last() if notice.route == "dmca" else None
+    return {
+        "case": notice.case,
+        "notice": notice,
+        "route": routes.get(notice.route),
+        "review": review.of(notice),
+        "still_up": notice.findings.not_gone().count(),
+        "events": notice.events.select_related("by"),
+        "followers": notice.followers.exclude(state=NoticeState.CANCELLED),
+        "next_draft": other_drafts.filter(created_at__lt=notice.created_at).first() or other_drafts.first(),
+        "drafts_left": other_drafts.count(),
+        "can_mail": notice.state == NoticeState.APPROVED and not mailing.obstacle(notice),
+        "restoration": clocks.restoration(countered.at) if countered else None,
+    }
+
+
+def _draft(request: StaffRequest, notice: Notice) -> HttpResponse:
+    form = DraftForm(posted(request), notice=notice)
+    if form.is_valid():
+        with refusals_on(form):
+            if form.has_changed():
+                notice = drafts.edit(notice, form.choices(), actor=request.user)
+            if "approve" in request.POST:
+                with telling(request, _("Approved. Its words can no longer change.")):
+                    drafts.approve(notice, actor=request.user, seen=request.POST.get("seen", ""))
+            return redirect("takedowns:notice", notice.pk)
+    return render(request, "takedowns/draft.html", {"form": form, **_context(notice)})
+
+
+@allow(Role.CASEWORKER)
+def detail(request: StaffRequest, notice_id: UUID) -> HttpResponse:
+    notice = notice_for(request.user, notice_id)
+    note_read("notice.viewed", notice.case, request.user, notice)
+    if notice.state == NoticeState.DRAFT:
+        return _draft(request, notice)
+    if "route" in request.POST:  # a colleague approved or cancelled the draft meanwhile
+        messages.error(request, notice.wrong_state().detail)
+        return redirect("takedowns:notice", notice.pk)
+    form = EventForm(posted(request), notice=notice)
+    if form.is_valid():
+        with refusals_on(form):
+            event = form.cleaned_data | {"kind": EventKind(form.cleaned_data["kind"])}
+            correspondence.record(notice, **event, actor=request.user)
+            return redirect("takedowns:notice", notice.pk)
+    return render(request, "takedowns/notice.html", {"form": form, **_context(notice)})
+
+
+@allow(Role.CASEWORKER)
+@require_POST
+def act(request: StaffRequest, notice_id: UUID, action: Callable[..., Notice]) -> HttpResponse:
+    notice = notice_for(request.user, notice_id)
+    with telling(request):
+        notice = action(notice, actor=request.user)
+    return redirect("takedowns:notice", notice.pk)
+
+
+@allow(Role.CASEWORKER)
+@require_POST
+def next_step(request: StaffRequest, notice_id: UUID) -> HttpResponse:
+    notice = notice_for(request.user, notice_id)
+    with telling(request):
+        made = ladder.draft_next(notice, actor=request.user)
+        if not made:
+            messages.info(
+                request, _("Nothing was drafted: its findings are gone, or have reached the next step.")
+            )
+        notice = made[0] if made else notice
+    return redirect("takedowns:notice", notice.pk)
+
+
+@allow(Role.CASEWORKER)
+def exhaust(request: StaffRequest, notice_id: UUID) -> HttpResponse:
+    notice = notice_for(request.user, notice_id)
+    return ask(
+        request,
+        lambda: ladder.exhaust(notice, actor=request.user),
+        back=reverse("takedowns:notice", args=[notice_id]),
+        done=_("Recorded. Its findings are still checked."),
+        heading=_("Every step is exhausted"),
+        lead=_("Its findings leave the worklist, and no more notices are drafted. They are still checked."),
+        button=_("Record it"),
+    )
+
+
+@allow(Role.CASEWORKER, fresh=True)
+def export(request: StaffRequest, notice_id: UUID, kind: str) -> HttpResponse:
+    return exports.export(notice_for(request.user, notice_id), kind, actor=request.user).download()
+
+
+@allow(Role.CASEWORKER, fresh=True)
+@require_POST
+def export_chosen(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = case_for(request.user, case_id)
+    with telling(request):
+        return exports.export_many(case, chosen_ids(request), actor=request.user).download()
+    return redirect("takedowns:notices", case_id)

@@ -1,0 +1,52 @@
+"""Across cases: the worklist and the reports."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from protection.audit import chain as audit
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.vault import keys
+from protection.web.forms import sent
+from protection.web.paging import page_of
+from takedowns import outcomes, worklist
+from takedowns.forms.office import PeriodForm
+from takedowns.worklist import Need
+
+# The spreadsheet has them all.
+BARS_SHOWN = 24
+
+
+@allow(Role.CASEWORKER)
+def work(request: StaffRequest) -> HttpResponse:
+    need = next((each for each in Need if str(each.value) == request.GET.get("need")), None)
+    notices = worklist.notices(request.user).for_list()
+    page = page_of(request, notices.filter(need=need) if need else notices.filter(need__lt=Need.WAITING))
+    backlogs = worklist.backlogs(request.user)
+    keys.preload([*(notice.case_id for notice in page), *(each.case.pk for each in backlogs)])
+    audit.record("worklist.viewed", actor=request.user, count=len(page))
+    context = {
+        "need": need,
+        "counts": worklist.counts(request.user).items(),
+        "page": page,
+        "rows": [(notice, Need(notice.need), notice.need in worklist.URGENT) for notice in page],
+        "backlogs": backlogs,
+    }
+    return render(request, "takedowns/worklist.html", context)
+
+
+@allow(Role.CASEWORKER)
+def reports(request: StaffRequest) -> HttpResponse:
+    form = PeriodForm(request.GET)
+    report = outcomes.report(request.user, **(form.cleaned_data if form.is_valid() else {}))
+    charts = [
+        (title, shown, len(rows) - len(shown), max((row.median_days or 0 for row in shown), default=0) or 1)
+        for title, rows in report.sections
+        for shown in [rows[-BARS_SHOWN:] if rows is report.months else rows[:BARS_SHOWN]]
+    ]
+    return render(request, "takedowns/reports.html", {"form": form, "total": report.total, "charts": charts})
+
+
+@allow(Role.CASEWORKER, fresh=True)
+def export_report(request: StaffRequest) -> HttpResponse:
+    return outcomes.spreadsheet(**sent(PeriodForm(request.GET)), actor=request.user).download()

@@ -1,0 +1,59 @@
+"""Evidence packs."""
+
+from collections.abc import Callable
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from cases.access import case_for, read_case
+from cases.forms.shared import posted
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.vault import signing
+from takedowns.access import pack_for
+from takedowns.forms.office import PackForm
+from takedowns.packs import archive, contents, permission
+from takedowns.views.pages import ask, telling
+
+
+@allow(Role.CASEWORKER)
+def pack_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "packs")
+    packs = [
+        (pack, range(1, len(contents.parts(pack)) + 1) if pack.approved_at and not pack.is_expired else ())
+        for pack in case.packs.select_related("requested_by", "approved_by")
+    ]
+    context = {"case": case, "packs": packs, "key_id": signing.installation_id()}
+    return render(request, "takedowns/packs.html", context)
+
+
+@allow(Role.CASEWORKER)
+def ask_for(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case, form = case_for(request.user, case_id), PackForm(posted(request))
+    return ask(
+        request,
+        lambda: permission.request(case, **form.cleaned_data, actor=request.user),
+        form=form,
+        back=reverse("takedowns:packs", args=[case_id]),
+        heading=_("Ask for an evidence pack"),
+        lead=_("A colleague on this case, or a supervisor, must then approve it."),
+        button=_("Ask for approval"),
+    )
+
+
+@allow(Role.CASEWORKER)
+@require_POST
+def act(request: StaffRequest, pack_id: UUID, action: Callable[..., object]) -> HttpResponse:
+    pack = pack_for(request.user, pack_id)
+    with telling(request):
+        action(pack, actor=request.user)
+    return redirect("takedowns:packs", pack.case_id)
+
+
+@allow(Role.CASEWORKER, fresh=True)
+def export(request: StaffRequest, pack_id: UUID, part: int) -> HttpResponse:
+    return archive.build(pack_for(request.user, pack_id), part, actor=request.user).download()

@@ -1,0 +1,81 @@
+"""What these pages share."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+
+from cases.forms.shared import posted
+from cases.models import Case
+from protection.refusals import Refused
+from protection.staff.guard import StaffRequest
+from protection.vault import keys
+from protection.web.forms import refusals_on
+
+_SEARCH = "takedowns.search"
+
+
+@contextmanager
+def telling(request: StaffRequest, done: str = "") -> Iterator[None]:
+    """For a button with no form around it: the next page says how it went."""
+    try:
+        yield
+    except Refused as refusal:
+        messages.error(request, refusal.detail)
+    else:
+        if done:
+            messages.success(request, done)
+
+
+def ask(
+    request: StaffRequest,
+    act: Callable[[], object],
+    *,
+    back: str,
+    form: forms.Form | None = None,
+    done: str = "",
+    template: str = "form_page.html",
+    **context: Any,
+) -> HttpResponse:
+    """A page with one form, or just a button. `act` may return a response of its own."""
+    form = forms.Form(posted(request)) if form is None else form
+    if form.is_valid():
+        with refusals_on(form):
+            answer = act()
+            if done:
+                messages.success(request, done)
+            return answer if isinstance(answer, HttpResponse) else redirect(back)
+    return render(request, template, {"form": form, "back": back, **context})
+
+
+def keep_search(request: StaffRequest, case: Case) -> HttpResponse:
+    """Search words are part of a case's URLs, so they stay out of histories and logs, and are encrypted."""
+    query = request.POST.copy()
+    query.pop("csrfmiddlewaretoken", None)
+    if words := "".join(query.pop("q", []))[:2000]:
+        request.session[f"{_SEARCH}.{case.pk}"] = b64encode(
+            keys.seal(case.pk, _SEARCH, words.encode())
+        ).decode()
+        query["searched"] = "1"
+    return redirect(f"{request.path}?{query.urlencode()}")
+
+
+def with_search(request: StaffRequest, case: Case) -> QueryDict:
+    query = request.GET.copy()
+    kept = request.session.get(f"{_SEARCH}.{case.pk}") if "searched" in query else None
+    query["q"] = keys.unseal(case.pk, _SEARCH, b64decode(kept)).decode() if kept else ""
+    return query
+
+
+def chosen_ids(request: StaffRequest) -> list[UUID]:
+    try:
+        return [UUID(each) for each in request.POST.getlist("chosen")]
+    except ValueError:
+        raise BadRequest from None

@@ -1,0 +1,100 @@
+"""The directory."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from cases.forms.shared import posted
+from protection import tables
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.web.paging import page_of
+from takedowns import directory, directory_files, outcomes
+from takedowns.access import notice_for
+from takedowns.forms.office import DirectoryFileForm, RecipientFilterForm, RecipientForm
+from takedowns.models import Recipient
+from takedowns.views.pages import ask
+
+
+@allow(Role.CASEWORKER)
+def recipient_list(request: StaffRequest) -> HttpResponse:
+    form = RecipientFilterForm(request.GET)
+    chosen = form.cleaned_data if form.is_valid() else {}
+    page = page_of(request, directory.Directory().search(chosen.get("q", ""), chosen.get("kind", "")))
+    records = outcomes.track_records()
+    rows = [(each, records.get(str(each.pk))) for each in page]
+    context = {"form": form, "page": page, "rows": rows, "filtered": any(chosen.values())}
+    return render(request, "takedowns/recipients.html", context)
+
+
+@allow(Role.CASEWORKER)
+def edit(
+    request: StaffRequest, recipient_id: UUID | None = None, notice_id: UUID | None = None
+) -> HttpResponse:
+    """From a notice, it is that notice's recipient, and leads back there."""
+    recipient_id = notice_for(request.user, notice_id).recipient_id if notice_id else recipient_id
+    recipient = get_object_or_404(Recipient, pk=recipient_id) if recipient_id or notice_id else None
+    initial = {name: getattr(recipient, name) for name in directory.FIELDS} if recipient else {}
+    form = RecipientForm(posted(request), initial=initial | {"hosts": "\n".join(initial.get("hosts", []))})
+
+    def save() -> None:
+        fields = dict(form.cleaned_data)
+        confirmed = fields.pop("confirmed")
+        directory.save(recipient, fields, confirmed=confirmed, actor=request.user)
+
+    return ask(
+        request,
+        save,
+        form=form,
+        back=reverse("takedowns:notice", args=[notice_id]) if notice_id else reverse("takedowns:recipients"),
+        done=_("Saved."),
+        template="takedowns/recipient.html",
+        recipient=recipient,
+        heading=_("Change the recipient") if recipient else _("Add a recipient"),
+        button=_("Save"),
+    )
+
+
+@allow(Role.CASEWORKER)
+def delete(request: StaffRequest, recipient_id: UUID) -> HttpResponse:
+    recipient = get_object_or_404(Recipient, pk=recipient_id)
+    return ask(
+        request,
+        lambda: directory.delete(recipient, actor=request.user),
+        back=reverse("takedowns:recipients"),
+        heading=_("Delete this recipient"),
+        lead=recipient.name,
+        button=_("Delete this recipient"),
+        danger=True,
+    )
+
+
+@allow(Role.CASEWORKER)
+def import_file(request: StaffRequest) -> HttpResponse:
+    form = DirectoryFileForm(posted(request), request.FILES or None)
+
+    def take() -> HttpResponse:
+        data = form.cleaned_data["file"].read(tables.MAX_BYTES + 1)
+        result = directory_files.import_file(data, actor=request.user)
+        return render(request, "takedowns/recipients_imported.html", {"result": result})
+
+    lead = _(
+        "The first row names the columns: %(columns)s. Only the name is required. An export shows the layout."
+    )
+    return ask(
+        request,
+        take,
+        form=form,
+        back=reverse("takedowns:recipients"),
+        heading=_("Import recipients"),
+        lead=lead % {"columns": ", ".join(directory_files.COLUMNS)},
+        button=_("Import recipients"),
+    )
+
+
+@allow(Role.CASEWORKER, fresh=True)
+def export(request: StaffRequest) -> HttpResponse:
+    return directory_files.export(actor=request.user).download()

@@ -1,0 +1,87 @@
+"""The templates, and the admin's choices."""
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from cases.forms.shared import posted
+from protection.staff.guard import StaffRequest, allow
+from protection.staff.roles import Role
+from protection.web.forms import refusals_on
+from takedowns import policy
+from takedowns.forms.notices import language_name
+from takedowns.forms.office import PolicyForm, TemplateForm
+from takedowns.models import Policy
+from takedowns.notices import letters
+from takedowns.routes import ROUTES, wording
+from takedowns.views.pages import ask
+
+
+def _title(name: str) -> str:
+    return str(ROUTES[name].title) if name in ROUTES else _("Opening sentences for reminders and later steps")
+
+
+@allow(Role.SUPERVISOR, Role.ADMIN)
+def templates(request: StaffRequest) -> HttpResponse:
+    library = wording.Library()
+    rows = [
+        (
+            name,
+            _title(name),
+            [(c, language_name(c), (name, c) in library.own) for c in library.languages(name)],
+        )
+        for name in wording.NAMES
+    ]
+    return render(request, "takedowns/templates.html", {"rows": rows})
+
+
+@allow(Role.SUPERVISOR, Role.ADMIN)
+def template(request: StaffRequest, name: str, language: str = "") -> HttpResponse:
+    """With no language, it adds one."""
+    library = wording.Library()
+    if name not in wording.NAMES or language not in ("", *library.languages(name)):
+        raise Http404
+    if "reset" in request.POST:
+        wording.reset(name, language, actor=request.user)
+        return redirect("takedowns:templates")
+    text = library.text(name, language)
+    form = TemplateForm(posted(request), initial={"language": language, "text": text})
+    form.fields["language"].disabled = bool(language)
+    sample = "" if form.is_bound else letters.sample(name, language or "en", text)
+    if form.is_valid():
+        with refusals_on(form):
+            wording.check(name, **form.cleaned_data)
+            sample = letters.sample(name, form.cleaned_data["language"], form.cleaned_data["text"])
+            if "save" in request.POST:
+                wording.save(name, **form.cleaned_data, actor=request.user)
+                messages.success(
+                    request, _("Saved. Drafts use it at once; approved notices stay as they are.")
+                )
+                return redirect("takedowns:templates")
+    values, conditions = wording.vocabulary(name)
+    context = {
+        "title": _title(name),
+        "form": form,
+        "sample": sample,
+        "values": [f"{{{{{value}}}}}" for value in values],
+        "conditions": conditions,
+        "is_own": (name, language) in library.own,
+        "is_built_in": wording.is_built_in(name, language),
+    }
+    return render(request, "takedowns/template.html", context)
+
+
+@allow(Role.ADMIN)
+def settings(request: StaffRequest) -> HttpResponse:
+    form = PolicyForm(posted(request), initial=vars(Policy.current()))
+    return ask(
+        request,
+        lambda: policy.change(**form.cleaned_data, actor=request.user),
+        form=form,
+        back=reverse("portal:settings"),
+        done=_("Saved."),
+        heading=_("Notices and rechecks"),
+        button=_("Save"),
+    )

@@ -1,0 +1,87 @@
+from django.urls import include, path
+
+from takedowns import evidence
+from takedowns.findings import confirm_by_client, recheck
+from takedowns.notices import drafts, exports, mailing, tracker
+from takedowns.packs import permission
+from takedowns.views import (
+    addressing,
+    case,
+    finding,
+    findings,
+    notices,
+    overview,
+    packs,
+    recipients,
+    settings,
+)
+
+_CASE = [
+    path("removal/", case.panel, name="panel"),
+    path("findings/", findings.finding_list, name="findings"),
+    path("findings/chosen/", findings.act_on_chosen, name="chosen_findings"),
+    path("findings/add/", findings.add, name="add"),
+    path("notices/", notices.notice_list, name="notices"),
+    path("notices/draft/", case.draft_all, name="draft_all"),
+    path("notices/hold/", case.hold, name="hold"),
+    path("notices/release/", case.release, name="release"),
+    path("notices/export.zip", notices.export_chosen, name="export_notices"),
+    *(
+        path(f"tracker.{kind}", case.export_tracker, {"kind": kind}, name=f"export_tracker_{kind}")
+        for kind in tracker.CONTENT_TYPES
+    ),
+    path("progress.pdf", case.export_letter, name="export_letter"),
+    path("packs/", packs.pack_list, name="packs"),
+    path("packs/new/", packs.ask_for, name="new_pack"),
+]
+_FINDING = [
+    path("", finding.detail, name="finding"),
+    path("recheck/", finding.act, {"action": recheck}, name="recheck"),
+    path("capture/", finding.act, {"action": evidence.capture_again}, name="capture"),
+    path("client-confirmed/", finding.act, {"action": confirm_by_client}, name="client_confirmed"),
+    path("state/", finding.set_state, name="state"),
+    path("screenshot/", finding.screenshot, name="screenshot"),
+    path("delisting/", finding.delisting, name="delisting"),
+    path("minor/", finding.minor, name="minor"),
+    path("pick/", finding.pick, name="pick"),
+    path("look/", finding.look, name="look"),
+    path("look/<uuid:capture_id>/", finding.look, name="look"),
+]
+_NOTICE = [
+    path("", notices.detail, name="notice"),
+    path("cancel/", notices.act, {"action": drafts.cancel}, name="cancel"),
+    path("again/", notices.act, {"action": drafts.draft_again}, name="draft_again"),
+    path("send/", notices.act, {"action": mailing.send}, name="send"),
+    path("next-step/", notices.next_step, name="next_step"),
+    path("exhaust/", notices.exhaust, name="exhaust"),
+    path("whom/", addressing.whom, name="whom"),
+    path("whom/<int:place>/", addressing.add_recipient, name="add_recipient"),
+    path("recipient/", recipients.edit, name="notice_recipient"),
+    *(
+        path(f"export.{kind}", notices.export, {"kind": kind}, name=f"export_{kind}")
+        for kind in exports.CONTENT_TYPES
+    ),
+]
+
+urlpatterns = [
+    path("cases/<uuid:case_id>/", include(_CASE)),
+    path("findings/<uuid:finding_id>/", include(_FINDING)),
+    path("notices/<uuid:notice_id>/", include(_NOTICE)),
+    path("imports/<uuid:import_id>/", findings.preview, name="preview"),
+    path("packs/<uuid:pack_id>/approve/", packs.act, {"action": permission.approve}, name="approve_pack"),
+    path("packs/<uuid:pack_id>/revoke/", packs.act, {"action": permission.revoke}, name="revoke_pack"),
+    path("packs/<uuid:pack_id>/<int:part>.zip", packs.export, name="export_pack"),
+    path("worklist/", overview.work, name="worklist"),
+    path("reports/", overview.reports, name="reports"),
+    path("reports/export.xlsx", overview.export_report, name="export_report"),
+    path("recipients/", recipients.recipient_list, name="recipients"),
+    path("recipients/new/", recipients.edit, name="new_recipient"),
+    path("recipients/import/", recipients.import_file, name="import_recipients"),
+    path("recipients/export.csv", recipients.export, name="export_recipients"),
+    path("recipients/<uuid:recipient_id>/", recipients.edit, name="recipient"),
+    path("recipients/<uuid:recipient_id>/delete/", recipients.delete, name="delete_recipient"),
+    path("settings/notices/", settings.settings, name="settings"),
+    path("settings/templates/", settings.templates, name="templates"),
+    path("settings/templates/<slug:name>/", settings.template, name="template"),
+    path("settings/templates/<slug:name>/<slug:language>/", settings.template, name="template"),
+]
