@@ -16,7 +16,8 @@ x-app: &app
   cap_drop: [ALL]
   tmpfs: ["/tmp:mode=1777"]
   env_file: app.env
-  volumes: ["data:/data"]
+  environment: {PROTECTION_BACKUP_DIR: /backups}
+  volumes: ["data:/data", "${BACKUPS:-backups}:/backups"]
   networks: [queue, store]
   stop_grace_period: 30s
   depends_on:
@@ -26,6 +27,7 @@ x-app: &app
 x-crawler: &crawler
   <<: *app
   env_file: crawler.env
+  environment: {}
   volumes: []
   tmpfs: ["/tmp:mode=1777", "/data:mode=1777"]
   networks: [queue-crawl]
@@ -42,13 +44,12 @@ services:
   proxy:
     <<: *confined
     image: caddy:2.11
-    ports: ["80:80", "443:443", "${STAFF_ADDRESS:-127.0.0.1}:8443:8443"]
+    ports: ["80:80", "443:443"]
     environment:
       PUBLIC_HOST: ${PUBLIC_HOST:?Run protection make_secrets first}
-      CERTIFICATE: ${CERTIFICATE:-}
+      STAFF_NETWORKS: ${STAFF_NETWORKS:?List the networks that staff work from in .env}
+      TLS: ${TLS:-}
       PORTAL: web:8000
-      # Docker publishes this port on STAFF_ADDRESS alone.
-      STAFF_ADDRESS: 0.0.0.0
     volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "proxy:/data"]
     networks: [front]
     depends_on:
@@ -69,6 +70,7 @@ services:
     <<: *app
     command: [serve, --host, 0.0.0.0]
     environment:
+      PROTECTION_BACKUP_DIR: /backups
       PROTECTION_HOSTS: web
       PROTECTION_TRUSTED_PROXIES: ${FRONT_SUBNET:-172.30.8.0/24}
     networks: [front, queue, store, monitoring]
@@ -80,8 +82,6 @@ services:
   casework:
     <<: *app
     command: [worker, --queues, "interactive,casework"]
-    environment: {PROTECTION_BACKUP_DIR: /backups}
-    volumes: ["data:/data", "${BACKUPS:-backups}:/backups"]
     shm_size: 1gb
 
   analysis:
@@ -111,8 +111,14 @@ services:
   postgres:
     <<: *confined
     image: pgvector/pgvector:pg18
-    # A worker holds up to about twenty connections.
-    command: [postgres, -c, max_connections=400]
+    command:
+      - postgres
+      # A worker holds up to about twenty connections.
+      - --max_connections=400
+      # A machine that loses power in a transaction would otherwise keep its locks for two hours.
+      - --tcp_keepalives_idle=15
+      - --tcp_keepalives_interval=5
+      - --tcp_keepalives_count=3
     environment:
       POSTGRES_PASSWORD: ${POSTGRES_ADMIN_PASSWORD:?}
     ports: ["${SERVICES_ADDRESS:-127.0.0.1}:5432:5432"]
@@ -177,14 +183,11 @@ services:
     ports: ["${SERVICES_ADDRESS:-127.0.0.1}:8334:8334"]
     tmpfs: ["/data:size=${SCRATCH_RAM:-6g},mode=1777"]
     networks: [queue, queue-crawl]
-
-  # By itself SeaweedFS gives back the room of deleted objects only four times an hour.
-  scratch-compactor:
-    <<: *seaweed
-    entrypoint: [sh, -c]
-    command: ["while sleep 15; do wget -qO /dev/null 'http://127.0.0.1:9333/vol/vacuum?garbageThreshold=0.2'; done"]
-    init: true
-    network_mode: service:scratch
+    # The check also compacts. By itself SeaweedFS frees the room of deleted objects only a few times an hour.
+    healthcheck:
+      test: [CMD, wget, -qO, /dev/null, "http://127.0.0.1:9333/vol/vacuum?garbageThreshold=0.2"]
+      interval: 15s
+      start_period: 60s
 
   prometheus:
     <<: *confined

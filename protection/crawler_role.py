@@ -48,7 +48,7 @@ def exists() -> bool:
 
 
 def ensure() -> None:
-    """Makes the role if a password is set for it. Its rights follow the tables, also if it was made by hand."""
+    """Makes the role if a password is set for it. One made by hand is given its rights too."""
     if settings.CRAWLER_PASSWORD:
         _set_password()
     if exists():

@@ -51,7 +51,7 @@ def contents(host: str, master_keys: list[bytes]) -> dict[str, dict[str, str]]:
         "REDIS_URL": f"redis://crawler:{services['REDIS_CRAWLER_PASSWORD']}@redis:6379/0",
     }
     return {
-        ".env": {"PUBLIC_HOST": host} | services,
+        ".env": {"PUBLIC_HOST": host, "STAFF_NETWORKS": "127.0.0.1"} | services,
         "app.env": app | scratch,
         "crawler.env": crawler | scratch,
     }

@@ -143,6 +143,10 @@ class Postgres(Process):
         with suppress(psycopg.OperationalError), psycopg.connect(self.admin_url):
             return True
 
+    def make_empty_database(self, name):
+        with psycopg.connect(self.admin_url, autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {name} OWNER protection")
+
     def make_database(self):
         psql = [program("psql"), "--quiet", "--set=ON_ERROR_STOP=1", self.admin_url]
         subprocess.run(psql, input=_config("postgres", self._secrets), text=True, check=True)

@@ -13,12 +13,14 @@ from tests.production.installations import LEASE_SECONDS
 from tests.services import wait_for
 
 WAITING = "SELECT count(*) FROM crawl_media WHERE stage = 1"
-HELD = "SELECT count(*) FROM jobs_lease WHERE started_at IS NOT NULL AND stream = %s"
+HELD = "SELECT count(*) FROM jobs_lease WHERE stream = 'scan.images' AND started_at > %s"
 COPY = "copy-"
 
 
-def _wait_until_busy(cluster, stream):
-    wait_for(lambda: cluster.sql(HELD, stream) != [(0,)], f"a batch of {stream}", pause=0.01)
+def _open_and_await_a_batch(cluster, gallery):
+    ((now,),) = cluster.sql("SELECT now()")
+    gallery.open()
+    wait_for(lambda: cluster.sql(HELD, now) != [(0,)], "a batch of pictures to start", pause=0.01)
 
 
 def _assert_work_remains(cluster, gallery):
@@ -29,9 +31,8 @@ def _assert_work_remains(cluster, gallery):
 def kill_a_worker(cluster, gallery):
     """The victim is the only one running, so the batch in hand is certainly its own."""
     victim, other = cluster.workers
-    with other.frozen():
-        gallery.open()
-        _wait_until_busy(cluster, "scan.images")
+    with cluster.frozen(other):
+        _open_and_await_a_batch(cluster, gallery)
         victim.stop()
     _assert_work_remains(cluster, gallery)
     victim.start()
@@ -54,7 +55,7 @@ def flush_redis(cluster, gallery):
     """With the workers held still, a message is certain to be waiting there."""
     with cluster.services.redis.client() as client, _no_analysis(cluster):
         gallery.open()
-        wait_for(lambda: client.llen("gpu.image"), "a message to wait in Redis", pause=0.01)
+        wait_for(lambda: client.llen("gpu.image"), "a message to wait in Redis")
         client.flushall()
 
 
@@ -66,10 +67,10 @@ def restart_redis(cluster, gallery):
 
 
 def restart_postgres(cluster, gallery):
-    gallery.open()
-    _wait_until_busy(cluster, "scan.images")
+    _open_and_await_a_batch(cluster, gallery)
     cluster.services.postgres.stop()
     cluster.services.postgres.start()
+    cluster.connect()
 
 
 def empty_the_scratch_store(cluster, gallery):
@@ -103,7 +104,7 @@ def take_s3_down(cluster, gallery):
 @contextmanager
 def _no_analysis(cluster):
     first, second = cluster.workers
-    with first.frozen(), second.frozen():
+    with cluster.frozen(first), cluster.frozen(second):
         yield
 
 

@@ -5,7 +5,8 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+import time
+from contextlib import ExitStack, closing, contextmanager
 from urllib.parse import urlsplit
 
 import httpx
@@ -25,6 +26,7 @@ def environment(folder, settings):
     own = ("PROTECTION_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
     return {name: value for name, value in os.environ.items() if not name.startswith(own)} | {
         "PYTHONPATH": str(material.ROOT),
+        "PGAPPNAME": folder.name,
         "DJANGO_SETTINGS_MODULE": "protection.settings",
         "PROTECTION_DATA_DIR": str(folder / "data"),
         "PROTECTION_CACHE_DIR": str(material.CACHE / "prepared"),
@@ -32,6 +34,7 @@ def environment(folder, settings):
         "PROTECTION_ALLOWED_NETWORKS": "127.0.0.1/32",
         "PROTECTION_ANALYSERS": "1",
         "PROTECTION_CHROMIUM": "off",
+        "PROTECTION_HEALTH_FILE": str(folder / "healthy"),
         "PROTECTION_LEASE_SECONDS": str(LEASE_SECONDS),
         **settings,
     }
@@ -47,24 +50,16 @@ class Command(Process):
     def answers(self):
         return self._ready in self.log.read_text()
 
-    @contextmanager
-    def frozen(self):
-        self.running.send_signal(signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            self.running.send_signal(signal.SIGCONT)
-
 
 class Installation(ExitStack):
     """The portal alone is the embedded mode."""
 
-    def __init__(self, folder, settings):
+    def __init__(self, folder, settings, serve=("serve",)):
         super().__init__()
         self.folder, self.settings, self.port = folder, settings, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.processes = []
-        self.web = self.add("web", settings, ["serve", "--port", str(self.port)], "Portal:")
+        self.web = self.add("web", settings, [*serve, "--port", str(self.port)], "Portal:")
 
     def add(self, name, settings, arguments, ready):
         process = Command(self.folder / name, settings, arguments, ready)
@@ -119,11 +114,11 @@ class Installation(ExitStack):
         self.api.post("/api/v1/sources/", json=terms).raise_for_status()
 
     def wait_until_scanned(self, count):
-        def done():
-            status = self.status()
-            return status["scanned"] >= count and not status["pending"]
-
-        wait_for(done, f"{count} pictures to be scanned", CRAWL_SECONDS, pause=0.5)
+        deadline = time.monotonic() + CRAWL_SECONDS
+        while (status := self.status())["scanned"] < count or status["pending"]:
+            assert time.monotonic() < deadline, f"gave up waiting for {count} pictures: {status}"
+            # Asking costs time too, so it is done seldom while much is left.
+            time.sleep(0.5 + max(0, count - status["scanned"]) / 200)
 
     def candidates(self):
         """Without what differs from run to run: ids, times and the site's port."""
@@ -148,15 +143,37 @@ class Cluster(Installation):
         app = services.settings["app.env"]
         super().__init__(folder, app)
         self.services = services
+        self.connect()
         self.scheduler = self.add("scheduler", app, ["scheduler"], "Scheduling")
         queues = ["worker", "--queues", "interactive,casework,gpu.image,gpu.video"]
         self.workers = [self.add(f"worker-{number}", app, queues, "Working on") for number in (1, 2)]
         self.crawler = self.add("crawler", services.settings["crawler.env"], ["worker"], "Working on")
 
     def sql(self, statement, *values):
-        with psycopg.connect(self.settings["DATABASE_URL"], autocommit=True) as connection:
-            cursor = connection.execute(statement, values or None)
-            return cursor.fetchall() if cursor.description else None
+        cursor = self._database.execute(statement, values or None)
+        return cursor.fetchall() if cursor.description else None
+
+    def connect(self):
+        self._database = self.enter_context(closing(psycopg.connect(self.settings["DATABASE_URL"], autocommit=True)))
+
+    @contextmanager
+    def frozen(self, worker):
+        """Holds a process still, at a moment when it has no lock that the others would wait for."""
+        locking = "SELECT 1 FROM pg_stat_activity WHERE application_name = %s AND xact_start IS NOT NULL"
+
+        def caught():
+            worker.running.send_signal(signal.SIGSTOP)
+            time.sleep(0.1)  # for a statement that is on its way
+            if self.sql(locking, worker.folder.name):
+                worker.running.send_signal(signal.SIGCONT)
+                return False
+            return True
+
+        wait_for(caught, "a moment between transactions")
+        try:
+            yield
+        finally:
+            worker.running.send_signal(signal.SIGCONT)
 
     def forget_the_crawl(self):
         """Leaves the clients and the audit log, so that the same processes can search afresh."""

@@ -1,4 +1,4 @@
-"""Whatever fails during a crawl, it ends with the candidates of an undisturbed one and a whole audit chain."""
+"""Whatever fails, a crawl ends with the candidates of an undisturbed one and a whole audit chain."""
 
 import pytest
 
