@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from cases import minors
 from cases.access import changed, locked_for
 from cases.models import Case, MinorStop
 from matching import watchlist
+from matching.crawl import sources
 from matching.vision.copies import Fingerprint
 from protection.jobs import dispatch
 from protection.refusals import Conflict, Refused
@@ -92,6 +94,9 @@ def open_all(case: Case, locations: Iterable[Location]) -> tuple[list[Finding], 
         schedule.check_soon(revived)
     Finding.objects.bulk_create(new, batch_size=500)
     dispatch.wake(schedule.STREAM)
+    for url in {hosts.host_of(row.page_url): row.page_url for row in new if not row.stopped}.values():
+        # Afterwards, because the crawl's lock must never be taken after the audit log's.
+        transaction.on_commit(partial(sources.propose_source, url))
     return [known[key] for key in wanted], len(new) + len(revived)
 
 

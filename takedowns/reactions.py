@@ -10,12 +10,11 @@ from cases import consent, minors
 from cases.access import Anyone
 from cases.models import Case, ConsentKind, MinorStop
 from matching import watchlist
-from matching.crawl import sources
 from matching.crawl.extraction import normalise
 from matching.hooks import Confirmation
 from protection.refusals import Conflict
 from protection.staff.models import Staff
-from takedowns import evidence, findings, hosts
+from takedowns import evidence, findings
 from takedowns.checks import schedule
 from takedowns.checks.memory import Memory
 from takedowns.findings import Location
@@ -33,8 +32,6 @@ def confirmed(case: Case, confirmations: list[Confirmation], actor: Staff) -> No
             for each in confirmations
         ),
     )
-    for url in {hosts.host_of(each.page_url): each.page_url for each in confirmations}.values():
-        sources.propose_source(url)
 
 
 def unconfirmed(case: Case, candidate_id: UUID, actor: Staff) -> None:
