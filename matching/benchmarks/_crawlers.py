@@ -49,15 +49,24 @@ def _prepared(url: str) -> Callable[[], None]:
     return crawl
 
 
+def _processes() -> list[psutil.Process]:
+    """This one, and those that parse its pages."""
+    return [psutil.Process(), *psutil.Process().children()]
+
+
+def _cpu_seconds() -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in _processes())
+
+
 def protection(url: str) -> dict[str, Any]:
     crawl = _prepared(url)
     from matching.crawl.models import Media, Page
 
-    began = time.perf_counter()
+    began, used = time.perf_counter(), _cpu_seconds()
     crawl()
-    seconds = time.perf_counter() - began
+    seconds, cpu = time.perf_counter() - began, _cpu_seconds() - used
     pages = Page.objects.filter(has_content=True).count()
-    return {"seconds": seconds, "pages": pages, "pictures": Media.objects.count()}
+    return {"seconds": seconds, "cpu": cpu, "pages": pages, "pictures": Media.objects.count()}
 
 
 def growth(url: str, until: str) -> dict[str, Any]:
@@ -70,7 +79,8 @@ def growth(url: str, until: str) -> dict[str, Any]:
         time.sleep(0.01)
         pages, known, media = Source.objects.values_list("requests", "pages_known", "media_found").get()
         if not samples or pages != samples[-1]["pages"]:
-            cpu, memory = time.process_time() - time.thread_time(), psutil.Process().memory_info().rss
+            memory = sum(process.memory_info().rss for process in _processes())
+            cpu = _cpu_seconds() - time.thread_time()
             samples.append({"pages": pages, "known": known + media, "cpu": cpu, "memory": memory})
     return {"samples": samples}
 
@@ -86,7 +96,7 @@ def scrapy(url: str) -> dict[str, Any]:
         start_urls = [url]
 
         def parse(self, response: Any, **_: Any) -> Iterator[Any]:
-            times.append(time.perf_counter())
+            times.append((time.perf_counter(), time.process_time()))
             pages.add(response.url)
             pictures.update(map(response.urljoin, response.css("img::attr(src)").getall()))
             yield from response.follow_all(css="a")
@@ -95,7 +105,8 @@ def scrapy(url: str) -> dict[str, Any]:
     process = CrawlerProcess(quiet | {"DOWNLOAD_DELAY": 0, "CONCURRENT_REQUESTS_PER_DOMAIN": 16})
     process.crawl(Gallery)
     process.start()
-    return {"seconds": times[-1] - times[0], "pages": len(pages), "pictures": len(pictures)}
+    seconds, cpu = (last - first for first, last in zip(times[0], times[-1], strict=True))
+    return {"seconds": seconds, "cpu": cpu, "pages": len(pages), "pictures": len(pictures)}
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def _beside_scrapy(options: Options) -> list[Comparison]:
     if not find_spec("scrapy"):
         options.progress("Scrapy is not installed, so there is no baseline. Install the `benchmark` extra.")
         return []
-    rates: dict[str, list[float]] = {"protection": [], "scrapy": []}
+    rates: dict[str, list[dict[str, float]]] = {"protection": [], "scrapy": []}
     with serving(PAGES) as url:
         for turn in range(ROUNDS if options.full else 1):
             for name, results in rates.items():
@@ -41,9 +41,14 @@ def _beside_scrapy(options: Options) -> list[Comparison]:
                 result = _in_own_process(name, url)
                 if (result["pages"], result["pictures"]) != (PAGES, PAGES * _crawlers.PICTURES_A_PAGE):
                     raise RuntimeError(f"{name} did not read the whole site: {result}")
-                results.append(PAGES / result["seconds"])
-    ours, theirs = map(statistics.median, rates.values())
-    return [Comparison("Crawl: pages", "pages/s", ours, theirs, "Scrapy", f"{PAGES:,} pages, one core")]
+                results.append(result)
+    comparisons = []
+    for clock, unit in (("seconds", "pages/s"), ("cpu", "pages/CPU s")):
+        ours, theirs = (statistics.median(PAGES / run[clock] for run in runs) for runs in rates.values())
+        comparisons.append(
+            Comparison("Crawl: pages", unit, ours, theirs, "Scrapy", f"{PAGES:,} pages, one core")
+        )
+    return comparisons
 
 
 def _as_it_grows(options: Options) -> list[Comparison]:
