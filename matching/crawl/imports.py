@@ -34,7 +34,7 @@ COLUMNS = {
     "reason": ["note", "notes", "why", "理由", "備考", "メモ"],
     "requests_per_second": ["rate", "rps", "毎秒のリクエスト数", "頻度"],
 }
-_NUMBER = re.compile(r"\d{1,4}(?:\.\d+)?|\.\d+|0,\d+|\d{1,3},\d{1,2}")
+_NUMBER = re.compile(r"\d{1,4}(?:\.\d+)?(?:[eE][+-]?\d\d?)?|\.\d+|0,\d+|\d{1,3},\d{1,2}")
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def to_do(staff: Staff) -> list[ToDo]:
 def report(source: Source) -> Report:
     pages, media = Page.objects.filter(source=source), Media.objects.filter(source=source)
     page_counts = pages.aggregate(
-        pages_read=Count("fetched_at"),
+        pages_read=Count("fetched_at", filter=Q(problem="")),
         pages_waiting=Count("due_at"),
         pages_with_media=Count("pk", filter=Q(has_content=True)),
     )

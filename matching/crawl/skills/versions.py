@@ -19,6 +19,7 @@ from matching.crawl.pacing import Postponed
 from matching.crawl.scratch import Lost
 from protection.audit import chain as audit
 from protection.jobs import ledger
+from protection.jobs.models import Job, Lease
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
@@ -28,6 +29,7 @@ from .trials import Trial
 
 AUTHORS = (Role.CASEWORKER, Role.ADMIN)
 State = Skill.State
+TURN_SECONDS = 60
 
 
 def try_out(source: Source, language: str, code: str, page_url: str, *, actor: Staff) -> Trial:
@@ -77,6 +79,8 @@ def write_with_model(run: ledger.Run, source_id: str) -> None:
     source = Source.objects.filter(pk=source_id, state=Source.State.ACTIVE).first()
     if source is None or not settings.SKILL_MODEL_URL:
         return
+    if not _is_first_in_line(run):
+        raise ledger.Later(TURN_SECONDS)
     try:
         if not endpoint.calls_left():
             raise endpoint.CapReached
@@ -103,6 +107,13 @@ def write_with_model(run: ledger.Run, source_id: str) -> None:
             by_model=True,
             tries=draft.tries,
         )
+
+
+def _is_first_in_line(run: ledger.Run) -> bool:
+    """A model takes minutes, so sources ask it in turn, and the other crawl workers go on crawling."""
+    writing_now = Job.objects.filter(name=upkeep.WRITE_JOB).values("lease")
+    started = Lease.objects.filter(pk__in=writing_now, started_at__isnull=False).order_by("started_at", "pk")
+    return started.values_list("pk", flat=True).first() == run.batch.lease
 
 
 def approve(skill: Skill, *, actor: Staff) -> None:

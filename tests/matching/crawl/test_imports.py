@@ -15,11 +15,12 @@ EXPECTED = [Listed("https://a.test/", "相談者から", 0.5), Listed("https://b
     [
         tables.to_csv(["url", "reason", "rate"], ROWS),
         tables.to_xlsx([tables.Sheet("Sites", ["URL", "理由", "頻度"], ROWS)]),
+        "url,reason,rate\na.test,相談者から,5E-01\nb.test/x,,1E+00\n".encode(),
         "一覧\r\n\r\n理由;頻度;URL\r\n相談者から;0,5;https://a.test\r\n;;ｂ．ｔｅｓｔ／ｘ\r\n".encode(
             "cp932"
         ),
     ],
-    ids=["csv", "xlsx", "as saved in Japan"],
+    ids=["csv", "xlsx", "exponents", "as saved in Japan"],
 )
 def test_a_table_reads_the_same_however_it_was_saved(data):
     assert imports.read(data) == EXPECTED

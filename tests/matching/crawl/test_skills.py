@@ -1,11 +1,13 @@
 import base64
 import json
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from matching.crawl.models import Skill
 from matching.crawl.skills import sandbox, upkeep, versions
-from protection.jobs.models import Job
+from protection.jobs.models import Job, Lease
 from protection.refusals import Conflict, Forbidden, Refused
 from tests.matching.crawl.crawling import crawl, fetched, picture, scan_again, settle
 from tests.sites import Reply, Site, page
@@ -81,6 +83,14 @@ def test_the_daily_cap_puts_the_work_off(db, hidden, model, settings):
     crawl(hidden.url())
     assert (len(model.requests), Skill.objects.count()) == (1, 0)
     assert Job.objects.get(name=upkeep.WRITE_JOB).died_at is None
+
+
+def test_while_one_source_has_the_model_another_waits_without_holding_a_worker(db, hidden, model):
+    now = timezone.now()
+    lease = Lease.objects.create(stream="jobs.crawl", started_at=now, expires_at=now + timedelta(hours=1))
+    Job.objects.create(name=upkeep.WRITE_JOB, queue="crawl", lease=lease.pk, due_at=None)
+    crawl(hidden.url())
+    assert model.requests == [] and Job.objects.get(name=upkeep.WRITE_JOB, lease=None).due_at > timezone.now()
 
 
 def test_no_model_is_called_until_one_is_configured(hidden, supervisor):
