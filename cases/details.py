@@ -8,15 +8,16 @@ from cases.models import Case, PhotoReason, PhotoState
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 
-EDITABLE = ("display_name", "contact", "language", "urgent", "look_alike")
+EDITABLE = ("display_name", "contact", "language", "urgent", "look_alike", "age_in_doubt")
+# Anybody may add one of these safeguards, but not take it away.
+SAFEGUARDS = ("look_alike", "age_in_doubt")
 
 
 @transaction.atomic
 def edit(case: Case, *, actor: Staff, **values: str | bool) -> Case:
     case = locked_for(case, actor)
     fields = [name for name in EDITABLE if name in values and values[name] != getattr(case, name)]
-    if "look_alike" in fields and case.look_alike:
-        # Anybody may add this safeguard, but not take it away.
+    if any(name in fields and getattr(case, name) for name in SAFEGUARDS):
         require_role(actor, Role.SUPERVISOR)
     for name in fields:
         setattr(case, name, values[name])
@@ -27,7 +28,8 @@ def edit(case: Case, *, actor: Staff, **values: str | bool) -> Case:
             crops.update(state=PhotoState.REJECTED, reason=PhotoReason.LEFT_OUT)
         hooks.search_changed(case)
     if fields:
-        changed("case.edited", case, actor, fields=fields, urgent=case.urgent, look_alike=case.look_alike)
+        flags = {name: getattr(case, name) for name in ("urgent", *SAFEGUARDS)}
+        changed("case.edited", case, actor, fields=fields, **flags)
     return case
 
 

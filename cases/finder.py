@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -66,7 +66,9 @@ def _has_lapsed(_staff: Staff) -> Q:
 
 _STOPS = MinorStop.objects.filter(lifted_at=None)
 NEEDS = {
-    "urgent_triage": Need(_("Urgent new intakes"), lambda staff: Q(state=CaseState.NEW, urgent=True), True),
+    "urgent_triage": Need(
+        _("New intakes with threats or blackmail"), lambda staff: Q(state=CaseState.NEW, urgent=True), True
+    ),
     "referral": Need(
         _("Possible minors to report to a hotline"), lambda staff: _has(_STOPS.filter(referred_at=None)), True
     ),
@@ -124,7 +126,7 @@ def _matching(cases: QuerySet[Case], text: str) -> list[object]:
 def find(
     staff: Staff, *, text: str = "", state: str = "", need: str = "", mine: bool = False
 ) -> QuerySet[Case]:
-    """`state` is a state or one of `STATE_GROUPS`. Urgent cases come first, then the newest."""
+    """`state` is a state or one of `STATE_GROUPS`. Urgent cases come first, and ended ones last."""
     cases = Case.objects.visible_to(staff)
     if state:
         cases = cases.filter(state__in=STATE_GROUPS.get(state, [state]))
@@ -134,4 +136,6 @@ def find(
         cases = cases.filter(assignees=staff)
     if text:
         cases = cases.filter(pk__in=_matching(cases, text))
-    return cases.order_by("-urgent", "-created_at", "pk").prefetch_related("assignees")
+    return cases.order_by(
+        F("ended_at").desc(nulls_first=True), "-urgent", "-created_at", "pk"
+    ).prefetch_related("assignees")

@@ -27,6 +27,7 @@ def register(
     language: str = "en",
     contact: str = "",
     urgent: bool = False,
+    age_in_doubt: bool = False,
 ) -> Case:
     """Opens a case for a client whom the actor is talking to, so it needs no triage."""
     require_role(actor, Role.CASEWORKER)
@@ -44,6 +45,7 @@ def register(
         story="",
         language=language,
         urgent=urgent,
+        age_in_doubt=age_in_doubt,
     )
     case.assignees.add(actor)
     kinds = sorted(set(consents))

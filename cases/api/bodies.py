@@ -31,6 +31,7 @@ class NewCaseSerializer(s.Serializer):
     language = s.ChoiceField(settings.LANGUAGES, default=settings.LANGUAGE_CODE)
     contact = s.CharField(required=False, allow_blank=True, max_length=MAX_TEXT)
     urgent = s.BooleanField(required=False)
+    age_in_doubt = s.BooleanField(required=False, help_text="Some images may be from before the age of 18.")
 
 
 class CaseChangeSerializer(s.Serializer):
@@ -40,6 +41,7 @@ class CaseChangeSerializer(s.Serializer):
     # Null leaves a flag as it is. A form post that omitted it would otherwise clear it.
     urgent = s.BooleanField(required=False, allow_null=True)
     look_alike = s.BooleanField(required=False, allow_null=True)
+    age_in_doubt = s.BooleanField(required=False, allow_null=True)
 
 
 class WithdrawalSerializer(s.Serializer):

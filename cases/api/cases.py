@@ -27,7 +27,7 @@ class Cases(ApiView):
 
     @extend_schema(parameters=[bodies.CaseQuerySerializer], responses=answers.CaseRowSerializer(many=True))
     def get(self, request: Request) -> Response:
-        """Urgent cases first, then the newest."""
+        """Urgent cases first, then the newest, then those that have ended."""
         query = bodies.CaseQuerySerializer(data=request.query_params)
         query.is_valid(raise_exception=True)
         rows = self.paginate_queryset(finder.find(self.actor, **query.validated_data)) or []
@@ -50,7 +50,7 @@ class OneCase(CaseView):
 
     @extend_schema(request=bodies.CaseChangeSerializer, responses=answers.CaseSerializer)
     def patch(self, request: Request, **_ids: Any) -> Response:
-        """Only a supervisor can clear `look_alike`."""
+        """Only a supervisor can clear `look_alike` or `age_in_doubt`."""
         case, body = self.case, self.parse(bodies.CaseChangeSerializer)
         values = {name: value for name, value in body.items() if value is not None}
         return Response(answers.CaseSerializer(details.edit(case, actor=self.actor, **values)).data)

@@ -60,9 +60,18 @@ class _Details(forms.Form):
     contact = Text(label=_("How it is safe to make contact"), required=False, rows=3)
     language = Radios(label=_("The client’s language"), choices=settings.LANGUAGES)
     urgent = forms.BooleanField(label=_("Urgent: there are threats or blackmail"), required=False)
+    age_in_doubt = forms.BooleanField(
+        label=_("Some images are, or may be, from before the client was 18"),
+        help_text=_(
+            "Their addresses are then held back for you, and reviewers are warned. "
+            "Only a supervisor can undo this."
+        ),
+        required=False,
+    )
 
 
 class RegisterForm(_Details):
+    field_order = ["display_name", "contact", "language", "adult", "age_in_doubt"]
     adult = forms.BooleanField(label=_("The client is 18 or over"), required=False)
     consents = forms.MultipleChoiceField(
         label=_("What the client agreed to"),
@@ -110,7 +119,7 @@ class NoteForm(forms.Form):
 class ReminderForm(forms.Form):
     prefix = "reminder"
     text = Line(label=_("What to do"))
-    due_on = forms.DateField(label=_("When"), widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+    due_on = forms.DateField(label=_("Due on"), widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
 
 
 class ReferralForm(forms.Form):

@@ -10,16 +10,18 @@ from django.utils.translation import gettext as _
 from protection.refusals import Conflict, Refused
 
 API_PREFIX = "/api/"
+CLIENT_PREFIXES = ("/intake/", "/status/")
 DEADLOCK = "40P01"
 
 
 def respond(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
     if request.path.startswith(API_PREFIX):
         return JsonResponse({"code": code, "detail": detail}, status=status)
+    template = "client/error.html" if request.path.startswith(CLIENT_PREFIXES) else "error.html"
     if status >= 500 or not hasattr(request, "user"):
         # The usual frame reads the database and the session, which may be what failed.
-        return HttpResponse(render_to_string("error.html", {"detail": detail}), status=status)
-    return render(request, "error.html", {"detail": detail}, status=status)
+        return HttpResponse(render_to_string(template, {"detail": detail}), status=status)
+    return render(request, template, {"detail": detail}, status=status)
 
 
 def as_refusal(error: Exception) -> Refused | None:

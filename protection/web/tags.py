@@ -1,11 +1,16 @@
 """Template filters that every page has."""
 
+import re
 from datetime import datetime
 
 from django import template
 from django.utils import formats, timezone
+from django.utils.html import format_html, format_html_join, urlize
+from django.utils.safestring import SafeString, mark_safe
 
 register = template.Library()
+
+_PHONE = re.compile(r"(?<![^\s:：(（])(\+?\d{1,4}(?:-\d{2,4}){2,3})(?![-/.\w])", re.ASCII)
 
 
 @register.filter
@@ -19,3 +24,22 @@ def has_role(user: object, roles: str) -> bool:
 def moment(value: datetime | None) -> str:
     """A date and time in the organisation's time zone, in an order that no reader can mistake."""
     return formats.date_format(timezone.localtime(value), "Y-m-d H:i") if value else "—"
+
+
+def _contact(line: str) -> SafeString:
+    parts = [
+        format_html('<a class="nowrap" href="tel:{0}">{0}</a>', part)
+        if odd % 2
+        else urlize(part, autoescape=True)
+        for odd, part in enumerate(_PHONE.split(line))
+    ]
+    return mark_safe("".join(parts))
+
+
+@register.filter
+def contacts(text: str) -> SafeString:
+    """One service a line, with its web address or phone number as a link."""
+    rows = format_html_join(
+        "", "<li>{}</li>", ([_contact(line)] for line in text.splitlines() if line.strip())
+    )
+    return format_html('<ul class="rows">{}</ul>', rows)

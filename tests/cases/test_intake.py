@@ -13,6 +13,7 @@ from cases.models import Case, Draft
 from protection.demo.people import portrait
 from protection.jobs.models import Job
 from protection.vault import keys
+from protection.web.tags import contacts
 from tests.cases.checks import everything_stored
 
 pytestmark = pytest.mark.django_db
@@ -134,3 +135,14 @@ def test_one_address_cannot_start_drafts_without_end(monkeypatch):
         302,
         429,
     ]
+
+
+def test_an_error_page_keeps_the_quick_exit(client):
+    answer = client.get("/intake/nowhere/")
+    assert answer.status_code == 404 and "/intake/leave/" in answer.text
+
+
+def test_crisis_lines_become_links_and_stay_text():
+    drawn = contacts("<b>Desk</b>：0120-279-338\n\nhttps://example.org/2024-01-02")
+    assert "&lt;b&gt;" in drawn and drawn.count("<li>") == 2
+    assert re.findall('href="(.*?)"', drawn) == ["tel:0120-279-338", "https://example.org/2024-01-02"]

@@ -10,6 +10,7 @@ from protection.jobs.models import Job
 from protection.staff.hooks import account_disabled
 from tests.cases.builders import approved_case, new_case, submitted_case, verified_case
 from tests.cases.checks import refused
+from tests.ledger import drain
 from tests.staff import make_staff
 
 
@@ -80,7 +81,7 @@ def test_a_disabled_accounts_cases_go_to_the_supervisors(caseworker, supervisor)
     assert list(case.assignees.all()) == [supervisor]
 
 
-def test_an_urgent_intake_goes_to_those_on_duty_and_alerts_them(caseworker, supervisor, settings):
+def test_an_urgent_intake_goes_to_those_on_duty_and_alerts_them(caseworker, supervisor, settings, mailoutbox):
     settings.EMAIL_HOST = "localhost"
     make_staff("caseworker")
     type(caseworker).objects.update(email="staff@example.org")
@@ -91,6 +92,9 @@ def test_an_urgent_intake_goes_to_those_on_duty_and_alerts_them(caseworker, supe
     alerted = {job.arguments["staff_id"] for job in Job.objects.filter(name="staff.alert", case_id=case.pk)}
     assert case.urgent and list(case.assignees.all()) == [caseworker]
     assert alerted == {str(caseworker.pk), str(supervisor.pk)}
+    drain("jobs.casework")
+    texts = [mail.message().as_string() for mail in mailoutbox]
+    assert len(texts) == 2 and all(str(case.pk) in text and case.display_name not in text for text in texts)
 
 
 @pytest.mark.parametrize("typed", ["そうだんしゃ", "ｿｳﾀﾞﾝ", "シャa", "シャ　Ａ"])
@@ -117,3 +121,10 @@ def test_today_counts_what_each_person_can_act_on(caseworker, supervisor, admin,
         assert needs(supervisor) == {"messages": 1, "reminders": 1, "approval": 1, "urgent_triage": 1}
     assert needs(admin) == {}
     assert list(finder.find(supervisor, need="approval")) == [case]
+
+
+def test_an_urgent_case_leaves_the_top_of_the_list_when_it_ends(caseworker):
+    urgent, calm = new_case(caseworker, urgent=True), new_case(caseworker)
+    assert list(finder.find(caseworker)) == [urgent, calm]
+    lifecycle.close(urgent, actor=caseworker)
+    assert list(finder.find(caseworker)) == [calm, urgent]

@@ -97,3 +97,12 @@ def test_lifting_one_stop_leaves_another_on_the_same_url(caseworker, supervisor)
     stop, _other = (minors.stop(new_case(caseworker), [ONE], actor=caseworker) for _ in range(2))
     minors.lift(minors.propose_lift(stop, "Dated.", actor=caseworker), actor=supervisor)
     assert minors.stopped_among([ONE]) == {ONE}
+
+
+def test_a_doubt_about_age_holds_addresses_back_until_a_supervisor_clears_it(caseworker, supervisor):
+    case = new_case(caseworker, age_in_doubt=True)
+    addresses.add(case, [ONE], actor=Actor.CLIENT)
+    assert addresses.held(case).count() == 1
+    with refused("role_needed"):
+        details.edit(case, actor=caseworker, age_in_doubt=False)
+    assert not details.edit(case, actor=supervisor, age_in_doubt=False).age_in_doubt

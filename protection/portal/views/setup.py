@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -68,5 +69,9 @@ def key_copy(request: StaffRequest) -> HttpResponse:
             messages.success(request, _("The copy is right. Keep it safe, and apart from the backups."))
             return redirect("portal:today")
     place = "PROTECTION_MASTER_KEY" if settings.MASTER_KEY else settings.MASTER_KEY_FILE
-    page = {"heading": _("Test a copy of the master key"), "button": _("Test the copy")}
+    page = {
+        "heading": _("Test a copy of the master key"),
+        "button": _("Test the copy"),
+        "back": reverse("portal:settings"),
+    }
     return render(request, "portal/key_copy.html", {"form": form, "place": place, **page})

@@ -27,11 +27,9 @@ def today(request: StaffRequest) -> HttpResponse:
     context: dict[str, object] = {"to_do": _to_do(staff)}
     if staff.has_role(Role.SUPERVISOR):
         context["promotions"] = staff.unread_promotions.select_related("subject").order_by("at")
-    if request.htmx:
-        return render(request, "portal/waiting.html", context)
     if staff.has_role(Role.ADMIN) and not settings.PRACTICE:
         steps = checklist.steps(staff)
         context["steps"] = [] if all(step.done for step in steps) else steps
     elif staff.has_role(Role.CASEWORKER):
         context["alone"] = not checklist.can_approve(Staff.holding(Role.CASEWORKER))
-    return render(request, "portal/today.html", context)
+    return render(request, "portal/waiting.html" if request.htmx else "portal/today.html", context)
