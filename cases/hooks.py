@@ -66,7 +66,7 @@ export: Hook[[Case], dict[str, bytes]] = Hook()
 summary: Hook[[Case], list[Figure]] = Hook()
 panels: Hook[[HttpRequest, Case], Panel | None] = Hook()
 # Asked only while the case is being worked on.
-next_step: Hook[[Case], Step | None] = Hook()
+next_step: Hook[[Case, Staff], Step | None] = Hook()
 to_do: Hook[[Staff], list[ToDo]] = Hook()
 
 # URLs from the client, once staff have accepted the intake and nothing suggests a minor.

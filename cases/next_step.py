@@ -107,6 +107,7 @@ def _towards_removal(case: Case) -> Step:
 def for_case(case: Case, staff: Staff) -> Step:
     if step := _pressing(case) or _requests(case, staff):
         return step
-    steps = filter(None, [_towards_search(case, staff), *hooks.next_step(case), _towards_removal(case)])
+    steps = filter(None, [_towards_search(case, staff), *hooks.next_step(case, staff)])
     # The earliest, but waiting for a colleague must not hide what this person can do meanwhile.
-    return min(steps, key=lambda step: (not step.pressing, not step.url))
+    first = min(steps, key=lambda step: (not step.pressing, not step.url), default=None)
+    return first or _towards_removal(case)

@@ -50,7 +50,7 @@ def panel(request: HttpRequest, case: Case) -> Panel:
     return Panel(PANEL_ORDER, _("Search"), render_to_string("matching/panel.html", context))
 
 
-def next_step(case: Case) -> Step | None:
+def next_step(case: Case, staff: Staff) -> Step | None:
     if case.candidates.filter(state__in=TO_LOOK_AT).exists():
         url = f"{reverse('matching:review')}?case={case.pk}"
         return Step(_("The search has found candidates that nobody has decided on."), _("Review now"), url)

@@ -1,16 +1,17 @@
 """What surrounds every page: the menu and the banners."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 from django.utils.translation import gettext_lazy as _
 
 from protection.hooks import Hook
 from protection.staff.models import Staff
+from protection.staff.roles import Role
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -38,15 +39,16 @@ class Link:
     current: bool
 
 
+@cache
+def _page(name: str) -> tuple[str, tuple[Role, ...]]:
+    url = reverse(name)
+    return url, getattr(resolve(url).func, "roles", ())
+
+
 def url_for(user: object, name: str) -> str | None:
     """None unless this person's roles open the page."""
-    try:
-        url = reverse(name)
-    except NoReverseMatch:
-        return None
-    return (
-        url if isinstance(user, Staff) and user.has_role(*getattr(resolve(url).func, "roles", ())) else None
-    )
+    url, roles = _page(name)
+    return url if isinstance(user, Staff) and user.has_role(*roles) else None
 
 
 def links_for(request: HttpRequest, entries: list[tuple[str, Any]]) -> list[Link]:

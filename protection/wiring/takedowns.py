@@ -3,7 +3,7 @@
 from cases import hooks as cases
 from cases import timeline
 from matching import hooks as matching
-from takedowns import casework, reactions
+from takedowns import casework, next_step, reactions
 
 
 def connect() -> None:
@@ -14,6 +14,7 @@ def connect() -> None:
     cases.work_stopped.connect(reactions.work_stopped)
     cases.work_resumed.connect(reactions.work_resumed)
     cases.hold_released.connect(reactions.work_stopped)
+    cases.next_step.connect(next_step.for_case)
     cases.erasing.connect(reactions.erasing)
     cases.minor_stopped.connect(reactions.minor_stopped)
     cases.minor_lifted.connect(reactions.minor_lifted)

@@ -23,7 +23,8 @@ def test_a_request_sent_from_a_phone_without_javascript_is_checked_and_approved(
         press(phone, "Continue")
     phone.get_by_label("Do not contact me").check()
     press(phone, "Continue")
-    phone.get_by_label("Searching with photos of the face").check()
+    for consent in ("Searching with photos of the face", "Sending removal requests"):
+        phone.get_by_label(consent).check()
     press(phone, "Continue")
     phone.set_input_files(
         "[type=file]", {"name": "me.jpg", "mimeType": "image/jpeg", "buffer": portrait(1, 0)}

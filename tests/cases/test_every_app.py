@@ -19,6 +19,7 @@ from protection.audit import chain as audit
 from protection.backup import rows
 from protection.demo.people import portrait
 from protection.organisation.models import Organisation
+from protection.portal.models import Milestone
 from protection.vault import fields, files, keys, master
 from takedowns.models import NoticeState
 from takedowns.notices import drafts
@@ -50,6 +51,11 @@ def tables_that_know(case):
     return {model._meta.label for model in models if model.objects.filter(case_id=case.pk).exists()}
 
 
+def every_row():
+    tables = [model for model in rows.tables(apps) if model._meta.app_label != "audit"]
+    return {model: list(model._base_manager.order_by("pk").values_list()) for model in tables}
+
+
 def every_sealed_value():
     """Opened, so a value that its key no longer opens raises."""
     keys.clear_cache()
@@ -64,6 +70,9 @@ def every_sealed_value():
 
 def test_withdrawal_stops_every_app_and_erasure_leaves_only_the_log(world, case):
     assert next_step.for_case(case, world.caseworker).url == f"/review/?case={case.pk}"
+    decisions.decide(other := world.candidate(case, "b"), Decision.LEAVE, actor=world.caseworker)
+    assert next_step.for_case(case, world.caseworker).text == "A notice needs you: Approved, to send"
+    decisions.undo(other, actor=world.caseworker)
     story = [event.text for event in timeline.events(timeline.entries(case))]
     assert story[:2] == ["A notice was approved", "A candidate was confirmed"]
     with zipfile.ZipFile(io.BytesIO(export.archive(case, actor=world.caseworker))) as copy:
@@ -115,11 +124,14 @@ def test_work_goes_on_after_a_rotation_a_backup_and_a_restore(world, case, setti
     waiting = world.candidate(case, "b")
     before = every_sealed_value(), pictures.picture(waiting), sorted(files.names(case.pk))
     call_command("rotate_keys")
+    Milestone.objects.bulk_create(Milestone(name=number) for number in range(rows.BATCH + 1))
+    stored, entries = every_row(), audit.verify().entries
     call_command("backup", tmp_path / "all.backup")
     call_command("flush", interactive=False)
     files.delete_all(case.pk)
 
     call_command("restore", tmp_path / "all.backup")
+    assert every_row() == stored and audit.verify() == audit.Verdict(entries + 1)
     assert (every_sealed_value(), pictures.picture(waiting), sorted(files.names(case.pk))) == before
     decisions.decide(waiting, Decision.REMOVE, actor=world.caseworker)
     drain()

@@ -8,7 +8,6 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
 
@@ -16,7 +15,7 @@ from cases import erasure
 from cases.models import Case
 from protection import installation
 from protection.audit import chain as audit
-from protection.backup import archive, making, nightly, restoring, rows
+from protection.backup import archive, making, nightly, restoring
 from protection.backup.manifest import Manifest
 from protection.jobs import ledger
 from protection.portal.models import Milestone
@@ -24,7 +23,7 @@ from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.vault import cipher, erasures, files, keys, master
 from tests.ledger import drain, race
-from tests.staff import make_staff, portal_as
+from tests.staff import portal_as
 
 pytestmark = pytest.mark.django_db(transaction=True)
 MARKER = "marker-相談者"
@@ -53,28 +52,6 @@ def new_case():
 def lose_the_database():
     call_command("flush", interactive=False)
     keys.clear_cache()
-
-
-def everything():
-    tables = [model for model in rows.tables(apps) if model._meta.app_label != "audit"]
-    return {model: list(model._base_manager.order_by("pk").values_list()) for model in tables}
-
-
-def test_restore_brings_back_every_row_and_file_and_the_chain_goes_on(file, supervisor):
-    case, photo = new_case()
-    case.assignees.add(supervisor)
-    Milestone.objects.bulk_create(Milestone(name=number) for number in range(rows.BATCH + 1))
-    ledger.enqueue("audit.checkpoint")
-    before, entries = everything(), audit.verify().entries
-    call_command("backup", file)
-    lose_the_database()
-    files.delete_all(case.pk)
-
-    call_command("restore", file)
-    assert everything() == before
-    assert (Case.objects.get().display_name, files.get(case.pk, "photo", photo)) == (MARKER, MARKER.encode())
-    assert audit.verify() == audit.Verdict(entries + 1)
-    Case.objects.get().assignees.add(make_staff("caseworker"))  # takes the next automatic id
 
 
 def test_backup_restores_into_an_empty_folder_and_an_erased_case_stays_erased(

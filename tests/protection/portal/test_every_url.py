@@ -1,4 +1,7 @@
-"""Walks every URL with every role and with none. portal/test_live_socket.py does so for the socket."""
+"""Walks every URL with every role and with none. portal/test_live_socket.py does so for the socket.
+
+A new URL needs nothing here: `@allow(…)` on a page, or `roles` on an API view, is its rule.
+"""
 
 import re
 import uuid
