@@ -78,5 +78,5 @@ def test_from_ones_own_photos_each_client_keeps_one_back_for_the_gallery(tmp_pat
             (tmp_path / person / f"{take}.jpg").write_bytes(portrait(ord(person), take, size=(64, 64)))
     people = cast.from_folder(tmp_path)
     assert ([len(given) for given in people.clients], len(people.posted)) == ([3, 1], 4)
-    with pytest.raises(Refused, match="subfolder"):
+    with pytest.raises(Refused, match="unusable_folder"):
         cast.from_folder(tmp_path / "c")

@@ -39,7 +39,7 @@ def forms(marker):
 def start_an_intake(origin):
     with httpx.Client(base_url=origin, follow_redirects=True, trust_env=False) as browser:
         shown = browser.get("/intake/")
-        for answers in ({"adult": "yes", "under_18": "no"}, {"threatened": "no"}, {"addresses": f"https://a.test/{DRAFT}"}):
+        for answers in ({"adult": "yes", "minor_in_images": "no"}, {"threatened": "no"}, {"urls": f"https://a.test/{DRAFT}"}):
             token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', shown.text)[1]
             shown = browser.post(shown.url, data=answers | {"csrfmiddlewaretoken": token})
         assert shown.url.path == "/intake/4/"

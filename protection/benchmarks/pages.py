@@ -1,0 +1,23 @@
+"""The time and the queries of each main page, in a busy installation and in one ten times as large."""
+
+from protection.benchmark import Comparison, Options, apart
+
+CASES = 200
+CANDIDATES_A_CASE = 50
+GROWTH = 10
+
+
+def run(options: Options) -> list[Comparison]:
+    options.progress(f"Filling {CASES * GROWTH:,} cases with {CASES * GROWTH * CANDIDATES_A_CASE:,} candidates")
+    small, large = apart.measure(f"{__package__}._pages_run", CANDIDATES_A_CASE, CASES, CASES * GROWTH)
+    return [
+        Comparison(
+            f"Page at {CASES * GROWTH:,} cases: {name}",
+            "CPU ms",
+            large[name]["ms"],
+            small[name]["ms"],
+            f"at {CASES} cases",
+            f"{large[name]['queries']} queries against {small[name]['queries']}",
+        )
+        for name in small
+    ]
