@@ -8,7 +8,9 @@ GROWTH = 10
 
 
 def run(options: Options) -> list[Comparison]:
-    options.progress(f"Filling {CASES * GROWTH:,} cases with {CASES * GROWTH * CANDIDATES_A_CASE:,} candidates")
+    options.progress(
+        f"Filling {CASES * GROWTH:,} cases with {CASES * GROWTH * CANDIDATES_A_CASE:,} candidates"
+    )
     small, large = apart.measure(f"{__package__}._pages_run", CANDIDATES_A_CASE, CASES, CASES * GROWTH)
     return [
         Comparison(

@@ -49,7 +49,7 @@ def test_the_wheel_runs_the_demo_which_leaves_real_data_alone_and_nothing_behind
         assert browser.get("/static/protection.css").is_success
         with Site() as other:
             answer = submit(browser, browser.get("/sources/new/"), url=other.url("/"), reason="A test")
-            assert "errorlist" in answer.text or "banner error" in answer.text
+            assert "may fetch only its practice site" in answer.text
             assert other.requests == []
     finally:
         demo.stop()
@@ -58,7 +58,10 @@ def test_the_wheel_runs_the_demo_which_leaves_real_data_alone_and_nothing_behind
 
 
 def test_without_the_models_the_portal_starts_and_says_which_files_go_where(tmp_path):
-    empty = {"PROTECTION_MODEL_DIR": str(tmp_path / "models"), "PROTECTION_CACHE_DIR": str(tmp_path / "cache")}
+    empty = {
+        "PROTECTION_MODEL_DIR": str(tmp_path / "models"),
+        "PROTECTION_CACHE_DIR": str(tmp_path / "cache"),
+    }
     demo = Program([*MANAGE, "demo", "--port", "0"], tmp_path, embedded_environment(tmp_path, **empty))
     try:
         demo.said("Casework is available")

@@ -39,7 +39,11 @@ def forms(marker):
 def start_an_intake(origin):
     with httpx.Client(base_url=origin, follow_redirects=True, trust_env=False) as browser:
         shown = browser.get("/intake/")
-        for answers in ({"adult": "yes", "minor_in_images": "no"}, {"threatened": "no"}, {"urls": f"https://a.test/{DRAFT}"}):
+        for answers in (
+            {"adult": "yes", "minor_in_images": "no"},
+            {"threatened": "no"},
+            {"urls": f"https://a.test/{DRAFT}"},
+        ):
             token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', shown.text)[1]
             shown = browser.post(shown.url, data=answers | {"csrfmiddlewaretoken": token})
         assert shown.url.path == "/intake/4/"
@@ -95,7 +99,9 @@ def test_no_name_contact_note_address_or_photo_is_written_in_clear(tmp_path):
         assert [marker for marker in hidden if any(form in content for form in forms(marker))] == [], path
 
     with closing(sqlite3.connect(database)) as connection:
-        names = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        names = [
+            name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        ]
         tables = {name: repr(connection.execute(f'SELECT * FROM "{name}"').fetchall()) for name in names}
     visited = {name for name, rows in tables.items() if CRAWLED in rows}
     of_the_case = {name for name, rows in tables.items() if case_id.hex in rows or str(case_id) in rows}

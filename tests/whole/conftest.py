@@ -1,0 +1,73 @@
+"""An installation in use, with one of everything that an address can name."""
+
+from dataclasses import dataclass
+
+import pytest
+from django.utils import timezone
+
+from cases import conversation, minors, notes
+from matching import decisions
+from matching.crawl.models import Source
+from matching.crawl.skills import versions
+from matching.models import Decision
+from protection.demo.people import portrait
+from protection.organisation.models import Organisation
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+from takedowns import imports
+from takedowns.models import Capture
+from takedowns.packs import permission
+from tests.cases.builders import verified_case
+from tests.ledger import drain
+from tests.matching.scenery import CLIENT, OTHER_CLIENT
+from tests.staff import make_staff
+from tests.takedowns.builders import drafted, listed, recipient, sent
+
+# Markup, and a word too long for a phone.
+AWKWARD = "<b>相談者</b>" + "W" * 60
+
+
+@dataclass
+class Office:
+    # Holds every role.
+    staff: Staff
+    # For each collection in an address, such as "cases", some of its members in different states.
+    members: dict[str, list]
+
+
+@pytest.fixture
+def office(world, settings):
+    settings.ONLY_ORIGINS = [world.site.origin]
+    Organisation.objects.create(pk=1, name="Support Desk", email="desk@support.test")
+    staff = make_staff(*Role)
+    case = world.client(name=AWKWARD, contact=AWKWARD)
+    for name, take in (("confirmed", 3), ("open", 4), ("other", 5)):
+        world.post(name, portrait(CLIENT, take))
+    world.search()
+    decisions.decide(world.candidate(case, "confirmed"), Decision.REMOVE, actor=staff)
+    unapproved = verified_case(world.caseworker, [portrait(OTHER_CLIENT, 0)])
+    drain()
+    finding, host = case.findings.get(), recipient(staff)
+    elsewhere = listed(case, f"https://board.test/{'x' * 200}", "https://board.test/2")
+    notices = [drafted([finding], staff), sent(drafted(elsewhere[:1], staff, recipient=host), staff)]
+    notes.add(case, AWKWARD, actor=staff)
+    conversation.send(case, AWKWARD, actor=staff)
+    source = Source.objects.get()
+    members = {
+        "cases": [case, unapproved],
+        "photos": [case.photos.first()],
+        "reminders": [notes.remind(case, AWKWARD, timezone.localdate(), actor=staff)],
+        "stops": [minors.stop(case, ["https://board.test/stopped"], actor=staff)],
+        "candidates": [world.candidate(case, "open"), world.candidate(case, "confirmed")],
+        "sources": [source],
+        "skills": [versions.propose(source, "css", "img", world.site.url("/open"), actor=staff)],
+        "findings": [finding],
+        "look": [Capture.objects.first()],
+        "notices": notices,
+        "imports": [imports.preview(case, b"https://board.test/3\nnothing", actor=staff)],
+        "packs": [permission.request(case, "The police", "consent", "In person", actor=staff)],
+        "recipients": [host],
+        "staff": [world.caseworker],
+    }
+    members |= {"review": members["candidates"], "minor-stops": members["stops"]}
+    return Office(staff, {name: [row.pk for row in rows] for name, rows in members.items()})
