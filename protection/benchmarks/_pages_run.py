@@ -68,7 +68,7 @@ def _pages(case: Case) -> dict[str, tuple[Role, str]]:
         "all candidates": (Role.SUPERVISOR, reverse("matching:candidates")),
         "worklist": (Role.CASEWORKER, reverse("takedowns:worklist")),
         "reports": (Role.SUPERVISOR, reverse("takedowns:reports")),
-        "audit log": (Role.AUDITOR, reverse("portal:audit_log")),
+        "audit log": (Role.AUDITOR, reverse("audit_log")),
     }
 
 

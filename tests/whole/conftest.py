@@ -60,7 +60,7 @@ def office(world, settings):
         "stops": [minors.stop(case, ["https://board.test/stopped"], actor=staff)],
         "candidates": [world.candidate(case, "open"), world.candidate(case, "confirmed")],
         "sources": [source],
-        "skills": [versions.propose(source, "css", "img", world.site.url("/open"), actor=staff)],
+        "skills": [versions.propose(source, "css", "img @src", world.site.url("/open"), actor=staff)],
         "findings": [finding],
         "look": [Capture.objects.first()],
         "notices": notices,

@@ -1,4 +1,4 @@
-"""Schemathesis against our own server. PROTECTION_TEST_EXAMPLES sets how many requests each operation gets."""
+"""Schemathesis against our own server. PROTECTION_TEST_EXAMPLES sets the requests for each operation."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Opens every page in Chromium at a phone's width. PROTECTION_TEST_SCREENSHOTS names a folder for pictures."""
+"""Opens every page in Chromium at a phone's width. docs/contributing.md tells how to keep screenshots."""
 
 import itertools
 import os

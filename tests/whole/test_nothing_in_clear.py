@@ -16,7 +16,8 @@ from tests.sites import Site, page
 from tests.whole.server import Server
 
 NAME, CONTACT, NOTE, MESSAGE, DRAFT, SIGNATURE, KNOWN, CRAWLED, METADATA = (
-    f"marker{word}" for word in "name contact note message draft signature known crawled metadata".split()
+    f"marker{word}"
+    for word in ["name", "contact", "note", "message", "draft", "signature", "known", "crawled", "metadata"]
 )
 # The only tables that may hold a visited address.
 CRAWL_TABLES = "crawl_"
