@@ -6,6 +6,7 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
+from protection import buckets
 from protection.refusals import Refused
 
 
@@ -19,6 +20,9 @@ def refused(code):
 def everything_stored():
     """Every value in every table, and every stored file."""
     found = [file.read_bytes() for file in (settings.DATA_DIR / "files").rglob("*") if file.is_file()]
+    if address := settings.FILES_BUCKET:
+        stored = buckets.resource(address).Bucket(address.bucket).objects.all()
+        found += [each.get()["Body"].read() for each in stored]
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names():
             cursor.execute(f'SELECT * FROM "{table}"')

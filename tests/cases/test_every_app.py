@@ -116,6 +116,7 @@ def test_withdrawing_consent_to_search_deletes_the_face_data_and_expiry_does_not
 
 
 def test_work_goes_on_after_a_rotation_a_backup_and_a_restore(world, case, settings, tmp_path):
+    settings.EMBEDDED = True  # where a rotation makes the new key by itself
     old_key = settings.MASTER_KEY_FILE.read_text()
     settings.DATA_DIR, settings.MASTER_KEY_FILE = tmp_path, tmp_path / "master.key"
     settings.ERASURE_LIST = tmp_path / "erasures.txt"

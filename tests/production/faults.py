@@ -89,9 +89,14 @@ def empty_the_scratch_store(cluster, gallery):
 def take_s3_down(cluster, gallery):
     """First the files' server, so that matches cannot be saved; then the scratch store's as well."""
     files, scratch = cluster.services.files, cluster.services.scratch
+
+    def failures():
+        return sum(worker.log.read_text().count("Unavailable") for worker in cluster.workers)
+
+    before = failures()
     files.stop()
     gallery.open()
-    wait_for(lambda: any("Unavailable" in each.log.read_text() for each in cluster.workers), "a save to fail")
+    wait_for(lambda: failures() > before, "a match not to be saved")
     scratch.stop()
     time.sleep(LEASE_SECONDS)
     _assert_work_remains(cluster, gallery)

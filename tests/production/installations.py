@@ -18,7 +18,7 @@ from tests.services import Process, free_port, wait_for
 PROTECTION = [sys.executable, material.ROOT / "manage.py"]
 # Generous, since it is only ever waited for in full by a test that fails.
 CRAWL_SECONDS = 900
-LEASE_SECONDS = 4
+LEASE_SECONDS = int(os.environ.get("PROTECTION_LEASE_SECONDS", "4"))
 
 
 def environment(folder, settings):
@@ -119,6 +119,7 @@ class Installation(ExitStack):
             assert time.monotonic() < deadline, f"gave up waiting for {count} pictures: {status}"
             # Asking costs time too, so it is done seldom while much is left.
             time.sleep(0.5 + max(0, count - status["scanned"]) / 200)
+        return status
 
     def candidates(self):
         """Without what differs from run to run: ids, times and the site's port."""
@@ -154,7 +155,9 @@ class Cluster(Installation):
         return cursor.fetchall() if cursor.description else None
 
     def connect(self):
-        self._database = self.enter_context(closing(psycopg.connect(self.settings["DATABASE_URL"], autocommit=True)))
+        self._database = self.enter_context(
+            closing(psycopg.connect(self.settings["DATABASE_URL"], autocommit=True))
+        )
 
     @contextmanager
     def frozen(self, worker):

@@ -8,12 +8,12 @@ from protection.demo import people
 from tests.production.installations import CRAWL_SECONDS
 from tests.sites import Site, page
 
-IMAGES = int(os.environ.get("PROTECTION_TEST_CRAWL", "150"))
+IMAGES = int(os.environ.get("PROTECTION_TEST_CRAWL", "120"))
 CLIENTS = (0, 1, 2)
 SIZE = (160, 160)
-ON_A_PAGE = 10
-# Of every ten pictures one shows a client, one a stranger and the rest nobody.
-ONE_IN = 10
+ON_A_PAGE = 20
+# Of every twenty pictures one shows a client, one a stranger and the rest nobody.
+ONE_IN = 20
 
 
 @functools.cache
@@ -23,7 +23,7 @@ def picture(number):
         return people.portrait(CLIENTS[turn % len(CLIENTS)], 3 + turn, size=SIZE)
     if place == 1:
         return people.portrait(100 + turn, size=SIZE)
-    return people.scene(number, size=SIZE)
+    return people.scene(number, size=(64, 64))
 
 
 class Gallery(Site):

@@ -30,17 +30,27 @@ def project(tmp_path_factory):
 
 
 def ours(project):
-    return {name: each for name, each in project["services"].items() if each["image"].startswith("protection:")}
+    return {
+        name: each for name, each in project["services"].items() if each["image"].startswith("protection:")
+    }
 
 
 def test_every_queue_has_a_worker_and_every_command_exists(project):
     commands = [each["command"] for each in ours(project).values() if "profiles" not in each]
-    assert {command[0] for command in commands} == {"upgrade", "serve", "scheduler", "worker"} <= set(get_commands())
-    assert sorted(queue for name, *rest in commands if name == "worker" for queue in rest[1].split(",")) == sorted(Queue)
+    assert (
+        {command[0] for command in commands}
+        == {"upgrade", "serve", "scheduler", "worker"}
+        <= set(get_commands())
+    )
+    assert sorted(
+        queue for name, *rest in commands if name == "worker" for queue in rest[1].split(",")
+    ) == sorted(Queue)
 
 
 @pytest.mark.parametrize("name", ["crawl", "browser"])
-def test_crawl_workers_share_only_the_scratch_stores_secrets_and_no_network_with_the_portal_files(project, name):
+def test_crawl_workers_share_only_the_scratch_stores_secrets_and_no_network_with_the_portal_files(
+    project, name
+):
     services = project["services"]
     given, portal = services[name]["environment"], services["web"]["environment"]
     assert all("SCRATCH" in key for key, value in given.items() if value in portal.values())
@@ -60,8 +70,15 @@ def test_what_compose_mounts_and_the_dockerfile_copies_is_there(project):
         if mount["type"] == "bind":
             assert (DOCKER / mount["source"].partition("/compose0/")[2]).exists()
     lines = (DOCKER / "Dockerfile").read_text().splitlines()
-    copied = {name for line in lines if line.startswith("COPY") and "--from" not in line for name in line.split()[1:-1]}
-    let_in = {line[1:] for line in (DOCKER / "Dockerfile.dockerignore").read_text().splitlines() if line[0] == "!"}
+    copied = {
+        name
+        for line in lines
+        if line.startswith("COPY") and "--from" not in line
+        for name in line.split()[1:-1]
+    }
+    let_in = {
+        line[1:] for line in (DOCKER / "Dockerfile.dockerignore").read_text().splitlines() if line[0] == "!"
+    }
     assert copied == let_in and all((material.ROOT / name).exists() for name in copied)
 
 
@@ -93,7 +110,9 @@ def test_the_health_check_tells_a_working_process_from_one_that_is_not(cluster, 
 
 def test_the_scratch_stores_check_gives_back_the_room_of_deleted_objects(services):
     scratch = services.scratch
-    check = COMPOSE["services"]["scratch"]["healthcheck"]["test"][-1].replace("9333", str(scratch.ports["master.port"]))
+    check = COMPOSE["services"]["scratch"]["healthcheck"]["test"][-1].replace(
+        "9333", str(scratch.ports["master.port"])
+    )
     stored = buckets.resource(scratch.address).Object("scratch", "large")
 
     def megabytes():
@@ -102,4 +121,8 @@ def test_the_scratch_stores_check_gives_back_the_room_of_deleted_objects(service
     stored.put(Body=os.urandom(24 << 20))
     assert megabytes() >= 24
     stored.delete()
-    wait_for(lambda: httpx.get(check, trust_env=False, timeout=60).is_success and megabytes() < 8, "compaction", pause=1)
+    wait_for(
+        lambda: httpx.get(check, trust_env=False, timeout=60).is_success and megabytes() < 8,
+        "compaction",
+        pause=1,
+    )

@@ -25,8 +25,7 @@ def undisturbed(cluster):
 
 
 def assert_nothing_lost(cluster, undisturbed):
-    cluster.wait_until_scanned(IMAGES)
-    assert cluster.status() == {"pending": 0, "dead": 0, "scanned": IMAGES}
+    assert cluster.wait_until_scanned(IMAGES) == {"pending": 0, "dead": 0, "scanned": IMAGES}
     assert cluster.candidates() == undisturbed
     assert "whole" in cluster.run("verify_audit")
     for (candidate,) in cluster.sql("SELECT id FROM matching_candidate"):

@@ -107,7 +107,9 @@ def test_a_form_can_be_sent_through_the_proxy(office, public):
     assert '<html lang="ja">' in sent.text
 
 
-@pytest.mark.parametrize("path", ["/accounts/login/", "/cases/", "/api/v1/status/", "/api/v1/schema/", "/readyz"])
+@pytest.mark.parametrize(
+    "path", ["/accounts/login/", "/cases/", "/api/v1/status/", "/api/v1/schema/", "/readyz"]
+)
 def test_the_rest_is_there_for_staff_and_not_for_the_public(office, public, path):
     token = {"Authorization": f"Bearer {office.cast['supervisor']['token']}"}
     with office.proxy.client(STAFF_ADDRESS) as staff:
@@ -116,7 +118,9 @@ def test_the_rest_is_there_for_staff_and_not_for_the_public(office, public, path
     assert (answer.status_code, answer.text) == (404, "")
 
 
-@pytest.mark.parametrize("path", ["/intake/../accounts/login/", "/static/%2e%2e/accounts/login/", "//accounts/login/"])
+@pytest.mark.parametrize(
+    "path", ["/intake/../accounts/login/", "/static/%2e%2e/accounts/login/", "//accounts/login/"]
+)
 def test_a_roundabout_address_does_not_reach_the_sign_in_page(office, path):
     with socket.create_connection(("127.0.0.1", office.proxy.port), 60, (PUBLIC_ADDRESS, 0)) as plain:
         visitor = HTTPConnection("localhost", office.proxy.port)
@@ -169,6 +173,8 @@ def test_a_backup_of_the_office_restores_into_production_with_the_chain_whole(of
         assert found and production.candidates() == found
         for pk, face in faces.items():
             assert production.api.get(f"/api/v1/candidates/{pk}/face/").content == face
-        production.api.post(f"/api/v1/candidates/{pk}/decide/", json={"decision": "remove"}).raise_for_status()
+        production.api.post(
+            f"/api/v1/candidates/{pk}/decide/", json={"decision": "remove"}
+        ).raise_for_status()
         # The office's own signed checkpoint still holds for the chain that production has added to.
         production.run("verify_audit", "--checkpoint", tmp_path / "office.checkpoint")
