@@ -16,7 +16,7 @@ from . import wire
 from .findings import Extraction, Unreadable
 from .formats import Format, sniff
 
-# CPU time, so that a busy machine fails no page. Real pages and sitemaps need under a tenth of this.
+# CPU time, so that a busy machine fails no page. Real pages and sitemaps need a fifth of this at most.
 SECONDS = 5.0
 SECONDS_A_MEGABYTE = 3.0
 LONGEST_SECONDS = 120.0

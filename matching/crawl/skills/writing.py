@@ -1,5 +1,6 @@
 """A language model writes a skill. It sees one public page and its own errors, never case data."""
 
+import ast
 import re
 from dataclasses import dataclass
 
@@ -93,7 +94,16 @@ def _digest(text: str) -> str:
 def _code_in(answer: str) -> str:
     answer = _THOUGHTS.sub("", answer).replace("\0", "").encode(errors="replace").decode()
     blocks = _CODE_BLOCK.findall(answer) or [answer]
-    return next((block for block in blocks if "def extract" in block), blocks[0]).strip()
+    return _without_example(next((block for block in blocks if "def extract" in block), blocks[0]).strip())
+
+
+def _without_example(code: str) -> str:
+    """Models like to end with a made-up call, whose error would hide how the function itself does."""
+    try:
+        ends = [node.end_lineno for node in ast.parse(code).body if isinstance(node, ast.FunctionDef)]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return code
+    return "\n".join(code.split("\n")[: ends[-1]]) if ends else code
 
 
 def _feedback(results: list[Trial]) -> str:

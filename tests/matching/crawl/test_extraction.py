@@ -121,7 +121,7 @@ def test_shift_jis_includes_microsofts_characters_and_latin_stays_latin():
     ("name", "part"),
     [
         ("ja_eucjp_rakuten", "20120808_2shop_195x60.jpg"),
-        ("ja_sjis_reencoded_www.elecom.co.jp", ".jpg"),
+        ("ja_sjis_reencoded_www.elecom.co.jp", "TK-FCM108BK_01L.jpg"),
         ("readability_citylab-1", "/2019/04/mr1/940.jpg"),
         ("readability_lazy-image-2", "18zu12g5xzyxojpg.jpg"),
         ("readability_seattletimes-1", "/2019/04/120109-"),

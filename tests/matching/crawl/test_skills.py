@@ -51,7 +51,7 @@ def run(code, text="<p id='a'>/b</p>"):
 def test_the_model_repairs_a_failing_first_attempt_and_the_approved_skill_is_reused(
     hidden, model, supervisor
 ):
-    model.script = [WRONG, GOOD]
+    model.script = [WRONG, GOOD + "\n\n# Example usage:\nprint(extract(sample, url))"]
     source = crawl(hidden.url())
     skill = Skill.objects.get()
     assert (skill.state, skill.tries, skill.by_model, fetched()) == ("proposed", 2, True, {})
