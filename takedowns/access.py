@@ -9,7 +9,7 @@ from cases.access import Anyone, locked_for
 from cases.models import Case
 from protection.refusals import Conflict
 from protection.staff.models import Staff
-from takedowns.models import Finding, Notice, Pack
+from takedowns.models import Finding, Import, Notice, Pack
 
 
 def finding_for(staff: Staff, finding_id: UUID) -> Finding:
@@ -18,6 +18,10 @@ def finding_for(staff: Staff, finding_id: UUID) -> Finding:
 
 def notice_for(staff: Staff, notice_id: UUID) -> Notice:
     return get_object_or_404(Notice.objects.visible_to(staff), pk=notice_id)
+
+
+def import_for(staff: Staff, import_id: UUID) -> Import:
+    return get_object_or_404(Import, pk=import_id, case__in=Case.objects.visible_to(staff))
 
 
 def pack_for(staff: Staff, pack_id: UUID) -> Pack:

@@ -1,4 +1,4 @@
-"""What removal contributes to a case: its panel, Today's items, the timeline, and what the client gets."""
+"""What removal contributes to a case: its panel, Today's items, and what the client gets."""
 
 import json
 from typing import Any
@@ -26,20 +26,6 @@ PANEL_ORDER = 30
 SITES_SHOWN = 6
 EXPORT_VERSION = 1
 
-TIMELINE = {
-    "finding.added": gettext_lazy("A finding was added"),
-    "findings.imported": gettext_lazy("Addresses were imported"),
-    "finding.retracted": gettext_lazy("A finding was retracted"),
-    "notice.approved": gettext_lazy("A notice was approved"),
-    "notice.sent_by_hand": gettext_lazy("A notice was sent"),
-    "notice.mailed": gettext_lazy("A notice was sent"),
-    "notice.reply": gettext_lazy("A recipient replied"),
-    "notice.refusal": gettext_lazy("A recipient refused"),
-    "notice.counter_notice": gettext_lazy("A counter-notice arrived"),
-    "notices.held": gettext_lazy("Notices were put on hold"),
-    "notices.released": gettext_lazy("The hold on notices was lifted"),
-    "pack.exported": gettext_lazy("An evidence pack was downloaded"),
-}
 _TO_DO = {
     Need.CAME_BACK: gettext_lazy("Notices for items that came back"),
     Need.UNCERTAIN: gettext_lazy("Notices that may or may not have been sent"),

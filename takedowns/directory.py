@@ -19,6 +19,7 @@ from takedowns.models import NoticeState, Recipient, RecipientKind
 from takedowns.routes import wording
 
 FIELDS = ("name", "kind", "hosts", "email", "form_url", "language", "route", "country", "designated", "note")
+MAX_NAME_CHARACTERS = 200
 # They answer for every site unless some hosts are named.
 _GENERAL = (RecipientKind.REGULATOR, RecipientKind.LAWYER)
 
@@ -67,8 +68,8 @@ def _tidy(recipient: Recipient) -> None:
     recipient.name = " ".join(recipient.name.split())
     recipient.hosts = list(dict.fromkeys(map(_host, recipient.hosts)))
     recipient.country, recipient.language = recipient.country.upper(), recipient.language.lower()
-    if not recipient.name:
-        raise Refused("name_needed", _("A recipient needs a name."))
+    if not 0 < len(recipient.name) <= MAX_NAME_CHARACTERS:
+        raise Refused("name_needed", _("A recipient needs a name of up to 200 characters."))
     try:
         if recipient.email:
             validate_email(recipient.email)
@@ -97,16 +98,14 @@ def write(recipient: Recipient, fields: Mapping[str, Any], confirmed_by: Staff |
         setattr(recipient, name, value)
     _tidy(recipient)
     if not recipient._state.adding and before != (recipient.email, recipient.form_url):
-        recipient.confirmed_by, recipient.guessed = None, False
+        recipient.confirmed_by, recipient.guessed = None, fields.get("guessed", False)
     recipient.confirmed_by = recipient.confirmed_by or confirmed_by
     recipient.save()
     return recipient
 
 
 @transaction.atomic
-def save(
-    recipient: Recipient | None, fields: Mapping[str, Any], *, confirmed: bool, actor: Staff
-) -> Recipient:
+def save(recipient: Recipient | None, *, confirmed: bool, actor: Staff, **fields: Any) -> Recipient:
     require_role(actor, Role.CASEWORKER)
     recipient = write(recipient or Recipient(name=""), fields, actor if confirmed else None)
     audit.record("recipient.saved", actor=actor, subject=recipient, confirmed=bool(recipient.confirmed_by_id))

@@ -1,7 +1,6 @@
 """What `takedowns` does when a lower package calls a hook."""
 
 from cases import hooks as cases
-from cases import timeline
 from matching import hooks as matching
 from takedowns import casework, next_step, reactions
 
@@ -22,4 +21,3 @@ def connect() -> None:
     cases.summary.connect(casework.summary)
     cases.export.connect(casework.export)
     cases.to_do.connect(casework.to_do)
-    timeline.LABELS.update(casework.TIMELINE)

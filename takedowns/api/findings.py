@@ -42,7 +42,7 @@ class NewFindingSerializer(serializers.Serializer[Any]):
 
 
 class FindingFilterSerializer(serializers.Serializer[Any]):
-    show = serializers.ChoiceField(list(listing.SHOWS), default="")
+    show = serializers.ChoiceField(list(listing.SHOWS), default="", allow_blank=True)
     q = serializers.CharField(default="", allow_blank=True, help_text="Part of an address.")
 
 
@@ -70,10 +70,9 @@ def _answer(finding: Finding, status: int = 200) -> Response:
 class CaseFindings(CaseworkView):
     @extend_schema(parameters=[FindingFilterSerializer], responses=FindingSerializer(many=True))
     def get(self, request: Request, case_id: UUID) -> Response:
-        case, wanted = case_for(self.actor, case_id), FindingFilterSerializer(data=request.query_params)
-        wanted.is_valid(raise_exception=True)
+        case, wanted = case_for(self.actor, case_id), self.query(FindingFilterSerializer)
         audit.record("findings.viewed", actor=self.actor, case_id=case.pk)
-        rows = listing.findings(case, wanted.validated_data["show"], wanted.validated_data["q"])
+        rows = listing.findings(case, wanted["show"], wanted["q"])
         return self.listing(rows, FindingSerializer)
 
     @extend_schema(request=NewFindingSerializer, responses={201: FindingSerializer})
@@ -95,7 +94,9 @@ class OneFinding(CaseworkView):
 class Checks(CaseworkView):
     @extend_schema(responses=CheckSerializer(many=True))
     def get(self, request: Request, finding_id: UUID) -> Response:
-        return self.listing(finding_for(self.actor, finding_id).checks.all(), CheckSerializer)
+        finding = finding_for(self.actor, finding_id)
+        audit.record("finding.viewed", actor=self.actor, case_id=finding.case_id, subject=finding)
+        return self.listing(finding.checks.all(), CheckSerializer)
 
 
 class Recheck(CaseworkView):

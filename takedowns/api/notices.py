@@ -12,7 +12,7 @@ from protection.audit import chain as audit
 from protection.tables import MAX_ROWS
 from takedowns import listing
 from takedowns.access import notice_for
-from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary
+from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary, whole_list
 from takedowns.models import Event, EventKind, Notice, Recipient, Signer
 from takedowns.notices import correspondence, drafts, exports, ladder, mailing, review
 
@@ -126,6 +126,13 @@ class Cancel(CaseworkView):
         return _answer(drafts.cancel(notice_for(self.actor, notice_id), actor=self.actor))
 
 
+class DraftAgain(CaseworkView):
+    @extend_schema(request=None, responses={201: NoticeDetailSerializer})
+    def post(self, request: Request, notice_id: UUID) -> Response:
+        """Cancels an unsent notice, and gives a new draft like it."""
+        return _answer(drafts.draft_again(notice_for(self.actor, notice_id), actor=self.actor), 201)
+
+
 class Send(CaseworkView):
     @extend_schema(request=None, responses={202: NoticeDetailSerializer})
     def post(self, request: Request, notice_id: UUID) -> Response:
@@ -138,7 +145,7 @@ class NextStep(CaseworkView):
     def post(self, request: Request, notice_id: UUID) -> Response:
         """Drafts the step after a sent notice, or skips the step of a draft."""
         made = ladder.draft_next(notice_for(self.actor, notice_id), actor=self.actor)
-        return Response({"results": NoticeSerializer(made, many=True).data, "next": None})
+        return whole_list(made, NoticeSerializer)
 
 
 class Exhaust(CaseworkView):
@@ -150,7 +157,9 @@ class Exhaust(CaseworkView):
 class Events(CaseworkView):
     @extend_schema(responses=EventSerializer(many=True))
     def get(self, request: Request, notice_id: UUID) -> Response:
-        return self.listing(notice_for(self.actor, notice_id).events.all(), EventSerializer)
+        notice = notice_for(self.actor, notice_id)
+        audit.record("notice.viewed", actor=self.actor, case_id=notice.case_id, subject=notice)
+        return self.listing(notice.events.all(), EventSerializer)
 
     @extend_schema(request=EventSerializer, responses={201: NoticeDetailSerializer})
     def post(self, request: Request, notice_id: UUID) -> Response:

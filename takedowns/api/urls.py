@@ -1,6 +1,7 @@
 from django.urls import path
 
-from takedowns.api import findings, notices
+from takedowns.api import case, evidence, findings, imports, notices, overview, recipients, routes
+from takedowns.notices import tracker
 from takedowns.notices.exports import CONTENT_TYPES
 
 urlpatterns = [
@@ -13,11 +14,40 @@ urlpatterns = [
     path("findings/<uuid:finding_id>/minor/", findings.StopAsMinor.as_view()),
     path("findings/<uuid:finding_id>/client-confirmed/", findings.ClientConfirmed.as_view()),
     path("findings/<uuid:finding_id>/delisting/", findings.Delisting.as_view()),
+    path("findings/<uuid:finding_id>/media/", evidence.PageMedia.as_view()),
+    path("findings/<uuid:finding_id>/captures/", evidence.Captures.as_view()),
+    path("findings/<uuid:finding_id>/screenshots/", evidence.Screenshots.as_view()),
+    path("findings/<uuid:finding_id>/lookup/", recipients.AskRegistries.as_view()),
+    path("cases/<uuid:case_id>/imports/", imports.Preview.as_view()),
+    path("imports/<uuid:import_id>/confirm/", imports.Confirm.as_view()),
+    path("cases/<uuid:case_id>/packs/", evidence.Packs.as_view()),
+    path("packs/<uuid:pack_id>/approve/", evidence.ApprovePack.as_view()),
+    path("packs/<uuid:pack_id>/revoke/", evidence.RevokePack.as_view()),
+    path("packs/<uuid:pack_id>/<int:part>.zip", evidence.ExportPack.as_view()),
+    path("recipients/", recipients.Recipients.as_view()),
+    path("recipients/import/", recipients.ImportRecipients.as_view()),
+    path("recipients/export.csv", recipients.ExportRecipients.as_view()),
+    path("recipients/<uuid:recipient_id>/", recipients.OneRecipient.as_view()),
+    path("routes/", routes.Routes.as_view()),
+    path("templates/<slug:name>/<slug:language>/", routes.Template.as_view()),
+    path("removal-policy/", routes.RemovalPolicy.as_view()),
+    path("worklist/", overview.Worklist.as_view()),
+    path("report/", overview.Report.as_view()),
+    path("report/export.xlsx", overview.ExportReport.as_view()),
+    path("cases/<uuid:case_id>/progress.pdf", case.ProgressLetter.as_view()),
+    *(
+        path(f"cases/<uuid:case_id>/tracker.{kind}", case.Tracker.as_view(), {"kind": kind})
+        for kind in tracker.CONTENT_TYPES
+    ),
+    path("cases/<uuid:case_id>/notices/drafting/", case.DraftAll.as_view()),
+    path("cases/<uuid:case_id>/notices/hold/", case.HoldNotices.as_view()),
+    path("cases/<uuid:case_id>/notices/export.zip", case.ExportNotices.as_view()),
     path("cases/<uuid:case_id>/notices/", notices.CaseNotices.as_view()),
     path("notices/", notices.Notices.as_view()),
     path("notices/<uuid:notice_id>/", notices.OneNotice.as_view()),
     path("notices/<uuid:notice_id>/approve/", notices.Approve.as_view()),
     path("notices/<uuid:notice_id>/cancel/", notices.Cancel.as_view()),
+    path("notices/<uuid:notice_id>/again/", notices.DraftAgain.as_view()),
     path("notices/<uuid:notice_id>/send/", notices.Send.as_view()),
     path("notices/<uuid:notice_id>/next-step/", notices.NextStep.as_view()),
     path("notices/<uuid:notice_id>/exhaust/", notices.Exhaust.as_view()),

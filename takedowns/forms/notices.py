@@ -93,7 +93,7 @@ class DraftForm(forms.Form):
 class EventForm(forms.Form):
     kind = Radios()
     at = forms.DateTimeField(
-        label=_("When"),
+        label=_("Date and time"),
         help_text=_("Leave it empty if it was just now."),
         widget=forms.DateTimeInput({"type": "datetime-local"}),
         required=False,

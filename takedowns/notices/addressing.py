@@ -28,11 +28,11 @@ def proposals(notice: Notice) -> list[Suggestion]:
 
 @transaction.atomic
 def add_recipient(
-    notice: Notice, known: Recipient | None, fields: Mapping[str, Any], *, confirmed: bool, actor: Staff
+    notice: Notice, known: Recipient | None, fields: Mapping[str, Any], *, actor: Staff
 ) -> Notice:
     """Saves it in the directory, and gives it to this draft and to the case's like drafts that have none."""
     case = notice.case.locked()
-    recipient = directory.save(known, fields, confirmed=confirmed, actor=actor)
+    recipient = directory.save(known, **fields, actor=actor)
     fits = recipient.language in wording.Library().languages(notice.route)
     choices = drafts.Choices(language=recipient.language if fits else "", recipient=recipient)
     alike = case.notices.filter(state=NoticeState.DRAFT, step=notice.step, route=notice.route, recipient=None)

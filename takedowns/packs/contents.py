@@ -49,6 +49,11 @@ def parts(pack: Pack) -> list[list[Exhibit]]:
     return found
 
 
+def count_parts(pack: Pack) -> int:
+    """None can be downloaded before approval, or after the permission has ended."""
+    return len(parts(pack)) if pack.approved_at and not pack.is_expired else 0
+
+
 def files(pack: Pack, exhibit: Exhibit) -> Iterator[tuple[str, bytes | None]]:
     """None stands for imagery that is left out. Its hash is in the record all the same."""
     for capture in exhibit.captures:

@@ -52,11 +52,8 @@ def add_recipient(request: StaffRequest, notice_id: UUID, place: int) -> HttpRes
     )
 
     def save() -> None:
-        fields = dict(form.cleaned_data)
-        confirmed = fields.pop("confirmed")
-        if proposal.guessed and fields["email"] == proposal.email:
-            fields["guessed"] = True
-        addressing.add_recipient(notice, known, fields, confirmed=confirmed, actor=request.user)
+        guessed = proposal.guessed and form.cleaned_data["email"] == proposal.email
+        addressing.add_recipient(notice, known, form.cleaned_data | {"guessed": guessed}, actor=request.user)
 
     return ask(
         request,

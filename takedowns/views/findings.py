@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -16,9 +16,9 @@ from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web.paging import page_of
 from takedowns import findings, imports, listing
+from takedowns.access import import_for
 from takedowns.forms.findings import AgeForm, FilterForm, ListForm
 from takedowns.imports import Outcome
-from takedowns.models import Import
 from takedowns.notices import bulk, drafts
 from takedowns.views.pages import ask, chosen_ids, keep_search, telling, with_search
 
@@ -88,7 +88,7 @@ def add(request: StaffRequest, case_id: UUID) -> HttpResponse:
 
 @allow(Role.CASEWORKER)
 def preview(request: StaffRequest, import_id: UUID) -> HttpResponse:
-    waiting = get_object_or_404(Import, pk=import_id)
+    waiting = import_for(request.user, import_id)
     case, lines = read_case(request.user, waiting.case_id, "import"), imports.lines_of(waiting)
     form = AgeForm(posted(request), lines=lines)
 

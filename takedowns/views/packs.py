@@ -24,7 +24,7 @@ from takedowns.views.pages import ask, telling
 def pack_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "packs")
     packs = [
-        (pack, range(1, len(contents.parts(pack)) + 1) if pack.approved_at and not pack.is_expired else ())
+        (pack, range(1, contents.count_parts(pack) + 1))
         for pack in case.packs.select_related("requested_by", "approved_by")
     ]
     context = {"case": case, "packs": packs, "key_id": signing.installation_id()}

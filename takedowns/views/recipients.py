@@ -39,15 +39,9 @@ def edit(
     recipient = get_object_or_404(Recipient, pk=recipient_id) if recipient_id or notice_id else None
     initial = {name: getattr(recipient, name) for name in directory.FIELDS} if recipient else {}
     form = RecipientForm(posted(request), initial=initial | {"hosts": "\n".join(initial.get("hosts", []))})
-
-    def save() -> None:
-        fields = dict(form.cleaned_data)
-        confirmed = fields.pop("confirmed")
-        directory.save(recipient, fields, confirmed=confirmed, actor=request.user)
-
     return ask(
         request,
-        save,
+        lambda: directory.save(recipient, **form.cleaned_data, actor=request.user),
         form=form,
         back=reverse("takedowns:notice", args=[notice_id]) if notice_id else reverse("takedowns:recipients"),
         done=_("Saved."),

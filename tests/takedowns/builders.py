@@ -3,6 +3,7 @@
 import functools
 import io
 
+import av
 from django.db import transaction
 from PIL import Image
 
@@ -24,6 +25,18 @@ def altered(data, side=None, crop=None, kind="JPEG"):
         image.thumbnail((side, side))
     file = io.BytesIO()
     image.save(file, kind, quality=60)
+    return file.getvalue()
+
+
+def clip(quality, person=1, container="mp4"):
+    file = io.BytesIO()
+    with av.open(file, "w", container) as video:
+        stream = video.add_stream("libx264", 2, {"crf": str(quality), "preset": "ultrafast"})
+        stream.width = stream.height = 240
+        for take in (0, 0, 1, 1):
+            frame = av.VideoFrame.from_image(Image.open(io.BytesIO(picture(person, take))))
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode())
     return file.getvalue()
 
 
@@ -57,7 +70,7 @@ def listed(case, *urls):
 
 def recipient(actor, name="Board", hosts=("board.test",), confirmed=True, **fields):
     fields = {"name": name, "hosts": list(hosts), "email": "abuse@board.test"} | fields
-    return directory.save(None, fields, confirmed=confirmed, actor=actor)
+    return directory.save(None, **fields, confirmed=confirmed, actor=actor)
 
 
 def drafted(rows, actor, route="general", **choices):

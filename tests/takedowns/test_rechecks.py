@@ -5,7 +5,6 @@ import time
 from dataclasses import replace
 from datetime import timedelta
 
-import av
 import pytest
 from django.db.models import F
 from django.utils import timezone
@@ -20,7 +19,7 @@ from takedowns.checks.likeness import picture_traits
 from takedowns.models import Finding, State
 from tests.cases.builders import new_case
 from tests.sites import Reply, Site, page, redirect
-from tests.takedowns.builders import altered, checked, picture, post, posted
+from tests.takedowns.builders import altered, checked, clip, picture, post, posted
 
 GONE = Reply("Not found", 404)
 SOFT_404 = Reply(page("<h1>Sorry, we could not find that.</h1>"), content_type="text/html")
@@ -193,18 +192,6 @@ def test_a_direct_link_to_a_picture_needs_no_page(site, case, caseworker):
     assert (finding.state, checked(finding, caseworker).state) == ("live", "removed")
 
 
-def clip(quality, container="mp4"):
-    file = io.BytesIO()
-    with av.open(file, "w", container) as video:
-        stream = video.add_stream("libx264", 2, {"crf": str(quality), "preset": "ultrafast"})
-        stream.width = stream.height = 240
-        for take in (0, 0, 1, 1):
-            frame = av.VideoFrame.from_image(Image.open(io.BytesIO(picture(1, take))))
-            video.mux(stream.encode(frame))
-        video.mux(stream.encode())
-    return file.getvalue()
-
-
 def test_a_video_is_known_re_encoded_and_by_its_poster(site, case, caseworker):
     site.routes |= {"/post": page('<video src="/v.mp4" poster="/p.jpg">'), "/v.mp4": clip(20)}
     site.routes["/p.jpg"] = picture(1)
@@ -218,7 +205,7 @@ def test_a_video_is_known_re_encoded_and_by_its_poster(site, case, caseworker):
 
 def test_a_stream_is_judged_by_its_segments(site, case, caseworker):
     playlist = b"#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n1.jpg\n#EXT-X-ENDLIST\n"
-    site.routes |= {"/v.m3u8": playlist, "/1.jpg": clip(20, "mpegts")}
+    site.routes |= {"/v.m3u8": playlist, "/1.jpg": clip(20, container="mpegts")}
     finding = checked(findings.add(case, site.url("/v.m3u8"), actor=caseworker))
     site.routes["/1.jpg"] = GONE
     assert (finding.state, checked(finding, caseworker).state) == ("live", "removed")

@@ -1,0 +1,64 @@
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from cases.access import case_for
+from protection import tables
+from takedowns import imports
+from takedowns.access import import_for
+from takedowns.api.base import CaseworkView
+
+
+class AddressListSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField(required=False, trim_whitespace=False)
+    file = serializers.FileField(required=False, help_text="Text, CSV or xlsx, in place of `text`.")
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if len(given) != 1:
+            raise serializers.ValidationError("Send either text or file.")
+        return given
+
+
+class ImportLineSerializer(serializers.Serializer[Any]):
+    row = serializers.CharField()
+    outcome = serializers.ChoiceField(imports.Outcome.values)
+    page_url = serializers.CharField()
+    media_url = serializers.CharField()
+    text = serializers.CharField(help_text="What stood in a row that could not be used.")
+
+
+class ImportPreviewSerializer(serializers.Serializer[Any]):
+    id = serializers.UUIDField()
+    lines = ImportLineSerializer(many=True)
+
+
+class ImportAnswerSerializer(serializers.Serializer[Any]):
+    may_be_minor = serializers.ListField(
+        child=serializers.IntegerField(min_value=0),
+        help_text="Places in `lines`, from 0, that are stopped and never fetched. Send [] if there is none.",
+    )
+
+
+class ImportResultSerializer(serializers.Serializer[Any]):
+    opened = serializers.IntegerField()
+
+
+class Preview(CaseworkView):
+    @extend_schema(request=AddressListSerializer, responses={201: ImportPreviewSerializer})
+    def post(self, request: Request, case_id: UUID) -> Response:
+        """Says what was understood of a list. Nothing is added or fetched until it is confirmed."""
+        case, body = case_for(self.actor, case_id), self.parse(AddressListSerializer)
+        file = body.get("file")
+        content = (file.read(tables.MAX_BYTES + 1), file.name) if file else (body["text"].encode(), "")
+        return Response(ImportPreviewSerializer(imports.preview(case, *content, actor=self.actor)).data, 201)
+
+
+class Confirm(CaseworkView):
+    @extend_schema(request=ImportAnswerSerializer, responses=ImportResultSerializer)
+    def post(self, request: Request, import_id: UUID) -> Response:
+        waiting, body = import_for(self.actor, import_id), self.parse(ImportAnswerSerializer)
+        return Response({"opened": imports.confirm(waiting, set(body["may_be_minor"]), actor=self.actor)})

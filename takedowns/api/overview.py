@@ -1,0 +1,65 @@
+"""Across cases: the worklist and the report."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from protection import tables
+from protection.audit import chain as audit
+from takedowns import outcomes, worklist
+from takedowns.api.base import CaseworkView, binary
+from takedowns.api.notices import NoticeSerializer
+
+
+class DueNoticeSerializer(NoticeSerializer):
+    need = serializers.SerializerMethodField(help_text=", ".join(need.name.lower() for need in worklist.Need))
+
+    class Meta(NoticeSerializer.Meta):
+        fields = ["need", *NoticeSerializer.Meta.fields]
+
+    def get_need(self, notice: Any) -> str:
+        return worklist.Need(notice.need).name.lower()
+
+
+class ReportPeriodSerializer(serializers.Serializer[Any]):
+    since = serializers.DateField(required=False)
+    until = serializers.DateField(required=False)
+
+
+class OutcomeSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    asked = serializers.IntegerField()
+    removed = serializers.IntegerField()
+    median_days = serializers.FloatField(allow_null=True)
+
+
+class RemovalReportSerializer(serializers.Serializer[Any]):
+    total = OutcomeSerializer(allow_null=True)
+    sites = OutcomeSerializer(many=True)
+    routes = OutcomeSerializer(many=True)
+    months = OutcomeSerializer(many=True)
+
+
+class Worklist(CaseworkView):
+    @extend_schema(responses=DueNoticeSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The open notices of your cases, most pressing first."""
+        audit.record("worklist.viewed", actor=self.actor)
+        return self.listing(worklist.notices(self.actor).for_list(), DueNoticeSerializer)
+
+
+class Report(CaseworkView):
+    @extend_schema(parameters=[ReportPeriodSerializer], responses=RemovalReportSerializer)
+    def get(self, request: Request) -> Response:
+        report = outcomes.report(self.actor, **self.query(ReportPeriodSerializer))
+        return Response(RemovalReportSerializer(report).data)
+
+
+class ExportReport(CaseworkView):
+    @extend_schema(parameters=[ReportPeriodSerializer], responses=binary(tables.XLSX_TYPE))
+    def get(self, request: Request) -> HttpResponse:
+        return outcomes.spreadsheet(**self.query(ReportPeriodSerializer), actor=self.actor).download()

@@ -1,0 +1,102 @@
+"""The routes, their templates, and the admin's choices."""
+
+from typing import Any
+
+from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from protection.staff.api import ApiView
+from protection.staff.roles import Role
+from takedowns import policy
+from takedowns.api.base import CaseworkView, whole_list
+from takedowns.models import Policy
+from takedowns.notices import letters
+from takedowns.routes import ROUTES, Route, wording
+
+
+class RoutePartSerializer(serializers.Serializer[Any]):
+    key = serializers.CharField()
+    kind = serializers.CharField(help_text="line and text take a string; confirmation and option a boolean.")
+    title = serializers.CharField(source="label")
+    needed = serializers.BooleanField(source="required")
+    identifies = serializers.BooleanField()
+
+
+class RouteSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    title = serializers.CharField()
+    clock = serializers.CharField()
+    warnings = serializers.ListField(child=serializers.CharField())
+    checked = serializers.DateField()
+    secondary = serializers.BooleanField()
+    needs_authority = serializers.BooleanField()
+    web_form = serializers.BooleanField()
+    languages = serializers.SerializerMethodField()
+    parts = serializers.SerializerMethodField(help_text="For each who may sign.")
+
+    def get_languages(self, route: Route) -> list[str]:
+        return wording.Library().languages(route.id)
+
+    def get_parts(self, route: Route) -> dict[str, Any]:
+        return {who.value: RoutePartSerializer(route.parts(who), many=True).data for who in route.signers}
+
+
+class NoticeTemplateSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField(max_length=wording.MAX_CHARACTERS)
+    preview = serializers.CharField(read_only=True)
+
+
+class RemovalPolicySerializer(serializers.ModelSerializer[Policy]):
+    reminder_days = serializers.IntegerField(min_value=1, max_value=policy.MAX_REMINDER_DAYS, required=False)
+
+    class Meta:
+        model = Policy
+        fields = ["reminder_days", "send_by_mail", "ask_registries", "timestamp_url"]
+
+
+class Routes(CaseworkView):
+    @extend_schema(responses=RouteSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return whole_list(list(ROUTES.values()), RouteSerializer)
+
+
+class Template(ApiView):
+    roles = {method: [Role.SUPERVISOR, Role.ADMIN] for method in ("GET", "PUT", "DELETE")}
+
+    @extend_schema(responses=NoticeTemplateSerializer)
+    def get(self, request: Request, name: str, language: str) -> Response:
+        library = wording.Library()
+        if language not in library.languages(name):
+            raise Http404
+        text = library.text(name, language)
+        return Response({"text": text, "preview": letters.sample(name, language, text)})
+
+    @extend_schema(request=NoticeTemplateSerializer, responses=NoticeTemplateSerializer)
+    def put(self, request: Request, name: str, language: str) -> Response:
+        """`name` is a route's id, or `background`. A new language is added."""
+        if name not in wording.NAMES:
+            raise Http404
+        wording.save(name, language, self.parse(NoticeTemplateSerializer)["text"], actor=self.actor)
+        return self.get(request, name, language)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, name: str, language: str) -> Response:
+        """Goes back to the built-in text, or removes an added language."""
+        wording.reset(name, language, actor=self.actor)
+        return Response(status=204)
+
+
+class RemovalPolicy(ApiView):
+    roles = {"GET": [Role.ADMIN], "PATCH": [Role.ADMIN]}
+
+    @extend_schema(responses=RemovalPolicySerializer)
+    def get(self, request: Request) -> Response:
+        return Response(RemovalPolicySerializer(Policy.current()).data)
+
+    @extend_schema(request=RemovalPolicySerializer, responses=RemovalPolicySerializer)
+    def patch(self, request: Request) -> Response:
+        policy.change(**self.parse(RemovalPolicySerializer), actor=self.actor)
+        return self.get(request)

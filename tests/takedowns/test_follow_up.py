@@ -1,0 +1,176 @@
+"""Clocks, the worklist, the ladder of steps, and what is reported."""
+
+import io
+import json
+from datetime import UTC, date, datetime, timedelta
+
+import openpyxl
+import pytest
+from django.utils import timezone
+from pypdf import PdfReader
+
+from protection import tables
+from protection.jobs import ledger
+from takedowns import casework, findings, outcomes, worklist
+from takedowns.checks.memory import Memory
+from takedowns.models import EventKind, Notice, Recipient, State
+from takedowns.notices import bulk, clocks, correspondence, ladder
+from takedowns.worklist import Need
+from tests.ledger import drain
+from tests.staff import make_staff
+from tests.takedowns.builders import drafted, listed, recipient, sent
+
+PAGE, FILE = "https://board.test/post/1", "https://files.test/1.jpg"
+
+
+def follow_up():
+    Notice.objects.exclude(remind_at=None).update(remind_at=timezone.now())
+    ledger.enqueue("takedowns.follow_up")
+    drain("jobs.casework")
+
+
+def local(moment):
+    return moment and timezone.localtime(moment).strftime("%Y-%m-%d %H:%M")
+
+
+@pytest.mark.parametrize(
+    ("zone", "route", "designated", "deadline", "reminder"),
+    [
+        ("Asia/Tokyo", "general", False, None, "2026-02-07 00:00"),
+        ("UTC", "general", False, None, "2026-02-06 00:00"),
+        ("Asia/Tokyo", "jp_private_image", True, None, "2026-02-07 00:00"),
+        ("Asia/Tokyo", "jp_platform", False, None, "2026-02-07 00:00"),
+        ("Asia/Tokyo", "jp_platform", True, "2026-02-07 05:00", "2026-02-07 05:00"),
+        ("Asia/Tokyo", "take_it_down", False, "2026-02-02 05:00", "2026-02-02 05:00"),
+        ("Asia/Tokyo", "gdpr", False, "2026-02-28 05:00", "2026-02-28 05:00"),
+    ],
+)
+def test_clocks_follow_the_route_and_the_time_zone(db, settings, zone, route, designated, deadline, reminder):
+    settings.TIME_ZONE = zone
+    notice = Notice(route=route, recipient=Recipient(designated=designated))
+    clocks.start(notice, datetime(2026, 1, 30, 20, tzinfo=UTC))
+    assert (local(notice.deadline_at), local(notice.remind_at)) == (deadline, reminder)
+
+
+def test_content_may_come_back_after_ten_to_fourteen_business_days():
+    assert clocks.restoration(datetime(2026, 3, 6, 12, tzinfo=UTC)) == (date(2026, 3, 20), date(2026, 3, 26))
+
+
+def test_a_silent_site_is_followed_up_step_by_step(case, caseworker):
+    (finding,) = listed(case, (PAGE, FILE))
+    finding.change(memory=Memory(cdns={"files.test": "Cloudflare"}).dump())
+    recipient(caseworker)
+    recipient(caseworker, "Racks", ["files.test"], kind="host")
+    notice, steps = drafted([finding], caseworker), []
+    while notice:
+        Notice.objects.filter(pk=notice.pk).update(route="general")  # needs no further parts
+        sent(notice, caseworker)
+        follow_up()
+        followers = list(notice.followers.order_by("route"))
+        steps += [(each.step, each.route, each.recipient and each.recipient.name) for each in followers]
+        notice = followers[0] if followers else None
+    assert steps == [
+        *(("reminder", "general", "Board"), ("host", "general", "Racks"), ("cdn", "cloudflare", None)),
+        *(("registrar", "general", None), ("search", "bing", None), ("search", "google", None)),
+        *(("regulator", "general", None), ("lawyer", "general", None)),
+    ]
+    ladder.exhaust(case.notices.get(step="lawyer"), actor=caseworker)
+    assert not ladder.awaiting().exists()
+
+
+def test_a_refusal_skips_the_reminder_and_a_removal_ends_the_follow_up(case, caseworker):
+    refused, removed = (sent(drafted([row], caseworker), caseworker) for row in listed(case, PAGE, FILE))
+    correspondence.record(refused, EventKind.REFUSAL, actor=caseworker)
+    removed.findings.update(state="removed")
+    follow_up()
+    assert [(each.step, each.follows) for each in case.notices.filter(state="draft")] == [("host", refused)]
+
+
+def test_the_worklist_puts_a_reappearance_first(case, caseworker):
+    rows = listed(case, *(f"https://site{number}.test/1" for number in range(6)))
+    drafted(rows[:1], caseworker)
+    _waiting, late, due, _back = (sent(drafted([row], caseworker), caseworker) for row in rows[1:5])
+    Notice.objects.filter(pk=late.pk).update(deadline_at=timezone.now(), remind_at=timezone.now())
+    Notice.objects.filter(pk=due.pk).update(remind_at=timezone.now())
+    for state in (State.REMOVED, State.LIVE):
+        findings.set_state(rows[4], state, actor=caseworker)
+    expected = [Need.CAME_BACK, Need.OVERDUE, Need.FOLLOW_UP, Need.TO_APPROVE, Need.WAITING, Need.WAITING]
+    assert [notice.need for notice in worklist.notices(caseworker)] == expected
+    ledger.enqueue("takedowns.follow_up")
+    drain("jobs.casework")
+    assert [notice.need for notice in worklist.notices(caseworker)] == expected
+    assert [notice.state for notice in worklist.notices(caseworker)[:4]] == ["draft"] * 4
+    assert [each.unrequested for each in worklist.backlogs(caseworker)] == [1]
+    assert not worklist.notices(make_staff("caseworker"))
+    correspondence.hold(case, actor=caseworker)
+    assert worklist.counts(caseworker) == {Need.HELD: 6}
+
+
+def test_one_action_drafts_for_each_recipient(case, caseworker):
+    known = recipient(caseworker, hosts=["board.test", "mirror.test"], language="ja")
+    listed(case, (PAGE, FILE), "https://www.mirror.test/2", "https://other.test/3")
+    for _again in range(2):
+        bulk.start(case, actor=caseworker)
+        drain("jobs.casework")
+    made = {(n.recipient or n.host, n.language, n.size) for n in case.notices.for_list()}
+    assert made == {(known, "ja", 2), ("files.test", "en", 1), ("other.test", "en", 1)}
+    assert case.notices.count() == 3
+
+
+@pytest.fixture
+def history(case, caseworker):
+    """Four findings asked for ten days ago. Two are verified gone, one after a second route."""
+    rows = listed(case, *(f"{PAGE}{n}" for n in range(4)), "https://unasked.test/1")
+    rows.sort(key=lambda row: row.page_url)
+    recipient(caseworker)
+    sent(drafted(rows[:4], caseworker), caseworker)
+    now = timezone.now()
+    Notice.objects.update(sent_at=now - timedelta(days=10))
+    second = sent(drafted(rows[1:2], caseworker, "cloudflare"), caseworker)
+    Notice.objects.filter(pk=second.pk).update(sent_at=now - timedelta(days=5))
+    for row, days_ago, verified in ((rows[0], 8, now), (rows[1], 4, now), (rows[2], 0, None)):
+        row.change(state="removed", removed_at=now - timedelta(days=days_ago), verified_at=verified)
+
+
+def test_reports_count_only_verified_removals(api, case, history, caseworker):
+    report = outcomes.report(caseworker)
+    assert report.sites == [outcomes.Outcome("board.test", 4, 2, 4.0)]
+    assert [(each.asked, each.removed, each.median_days) for each in report.routes] == [
+        (4, 1, 2.0),
+        (1, 1, 1.0),
+    ]
+    assert [each.asked for each in report.months] == [4]
+    assert outcomes.track_records()[str(Recipient.objects.get().pk)].removed == 2
+    assert api.get(f"/api/v1/report/?since={timezone.localdate()}").json()["total"] is None
+    assert outcomes.report(make_staff("caseworker")).total is None
+    book = openpyxl.load_workbook(io.BytesIO(api.get("/api/v1/report/export.xlsx").content))
+    cells = str([row for sheet in book for row in sheet.values])
+    assert "('board.test', 4, 2, 50, 4)" in cells
+    assert not any(each in cells for each in ("Client A", case.reference, "/post/"))
+
+
+def test_the_client_hears_only_of_verified_removals(api, case, history):
+    assert [figure.value for figure in casework.summary(case)] == [5, 2, 2]
+    copy = casework.export(case)
+    assert sum(bool(row["confirmed_removed_at"]) for row in json.loads(copy["removal.json"])["findings"]) == 2
+    case.language = "ja"
+    case.save()
+    letter = (
+        PdfReader(io.BytesIO(api.get(f"/api/v1/cases/{case.pk}/progress.pdf").content))
+        .pages[0]
+        .extract_text()
+    )
+    assert "削除を確認できた件数 2" in letter
+    assert not any(each in letter for each in ("Client A", "board.test"))
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_the_tracker_has_a_row_for_each_finding_in_each_notice(api, case, history, kind):
+    header, *rows = tables.read(api.get(f"/api/v1/cases/{case.pk}/tracker.{kind}").content)
+    assert header.cells[:3] == ("Page address", "File address", "State")
+    assert sorted(row.cells[2] for row in rows) == [
+        *["Removed"] * 3,
+        "Removed, to be confirmed",
+        *["Still up"] * 2,
+    ]
+    assert "Client A" not in str(rows)

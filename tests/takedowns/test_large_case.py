@@ -1,0 +1,53 @@
+"""One case with 5,000 findings."""
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from protection.web import live
+from takedowns import imports
+from takedowns.models import Drafting, Finding, Item
+from takedowns.notices import bulk
+from tests.ledger import drain
+from tests.staff import portal_as
+from tests.takedowns.builders import recipient, sent
+
+
+def grow(case, actor, numbers):
+    text = "\n".join(f"https://site{n % 12}.test/post/{n} https://site{n % 12}.test/{n}.jpg" for n in numbers)
+    imports.confirm(imports.preview(case, text.encode(), actor=actor), [], actor=actor)
+    Finding.objects.update(due_at=None)
+    bulk.start(case, actor=actor)
+    drain("jobs.casework")
+    sent(case.notices.first(), actor)
+
+
+def queries(client, address):
+    with CaptureQueriesContext(connection) as made:
+        assert client.get(address).status_code == 200
+    # The session is written now and then, whatever the page.
+    return sum("django_session" not in each["sql"] and "SAVEPOINT" not in each["sql"] for each in made)
+
+
+def test_lists_take_as_many_queries_as_for_a_few_and_drafting_shows_progress(
+    api, case, caseworker, monkeypatch
+):
+    portal, here = portal_as(caseworker), f"/cases/{case.pk}"
+    lists = [(portal, f"{here}/{page}") for page in ("", "findings/", "notices/", "tracker.csv")]
+    lists += [(portal, page) for page in ("/", "/worklist/", "/reports/", "/recipients/")]
+    lists += [(api, f"/api/v1{here}/{page}") for page in ("findings/", "findings/?q=post", "notices/")]
+    recipient(caseworker, hosts=["site0.test"])
+    grow(case, caseworker, range(3))
+    for client, address in lists:  # fills the caches
+        client.get(address)
+    few = {address: queries(client, address) for client, address in lists}
+    progress = []
+    monkeypatch.setattr(
+        live,
+        "publish",
+        lambda topic, _id: topic == "drafting" and progress.append(Drafting.objects.get().done),
+    )
+    grow(case, caseworker, range(3, 5000))
+    assert Item.objects.count() == case.findings.count() == 5000
+    assert progress == sorted(progress) and len(set(progress)) == 24 and progress[-1] == 4997
+    many = {address: queries(client, address) for client, address in lists}
+    assert {address: count for address, count in many.items() if count > few[address]} == {}

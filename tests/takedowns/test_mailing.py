@@ -1,0 +1,144 @@
+"""A real SMTP server on loopback."""
+
+import asyncio
+import email
+import email.policy
+import socket
+import threading
+from datetime import timedelta
+
+import pytest
+from aiosmtpd.smtp import SMTP
+from django.utils import timezone
+
+from cases import lifecycle
+from protection.jobs.models import Job
+from protection.refusals import Conflict
+from takedowns.models import EventKind, Finding, Notice, Policy
+from takedowns.notices import correspondence, drafts, mailing
+from tests.ledger import drain
+from tests.takedowns.builders import drafted, listed, recipient
+
+PAGE = "https://board.test/post/1"
+
+
+class Crash(Exception):
+    """Ends the job as a dying process would: nothing after it runs, and the ledger tries again."""
+
+
+class Mailbox:
+    def __init__(self):
+        self.received, self.behaviour = [], "accept"
+
+    async def handle_DATA(self, server, session, envelope):
+        if self.behaviour == "refuse":
+            return "554 No"
+        self.received.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        if self.behaviour == "hang up":
+            server.transport.abort()
+        return "250 OK"
+
+
+@pytest.fixture
+def mailbox(settings, db):
+    box, loop = Mailbox(), asyncio.new_event_loop()
+    listening = loop.create_server(lambda: SMTP(box, hostname="mail.test", loop=loop), "127.0.0.1", 0)
+    server = loop.run_until_complete(listening)
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    settings.EMAIL_HOST, settings.EMAIL_PORT = server.sockets[0].getsockname()
+    settings.EMAIL_USE_TLS = False
+    Policy.objects.create(pk=1, send_by_mail=True)
+    yield box
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    server.close()
+
+
+@pytest.fixture
+def notice(case, caseworker, mailbox):
+    recipient(caseworker)
+    return drafts.approve(drafted(listed(case, PAGE), caseworker, language="ja"), actor=caseworker)
+
+
+def settled():
+    """The notice's state once its job has run as often as the ledger would run it."""
+    while Job.objects.filter(name="takedowns.mail", died_at=None).update(due_at=timezone.now()):
+        drain("jobs.casework", strict=False)
+    return Notice.objects.get().state
+
+
+def crash_once(monkeypatch, name):
+    real = getattr(mailing, name)
+
+    def crash(*arguments):
+        monkeypatch.setattr(mailing, name, real)
+        raise Crash
+
+    monkeypatch.setattr(mailing, name, crash)
+
+
+def test_a_notice_arrives_once_as_plain_text(notice, mailbox, caseworker):
+    mailing.send(notice, actor=caseworker)
+    with pytest.raises(Conflict):
+        mailing.send(notice, actor=caseworker)
+    assert settled() == "sent"
+    (message,) = mailbox.received
+    assert (message["To"], message["From"]) == ("abuse@board.test", "desk@support.test")
+    assert "削除のお願い" in message["Subject"] and PAGE in message.get_content()
+
+
+@pytest.mark.parametrize(
+    ("place", "received", "state"),
+    [("_begin", 1, "sent"), ("_hand_over", 0, "uncertain"), ("_settle", 1, "uncertain")],
+)
+def test_a_crash_never_sends_it_twice(notice, mailbox, caseworker, monkeypatch, place, received, state):
+    crash_once(monkeypatch, place)
+    mailing.send(notice, actor=caseworker)
+    assert (settled(), len(mailbox.received)) == (state, received)
+
+
+def test_staff_settle_an_unknown_outcome(api, notice, mailbox, caseworker):
+    mailbox.behaviour = "hang up"
+    mailing.send(notice, actor=caseworker)
+    assert (settled(), len(mailbox.received)) == ("uncertain", 1)
+    assert api.get("/api/v1/worklist/").json()["results"][0]["need"] == "uncertain"
+    assert api.post(f"/api/v1/notices/{notice.pk}/send/").status_code == 409
+    assert correspondence.record(notice, EventKind.MAILED, actor=caseworker).remind_at > timezone.now()
+
+
+def test_a_refused_or_undeliverable_notice_can_be_sent_again(notice, mailbox, caseworker, settings):
+    mailbox.behaviour, port = "refuse", settings.EMAIL_PORT
+    mailing.send(notice, actor=caseworker)
+    assert settled() == "approved"
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        settings.EMAIL_PORT = silent.getsockname()[1]
+        mailing.send(notice, actor=caseworker)
+        assert settled() == "approved"
+    mailbox.behaviour, settings.EMAIL_PORT = "accept", port
+    mailing.send(notice, actor=caseworker)
+    assert (settled(), len(mailbox.received)) == ("sent", 1)
+
+
+@pytest.mark.parametrize("stop", [lifecycle.withdraw, correspondence.hold])
+def test_a_queued_notice_stays_after_a_withdrawal_or_a_hold(case, notice, mailbox, caseworker, stop):
+    mailing.send(notice, actor=caseworker)
+    stop(case, actor=caseworker)
+    assert settled() in ("cancelled", "approved")
+    assert mailbox.received == []
+
+
+def test_mail_waits_for_the_first_attempt_at_evidence(notice, mailbox, caseworker):
+    Finding.objects.update(reason="unchecked", due_at=timezone.now() + timedelta(minutes=1))
+    mailing.send(notice, actor=caseworker)
+    drain("jobs.casework")
+    assert mailbox.received == []
+    Finding.objects.update(reason="unreachable")
+    assert settled() == "sent"
+
+
+def test_mail_is_off_until_an_admin_allows_it(notice, caseworker):
+    Policy.objects.update(send_by_mail=False)
+    with pytest.raises(Conflict, match="cannot_mail"):
+        mailing.send(notice, actor=caseworker)
