@@ -68,8 +68,10 @@ LEASE_SECONDS = env.integer("PROTECTION_LEASE_SECONDS", 30, least=3)
 HEALTH_FILE = env.path("PROTECTION_HEALTH_FILE")
 
 REDIS_URL = env.parsed("REDIS_URL", _address("redis", "rediss"), "", "a redis:// or rediss:// address")
+# An open socket waits in Redis for five seconds at a time. The client must be more patient than that.
+_CHANNELS = {"address": REDIS_URL, "socket_connect_timeout": 2, "socket_timeout": 15}
 CHANNEL_LAYERS: dict[str, Any] = {
-    "default": {"BACKEND": "channels_redis.core.RedisChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
+    "default": {"BACKEND": "channels_redis.core.RedisChannelLayer", "CONFIG": {"hosts": [_CHANNELS]}}
     if REDIS_URL
     else {"BACKEND": "channels.layers.InMemoryChannelLayer"}
 }

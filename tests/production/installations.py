@@ -17,7 +17,7 @@ from tests.services import Process, free_port, wait_for
 
 PROTECTION = [sys.executable, material.ROOT / "manage.py"]
 # Generous, since it is only ever waited for in full by a test that fails.
-CRAWL_SECONDS = 900
+CRAWL_SECONDS = 1200
 LEASE_SECONDS = int(os.environ.get("PROTECTION_LEASE_SECONDS", "4"))
 
 

@@ -3,6 +3,7 @@
 import json
 import random
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,7 +14,10 @@ from tests.production.pictures import IMAGES, Gallery
 from tests.services import wait_for
 
 PAGES = ["/", "/review/", "/review/all/"]
-THINKING_SECONDS = 3
+# Between two looks at an empty queue. A long crawl would otherwise spend its processor on those.
+THINKING_SECONDS = max(3, IMAGES / 100)
+# Longer than one wait of the channel layer.
+QUIET_SECONDS = 6
 
 
 def work(cluster, member, finished):
@@ -44,13 +48,14 @@ def test_a_match_in_a_worker_reaches_an_open_page(cluster):
     cookie = {"Cookie": f"sessionid={cluster.cast['supervisor']['session']}"}
     address = cluster.url.replace("http", "ws") + "/live/"
     with (
-        Gallery(2) as gallery,
+        Gallery(1) as gallery,
         connect(address, origin=cluster.url, additional_headers=cookie, proxy=None) as page,
     ):
-        gallery.open()
         cluster.crawl(gallery)
+        time.sleep(QUIET_SECONDS)
+        gallery.open()
         wait_for(lambda: json.loads(page.recv(CRAWL_SECONDS)) == {"topic": "candidates"}, "the live update")
-        cluster.wait_until_scanned(2)
+        cluster.wait_until_scanned(1)
 
 
 def test_twenty_staff_during_a_crawl_get_no_errors_and_decide_nothing_twice(cluster):
