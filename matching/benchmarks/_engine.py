@@ -1,5 +1,8 @@
 """What the benchmarks of photos and of video share."""
 
+import time
+from collections.abc import Callable
+
 import numpy as np
 import psutil
 
@@ -22,3 +25,12 @@ def random_gallery(analyser: Analyser) -> Gallery[int]:
 def megabytes(analyser: Analyser) -> float:
     """The resident memory of the analysis processes."""
     return sum(psutil.Process(pid).memory_info().rss for pid in analyser.pids()) / 1024**2
+
+
+def clock_for(analyser: Analyser) -> Callable[[], float]:
+    """For one core, the processor time here and in the analysis processes, which other load hardly moves."""
+    if analyser.workers > 1 or analyser.device() != "cpu":
+        return time.perf_counter
+    return lambda: (
+        time.process_time() + sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in analyser.pids())
+    )

@@ -18,7 +18,7 @@ WIDTHS = (640, 800, 1024, 1280, 1600, 1920)
 # Height over width. There are five, so that every shape meets every width.
 SHAPES = (2 / 3, 3 / 4, 9 / 16, 2 / 3, 3 / 4)
 # How many of the user's files are looked at.
-SAMPLE = 240
+SAMPLE = 120
 
 
 class WebPhotos:

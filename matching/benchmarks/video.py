@@ -2,7 +2,6 @@
 
 import io
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import cv2
 import numpy as np
 
 from matching.benchmarks import _stock
-from matching.benchmarks._engine import megabytes, random_gallery
+from matching.benchmarks._engine import clock_for, megabytes, random_gallery
 from matching.benchmarks._turns import best_seconds
 from matching.benchmarks._web_photos import WebPhotos
 from matching.vision import store
@@ -23,11 +22,11 @@ from protection import engine
 from protection.benchmark import Comparison, Options, Unavailable
 
 SIZE, RATE = (1280, 720), 30
-SHOTS, SHOT_SECONDS = 3, 3
-SECONDS = SHOTS * SHOT_SECONDS
+SHOT_SECONDS = 3
+SHOTS, FULL_SHOTS = 2, 4
 # Memory depends on the length, not the size of a frame, so a small video shows it sooner.
 SMALL_SIZE, SMALL_RATE = (320, 180), 10
-MINUTES, FULL_MINUTES = (0.5, 2.5), (6, 60)
+MINUTES, FULL_MINUTES = (0.2, 2), (6, 60)
 
 
 def run(options: Options) -> list[Comparison]:
@@ -35,16 +34,16 @@ def run(options: Options) -> list[Comparison]:
     store.ensure_models(config)
     with Analyser(config) as analyser, _stock.opencv_threads(1):
         photos = WebPhotos(analyser, options.photos)
-        shots = [photos.make(SIZE, face=True) for _ in range(SHOTS)]
+        shots = [photos.make(SIZE, face=True) for _ in range(FULL_SHOTS if options.full else SHOTS)]
+        seconds = len(shots) * SHOT_SECONDS
         options.progress("Timing 720p")
-        rows = _speed(
-            analyser, _stock.Stock(config), filming.film(_frames(shots, SIZE, RATE), RATE, preset="medium")
-        )
+        video = filming.film(_frames(shots, SIZE, RATE), RATE, preset="medium")
+        rows = _speed(analyser, _stock.Stock(config), video, seconds)
     options.progress("Measuring memory")
     small = filming.film(_frames(shots, SMALL_SIZE, SMALL_RATE), SMALL_RATE)
     short, long = FULL_MINUTES if options.full else MINUTES
     peaks = [
-        _peak(config, filming.repeated(small, round(minutes * 60 / SECONDS))) for minutes in (long, short)
+        _peak(config, filming.repeated(small, round(minutes * 60 / seconds))) for minutes in (long, short)
     ]
     return [
         *rows,
@@ -53,13 +52,13 @@ def run(options: Options) -> list[Comparison]:
 
 
 def _frames(shots: list[np.ndarray], size: tuple[int, int], rate: int) -> Iterator[np.ndarray]:
-    for number in range(SECONDS * rate):
+    for number in range(len(shots) * SHOT_SECONDS * rate):
         shot = shots[number // (SHOT_SECONDS * rate)]
         yield filming.hand_held(shot, size, number / rate, zoom=size[0] / shot.shape[1])
 
 
-def _speed(analyser: Analyser, stock: _stock.Stock, video: bytes) -> list[Comparison]:
-    gallery = random_gallery(analyser)
+def _speed(analyser: Analyser, stock: _stock.Stock, video: bytes, length: float) -> list[Comparison]:
+    gallery, clock = random_gallery(analyser), clock_for(analyser)
 
     def ours() -> None:
         for piece in analyser.video_pieces(io.BytesIO(video)):
@@ -70,16 +69,18 @@ def _speed(analyser: Analyser, stock: _stock.Stock, video: bytes) -> list[Compar
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "clip.mp4"
         path.write_bytes(video)
-        our_seconds, sampled = best_seconds(ours, lambda: _stock_search(stock, path, every=RATE // 2))
-        began = time.perf_counter()
+        our_seconds, sampled = best_seconds(
+            ours, lambda: _stock_search(stock, path, every=RATE // 2), clock=clock
+        )
+        began = clock()
         _stock_search(stock, path, every=1)
-        every_frame = time.perf_counter() - began
+        every_frame = clock() - began
     return [
         Comparison(
             "720p video, 1 core",
             "× real time",
-            SECONDS / our_seconds,
-            SECONDS / seconds,
+            length / our_seconds,
+            length / seconds,
             f"{_stock.NAME}, {how}",
         )
         for seconds, how in ((every_frame, "every frame"), (sampled, "2 frames a second"))
