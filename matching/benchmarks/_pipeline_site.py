@@ -1,7 +1,7 @@
 """A gallery of any size on loopback: `/RUN/TOTAL/page/0` starts a site of TOTAL pictures."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -19,12 +19,13 @@ def _page(number: int, total: int) -> bytes:
 
 
 @contextmanager
-def serving(files: Sequence[bytes]) -> Iterator[str]:
+def serving(files: Sequence[bytes], delay: Callable[[str], None] = lambda _path: None) -> Iterator[str]:
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
 
         def do_GET(self) -> None:
+            delay(self.path)
             match self.path.split("/"):
                 case ["", _run, total, "page", number]:
                     self._send(200, "text/html", _page(int(number), int(total)))
@@ -44,7 +45,10 @@ def serving(files: Sequence[bytes]) -> Iterator[str]:
         def log_message(self, format: str, *args: Any) -> None:
             """Silent."""
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128
+
+    with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_address[1]}"
         server.shutdown()
