@@ -56,7 +56,7 @@ def main(folder: str, origin: str, pictures: str, drawn: str) -> None:
     off, on = (_measure(bench, int(pictures), controlled=controlled) for controlled in (False, True))
     engine.close()
     shutil.rmtree(settings.SCRATCH_DIR, ignore_errors=True)
-    apart.answer({"on": on, "off": off, "analysers": settings.ANALYSERS})
+    apart.answer({"on": on, "off": off})
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Ten machines on 880,000 pictures a day, simulated with the real controller and this machine's core."""
 
-import time
 from itertools import islice
+
+import psutil
 
 from matching.benchmarks._fleet_model import simulate
 from matching.benchmarks._web_photos import WebPhotos
@@ -13,15 +14,20 @@ from protection.benchmark import Comparison, Options
 PHOTOS = 60
 
 
+def _processor_seconds(analyser: Analyser) -> float:
+    return sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in analyser.pids())
+
+
 def _core_rate(options: Options) -> float:
+    """By processor time, so that other load on this machine hardly counts."""
     config = engine.vision_config()
     store.ensure_models(config)
     with Analyser(config, 1) as analyser:
         files = [render.jpeg(pixels, 85) for pixels in islice(WebPhotos(analyser, options.photos), PHOTOS)]
         analyser.analyse_images(files[:3])
-        began = time.perf_counter()
+        before = _processor_seconds(analyser)
         analyser.analyse_images(files)
-        return PHOTOS / (time.perf_counter() - began)
+        return PHOTOS / (_processor_seconds(analyser) - before)
 
 
 def run(options: Options) -> list[Comparison]:
