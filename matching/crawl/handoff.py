@@ -112,6 +112,9 @@ def mark_lost(media: Sequence[Media]) -> None:
     """Its bytes are gone from the scratch store, so it is fetched again."""
     mark_failed([row for row in media if row.losses >= MAX_LOSSES], "scratch_lost")
     if again := [row for row in media if row.losses < MAX_LOSSES]:
+        meters.ERRORS.add(
+            IMAGES if again[0].stage == Stage.IMAGE else VIDEOS, "fetched_again", amount=len(again)
+        )
         with frontier_lock():
             _release(again, stage=Stage.FETCH, due_at=timezone.now(), losses=F("losses") + 1)
             frontier.rouse(row.host_id for row in again)

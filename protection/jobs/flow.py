@@ -13,8 +13,8 @@ class Gear(Enum):
     two video downloads.
     """
 
-    # Small batches spread the little there is over all workers, and more fetches hide a slow site.
-    FEED = "feed", 0.25, 12, 1.0
+    # Smaller batches spread the little there is over all workers, and more fetches hide a slow site.
+    FEED = "feed", 0.5, 12, 1.0
     STEADY = "steady", 1.0, 6, 1.0
     # Large batches commit less often, and what fetching and video give up goes to pictures.
     CATCH_UP = "catch_up", 2.0, 3, 0.25

@@ -19,3 +19,11 @@ def replay(jobs: QuerySet[Job], *, actor: Staff) -> int:
     for job in chosen:
         audit.record("job.replayed", actor=actor, case_id=job.case_id, subject=job, job=job.name)
     return len(chosen)
+
+
+@transaction.atomic
+def discard(job: Job, *, actor: Staff) -> None:
+    """For work that can never succeed, such as mail to an address that does not exist."""
+    require_role(actor, Role.ADMIN)
+    if ledger.dead_letters().filter(pk=job.pk).delete()[0]:
+        audit.record("job.discarded", actor=actor, case_id=job.case_id, subject=job, job=job.name)

@@ -9,6 +9,7 @@ _pages = [
     path("settings/key-copy/", setup.key_copy, name="key_copy"),
     path("settings/failed-jobs/", jobs.failed, name="dead_letters"),
     path("settings/failed-jobs/<uuid:job_id>/replay/", jobs.replay, name="replay"),
+    path("settings/failed-jobs/<uuid:job_id>/discard/", jobs.discard, name="discard"),
     path("api/v1/docs/", reference.page, name="api_reference"),
 ]
 

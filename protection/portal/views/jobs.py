@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
@@ -38,6 +38,14 @@ def replay(request: StaffRequest, job_id: UUID) -> HttpResponse:
     return _replayed(
         request, dead_letters.replay(ledger.dead_letters().filter(pk=job_id), actor=request.user)
     )
+
+
+@allow(Role.ADMIN)
+@require_POST
+def discard(request: StaffRequest, job_id: UUID) -> HttpResponse:
+    dead_letters.discard(get_object_or_404(ledger.dead_letters(), pk=job_id), actor=request.user)
+    messages.success(request, _("The job was discarded, and will not be done."))
+    return redirect("portal:dead_letters")
 
 
 def _replayed(request: StaffRequest, count: int) -> HttpResponse:
