@@ -24,7 +24,7 @@ from takedowns.models import Finding, Reason, State
 
 
 def offered(finding: Finding) -> list[str]:
-    """The finding's own file, then what its page showed at the last check."""
+    """The finding's own file, then what its page last showed."""
     memory = Memory.load(finding.memory)
     own = finding.media_url or (finding.page_url if memory.has_hash else "")
     urls = list(dict.fromkeys(filter(None, (own, *memory.page_media))))

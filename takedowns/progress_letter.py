@@ -7,7 +7,6 @@ from django.utils.translation import gettext as _
 
 from cases import hooks
 from cases.access import changed, locked_for
-from cases.client import progress
 from cases.models import Case
 from protection.organisation.models import Organisation
 from protection.staff.models import Staff
@@ -26,7 +25,10 @@ def _document(case: Case) -> pdf.Document:
     )
     document = pdf.Document(_("How the work is going"), language=case.language)
     document.paragraph(timezone.localdate().isoformat())
-    document.paragraph(progress.describe(case))
+    if not case.is_working:
+        document.paragraph(_("No work is being done at present. This is how things stood at the last check."))
+    elif case.is_searchable:
+        document.paragraph(_("We are searching for you. You do not need to search yourself."))
     if figures := [figure for figures in hooks.summary(case) for figure in figures]:
         document.heading(_("So far"))
         document.facts(((figure.label, figure.value) for figure in figures), label_width=260)

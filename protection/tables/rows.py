@@ -13,6 +13,8 @@ MAX_ROWS = 20_000
 MAX_COLUMNS = 100
 # Zero-width marks come along when text is copied from a web page or a chat.
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+# So does the fence around a block in a chat.
+_FENCE = re.compile(r"```\w*")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def filled(rows: Iterable[Row]) -> list[Row]:
     """Drops blank rows, and stops reading as soon as there are too many others."""
     kept: list[Row] = []
     for row in rows:
-        if row.cells:
+        if row.cells and not (len(row.cells) == 1 and _FENCE.fullmatch(row.cells[0])):
             kept.append(row)
         if len(kept) > MAX_ROWS:
             detail = _("The file has more than %(limit)s rows. Split it into smaller files.")

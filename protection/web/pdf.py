@@ -51,6 +51,7 @@ def _font() -> TTFont:
 def _plain(text: str) -> str:
     """Only kana marks and accents are composed: full NFC would change some kanji in people's names."""
     text = _SHAPELESS.sub("", str(text)).expandtabs(4)
+    text = re.sub(r"(?<=[A-Za-z])’", "'", text)  # the font's own is as wide as a kanji
     return re.sub(".[\u0300-\u036f\u3099\u309a]+", lambda pair: unicodedata.normalize("NFC", pair[0]), text)
 
 

@@ -28,7 +28,7 @@ class Memory:
     embedded: bool | None = None
     # What else the page showed then.
     neighbours: tuple[str, ...] = ()
-    # What the page showed at the last check, for staff to pick from.
+    # What the page showed when it last showed anything, for staff to pick from.
     page_media: tuple[str, ...] = ()
     # The IP address of each host, and the CDN that its headers gave away.
     servers: Mapping[str, str] = field(default_factory=dict)

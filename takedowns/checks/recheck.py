@@ -9,7 +9,6 @@ from django.utils import timezone
 from cases.access import changed
 from cases.models import Case, ConsentKind
 from matching import enrolment, watchlist
-from matching.crawl import sources
 from protection.audit.chain import Actor
 from protection.jobs import streams
 from protection.jobs.models import Priority, Queue
@@ -36,8 +35,6 @@ def _examine(finding: Finding, *, watching: bool) -> Verdict:
 
 def _record(case: Case, finding: Finding, verdict: Verdict) -> None:
     before = finding.state
-    if verdict.sighting and finding.last_seen_at is None:  # only now, lest a mistyped host be proposed
-        sources.propose_source(finding.page_url)
     finding.change(memory=verdict.memory.dump())
     back = states.record(finding, verdict.state, verdict.reason, seen=bool(verdict.sighting))
     capture = None

@@ -81,6 +81,8 @@ class Examination:
         answers = {hosts.host_of(each.url): each.response for each in (self._page, self._file)}
         direct = {host: a for host, a in answers.items() if a and hosts.host_of(a.url) == host}
         shown = [found.url for found in self._page.content.media if found.content]
+        if self._page.sent_home or not shown:
+            shown = list(self._memory.page_media)
         self._memory = replace(
             self._memory,
             page_media=tuple(shown[:MAX_COMPARED]),
@@ -91,9 +93,14 @@ class Examination:
     def _without_hash(self) -> Verdict:
         page, file = self._page, self._file
         if page.answer is Answer.GONE and file.answer is Answer.GONE:
-            if self._seen:
-                return self._says(State.REMOVED, Reason.NOT_FOUND)
-            return self._says(State.UNKNOWN, Reason.NEVER_SEEN)
+            if not self._seen:
+                return self._says(State.UNKNOWN, Reason.NEVER_SEEN)
+            # Nobody has said which of the page's files is the client's, so any of them may be.
+            if page is file and any(
+                self._fetch(url).answer is not Answer.GONE for url in self._memory.page_media
+            ):
+                return self._says(State.UNKNOWN, Reason.UNPICKED)
+            return self._says(State.REMOVED, Reason.NOT_FOUND)
         if doubt := file.doubt or page.doubt or (Reason.UNREADABLE if file.is_media else None):
             return self._says(State.UNKNOWN, doubt)
         if all(each.answer is Answer.DOCUMENT and not each.sent_home for each in (page, file)):

@@ -50,7 +50,9 @@ class DraftForm(forms.Form):
         self.recipients = {str(each.pk): each for each in Directory().search()}
         named = [(key, f"{each.name} · {each.get_kind_display()}") for key, each in self.recipients.items()]
         suggested = routes.get(suggestions.route(notice.case, notice.recipient, notice.host))
-        hint = _("Suggested for this recipient: %(route)s") % {"route": suggested.title}
+        hint = _("After changing it, save to see what it needs.")
+        if notice.route == "general" != suggested.id:
+            hint = _("Suggested for this recipient: %(route)s") % {"route": suggested.title}
         self.fields = {
             "recipient": forms.ChoiceField(
                 label=_("Recipient"), choices=[("", _("Not chosen")), *named], required=False
@@ -58,7 +60,7 @@ class DraftForm(forms.Form):
             "route": forms.ChoiceField(
                 label=_("Route"),
                 choices=ROUTE_CHOICES,
-                help_text=hint if notice.route == "general" != suggested.id else "",
+                help_text=hint,
             ),
             "language": forms.ChoiceField(
                 label=_("Language"), choices=[(c, language_name(c)) for c in self.library.languages(route.id)]

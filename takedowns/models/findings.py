@@ -36,6 +36,7 @@ class Reason(models.TextChoices):
     PLACEHOLDER = "placeholder", _("A different picture is served in its place.")
     NEVER_SEEN = "never_seen", _("It was never seen at this address. Check the address for a mistake.")
     NO_HASH = "no_hash", _("The page answers, but we have no picture or video to compare.")
+    UNPICKED = "unpicked", _("The page is gone, but pictures that it showed may still be served.")
     ANSWERS_AGAIN = "answers_again", _("The page was gone and now answers again. Please look at it.")
     REFUSED = "refused", _("The site refused our request.")
     SITE_FAULT = "site_fault", _("The site is busy or has a fault.")
@@ -135,7 +136,7 @@ class Finding(Leased):
     @property
     def needs_picking(self) -> bool:
         """Only its page is known, so a check has nothing to compare."""
-        return not self.media_url and self.reason == Reason.NO_HASH
+        return not self.media_url and self.reason in (Reason.NO_HASH, Reason.UNPICKED)
 
     @property
     def state_label(self) -> str:

@@ -10,7 +10,7 @@ from cases.models import Case
 from protection.refusals import Conflict
 from protection.staff.models import Staff
 from protection.vault.fields import SealedJSON, SealedText
-from takedowns.models.findings import Finding, FindingQuerySet
+from takedowns.models.findings import Finding, FindingQuerySet, State
 from takedowns.models.recipients import Recipient
 
 
@@ -60,7 +60,10 @@ class NoticeQuerySet(models.QuerySet["Notice"]):
     def for_list(self) -> "NoticeQuerySet":
         rows = self.select_related("case", "recipient").defer("frozen", "answers")
         sizes = Item.objects.filter(notice=models.OuterRef("pk")).values("notice").annotate(size=Count("pk"))
-        return rows.annotate(size=models.Subquery(sizes.values("size")))
+        gone = sizes.filter(finding__state=State.REMOVED)
+        return rows.annotate(
+            size=models.Subquery(sizes.values("size")), gone=models.Subquery(gone.values("size"))
+        )
 
 
 class Notice(models.Model):

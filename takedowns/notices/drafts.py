@@ -19,6 +19,7 @@ from takedowns import access, directory, hosts, routes
 from takedowns.models import UNSENT, Finding, Item, Notice, NoticeState, Recipient, Signer, Step
 from takedowns.notices import letters, readiness, suggestions
 from takedowns.routes import PartKind, wording
+from takedowns.routes.route import CLIENT_SIGNS
 
 MAX_ANSWER_CHARACTERS = 4000
 # No letter that can be mistaken for another when it is read aloud or typed again.
@@ -89,6 +90,11 @@ def _apply(notice: Notice, choices: Choices) -> None:
     _refuse_name(notice)
 
 
+def _reusable(notice: Notice) -> dict[str, Any]:
+    """The client's signature is for one notice."""
+    return {key: value for key, value in notice.answers.items() if key != CLIENT_SIGNS.key}
+
+
 def create(
     case: Case,
     findings: Iterable[Finding],
@@ -104,7 +110,7 @@ def create(
     )
     notice.route = choices.route or suggestions.route(case, choices.recipient, host)
     if follows and step == Step.REMINDER and follows.route == notice.route and readiness.may_name(follows):
-        notice.signer, notice.language, notice.answers = follows.signer, follows.language, follows.answers
+        notice.signer, notice.language, notice.answers = follows.signer, follows.language, _reusable(follows)
     _apply(notice, choices)
     notice.save(force_insert=True)
     Item.objects.bulk_create((Item(notice=notice, finding=finding) for finding in findings), batch_size=500)
@@ -198,7 +204,7 @@ def draft_again(notice: Notice, *, actor: Staff) -> Notice:
         raise Conflict("nothing_left", _("None of its findings is still to be removed."))
     choices = Choices(notice.route, "", notice.signer, notice.recipient)
     if readiness.may_name(notice):
-        choices = replace(choices, answers=notice.answers)
+        choices = replace(choices, answers=_reusable(notice))
     if notice.language in wording.Library().languages(notice.route):
         choices = replace(choices, language=notice.language)
     made = create(case, findings, choices, host=notice.host, step=Step(notice.step), follows=notice.follows)

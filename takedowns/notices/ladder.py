@@ -71,7 +71,8 @@ def _plan(step: Step, earlier: Notice, findings: Sequence[Finding], known: Direc
         refused = earlier.events.filter(kind__in=(EventKind.REFUSAL, EventKind.COUNTER_NOTICE)).exists()
         if earlier.state == NoticeState.SENT and not refused:
             route = earlier.route if readiness.may_name(earlier) else "general"
-            yield _Planned(Choices(route, recipient=earlier.recipient), earlier.host, findings)
+            recipient = earlier.recipient or known.for_host(earlier.host)
+            yield _Planned(Choices(route, recipient=recipient), earlier.host, findings)
     elif step == Step.SEARCH:
         for engine in ("google", "bing"):
             if listed := [each for each in findings if not getattr(each, f"{engine}_delisted_at")]:

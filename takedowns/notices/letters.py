@@ -37,6 +37,11 @@ class Letter:
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.dump()).encode()).hexdigest()
 
+    @property
+    def around_urls(self) -> tuple[str, str, str]:
+        """The text before the addresses, the addresses, and the text after them."""
+        return self.body.partition("\n".join(self.urls)) if self.urls else (self.body, "", "")
+
     def dump(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -13,7 +13,7 @@ from protection.organisation.models import Organisation
 from protection.refusals import Refused
 from protection.web import pdf
 from takedowns import hosts, routes
-from takedowns.models import Finding, Hold, Notice, Signer
+from takedowns.models import Finding, Hold, Notice, Signer, State
 from takedowns.notices.letters import Letter
 from takedowns.routes import PartKind, Route
 
@@ -116,6 +116,11 @@ def cautions(notice: Notice, findings: Sequence[Finding], letter: Letter) -> Ite
     yield from map(str, routes.get(notice.route).warnings)
     if notice.recipient and notice.recipient.guessed:
         yield _("The recipient’s email address is a guess.")
+    if len({finding.site_key for finding in findings}) > 1 and not routes.get(notice.route).web_form:
+        yield _("It lists pages on several sites. The recipient learns of them all.")
+    gone = sum(finding.state == State.REMOVED for finding in findings)
+    if gone and notice.sent_at is None:
+        yield _("Findings in it that are removed already: %(count)d.") % {"count": gone}
     lacking = sum(finding.wants_capture for finding in findings)
     if lacking and notice.case.has_consent(ConsentKind.EVIDENCE):
         yield _("Findings with no evidence captured: %(count)d. Once removed, they cannot be.") % {

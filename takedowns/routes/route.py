@@ -41,6 +41,11 @@ class Part:
 
 
 CLIENT_NAME = Part("client_name", _("The client’s name"), PartKind.LINE, identifies=True)
+CLIENT_SIGNS = Part(
+    "client_signs",
+    _("The client has read this notice, and sends it in their own name."),
+    PartKind.CONFIRMATION,
+)
 SIGNATORY = Part(
     "signatory",
     _("Signature"),
@@ -89,7 +94,7 @@ class Route:
     def parts(self, signer: str) -> tuple[Part, ...]:
         signing: tuple[Part, ...] = (SIGNATORY,) if self.needs_signature else ()
         if signer == Signer.CLIENT:
-            signing = (CLIENT_NAME,)
+            signing = (CLIENT_NAME, CLIENT_SIGNS)
         elif signer == Signer.LAWYER:
             signing = (SIGNATORY, LAWYER_CONTACT)
         return tuple({part.key: part for part in (*signing, *self.own_parts, COMMENT)}.values())

@@ -58,7 +58,7 @@ def openssl(tmp_path):
     return lambda line: subprocess.run(line, shell=True, cwd=tmp_path, check=True, capture_output=True).stdout
 
 
-def test_the_first_check_captures_page_and_file_encrypted_and_proposes_the_site(site, case, caseworker):
+def test_the_first_check_captures_page_and_file_encrypted(site, case, caseworker):
     capture = posted(site, case, caseworker).captures.get()
     source, file = evidence.contents(capture)
     assert (source["status"], source["ip_address"], file["requested"]) == (
@@ -72,14 +72,18 @@ def test_the_first_check_captures_page_and_file_encrypted_and_proposes_the_site(
     for name in files.names(case.pk):
         stored = default_storage.open(f"cases/{case.pk}/{name}").read()
         assert b"A post" not in stored and picture(1)[200:232] not in stored
-    assert (Source.objects.get().url, Source.objects.get().state) == (site.url("/"), "proposed")
+
+
+def test_a_new_host_is_proposed_as_a_source_without_its_path(case, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        listed(case, "https://board.test/post/1", "https://board.test/post/2")
+    assert list(Source.objects.values_list("url", "state")) == [("https://board.test/", "proposed")]
 
 
 def test_a_failed_capture_never_blocks_a_notice(site, case, caseworker):
     site.routes["*"] = Reply(status=503)
     finding = checked(findings.add(case, site.url("/post"), actor=caseworker))
     assert drafts.approve(drafted([finding], caseworker), actor=caseworker).state == "approved"
-    assert not Source.objects.exists()
 
 
 def test_picked_media_become_findings_and_join_the_watch_list(site, case, caseworker):

@@ -38,6 +38,7 @@ FILES = {
         f"ｈｔｔｐｓ：／／ｂｏａｒｄ．ｅｘａｍｐｌｅ．ｃｏｍ／ｐｏｓｔ／１\n{B}".encode("cp932"),
         APART,
     ),
+    "from a chat.txt": (f"```text\n{A}\n{B}\n```".encode(), APART),
     "bare.txt": (b"board.example.com/post/1\nboard.example.com/post/2", APART),
     "pasted cells.txt": (f"{A}\t{FILE}\n{B}".encode("utf-16"), PAIRED),
     "commas.txt": (f"{A},w_1,h_1/x\n{B};id=2".encode(), [(f"{A},w_1,h_1/x", ""), (f"{B};id=2", "")]),

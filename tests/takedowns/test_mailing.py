@@ -3,16 +3,19 @@
 import asyncio
 import email
 import email.policy
+import multiprocessing.connection
 import socket
 import threading
 from datetime import timedelta
 
 import pytest
 from aiosmtpd.smtp import SMTP
+from django.db import connections
 from django.utils import timezone
 
 from cases import lifecycle
-from protection.jobs.models import Job
+from protection.jobs import dispatch
+from protection.jobs.models import Job, Lease
 from protection.refusals import Conflict
 from takedowns.models import EventKind, Finding, Notice, Policy
 from takedowns.notices import correspondence, drafts, mailing
@@ -34,6 +37,8 @@ class Mailbox:
         if self.behaviour == "refuse":
             return "554 No"
         self.received.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        if self.behaviour == "kill the sender":
+            self.sender.kill()
         if self.behaviour == "hang up":
             server.transport.abort()
         return "250 OK"
@@ -96,6 +101,23 @@ def test_a_crash_never_sends_it_twice(notice, mailbox, caseworker, monkeypatch, 
     crash_once(monkeypatch, place)
     mailing.send(notice, actor=caseworker)
     assert (settled(), len(mailbox.received)) == (state, received)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_worker_killed_after_the_server_took_it_does_not_send_again(notice, mailbox, caseworker):
+    mailing.send(notice, actor=caseworker)
+    connections.close_all()
+    mailbox.behaviour = "kill the sender"
+    mailbox.sender = multiprocessing.get_context("fork").Process(
+        target=drain, args=["jobs.casework"], daemon=True
+    )
+    mailbox.sender.start()
+    assert multiprocessing.connection.wait([mailbox.sender.sentinel], 120)
+    assert (Notice.objects.get().state, len(mailbox.received)) == ("sending", 1)
+    mailbox.behaviour = "accept"
+    dispatch.release(Lease.objects.all())
+    assert (settled(), len(mailbox.received)) == ("uncertain", 1)
 
 
 def test_staff_settle_an_unknown_outcome(api, notice, mailbox, caseworker):

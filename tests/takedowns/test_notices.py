@@ -4,6 +4,7 @@ import io
 import zipfile
 
 import pytest
+from django.apps import apps
 from pypdf import PdfReader
 
 from cases import authority, consent, lifecycle
@@ -11,11 +12,13 @@ from cases.models import Case, ConsentKind
 from matching import hooks
 from protection.organisation.models import Organisation
 from protection.refusals import Conflict, Refused
-from takedowns import findings
-from takedowns.models import Finding, Notice
-from takedowns.notices import correspondence, drafts, exports, review
+from takedowns import findings, imports
+from takedowns.models import Finding, Notice, State
+from takedowns.notices import bulk, correspondence, drafts, exports, ladder, review
+from takedowns.packs import permission
 from takedowns.routes import ROUTES, wording
 from tests.cases.builders import new_case
+from tests.ledger import drain
 from tests.staff import api_as, make_staff
 from tests.takedowns.builders import drafted, listed, recipient, sent
 
@@ -284,3 +287,52 @@ def test_the_organisation_can_add_a_language_but_not_drop_a_required_part(rows, 
         "general", "de", "Betreff\nBitte löschen:\n{{urls}}\n{{sender}}\n{{contact}}", actor=supervisor
     )
     assert "Bitte löschen" in texts(drafted(rows, caseworker, language="de"), caseworker)[1]
+
+
+def test_the_client_signs_each_notice_anew(rows, caseworker):
+    first = sent(complete(rows, caseworker, "jp_private_image", "client"), caseworker)
+    (reminder,) = ladder.draft_next(first, actor=caseworker)
+    assert lacks(reminder, caseworker) == ["client_signs"]
+    assert first.reference in review.of(reminder).letter.body
+
+
+def test_a_script_can_hold_draft_in_bulk_and_read_the_routes(api, case, rows):
+    here = f"/api/v1/cases/{case.pk}/notices"
+    api.put(f"{here}/hold/", {"note": "Police"}, format="json")
+    assert api.get(f"{here}/hold/").json()["note"] == "Police"
+    api.delete(f"{here}/hold/")
+    assert api.get(f"{here}/hold/").status_code == 404
+    assert api.post(f"{here}/drafting/").json()["finished_at"] is None
+    drain("jobs.casework")
+    assert api.get(f"{here}/drafting/").json()["notices"] == 1
+    chosen = {"notices": [row["id"] for row in api.get(f"{here}/").json()["results"]]}
+    assert api.post(f"{here}/export.zip", chosen, format="json")["Content-Type"] == "application/zip"
+    routes = {row["id"]: row for row in api.get("/api/v1/routes/").json()["results"]}
+    assert [part["key"] for part in routes["dsa"]["parts"]["organisation"]] == [
+        "illegality",
+        "good_faith",
+        "comment",
+    ]
+
+
+def test_a_script_can_edit_templates_and_the_policy(admin):
+    api, template = api_as(admin), "/api/v1/templates/general/de/"
+    text = {"text": "Betreff\n{{urls}} {{sender}} {{contact}}"}
+    assert "https://example.org/post/1" in api.put(template, text, format="json").json()["preview"]
+    api.delete(template)
+    assert api.get(template).status_code == 404
+    assert (
+        api.patch("/api/v1/removal-policy/", {"reminder_days": 3}, format="json").json()["reminder_days"] == 3
+    )
+
+
+def test_erasure_leaves_no_row_of_removal_work(case, rows, caseworker, supervisor):
+    sent(drafted(rows, caseworker), caseworker)
+    findings.set_state(rows[0], State.LIVE, "Seen", actor=caseworker)
+    imports.preview(case, PAGE.encode(), actor=caseworker)
+    permission.request(case, "Police", "consent", "By phone", actor=caseworker)
+    bulk.start(case, actor=caseworker)
+    correspondence.hold(case, actor=caseworker)
+    lifecycle.withdraw(case, actor=caseworker, erase=True)
+    drain()
+    assert [model for model in apps.get_app_config("takedowns").get_models() if model.objects.exists()] == []

@@ -185,6 +185,16 @@ def test_a_page_of_text_is_unknown_until_it_answers_404(site, case, caseworker):
     assert checked(finding).reason == "answers_again"
 
 
+def test_a_bare_page_is_not_removed_while_a_picture_that_it_showed_is_served(site, case, caseworker):
+    site.routes |= {"/post": post("/a.jpg"), "/a.jpg": picture(1)}
+    finding = checked(findings.add(case, site.url("/post"), actor=caseworker))
+    answers = []
+    for change in ({"/post": SOFT_404}, {"/post": GONE}, {"/a.jpg": Reply(status=403)}, {"/a.jpg": GONE}):
+        site.routes |= change
+        answers.append(checked(finding, caseworker).reason)
+    assert answers == ["no_hash", "unpicked", "unpicked", "not_found"]
+
+
 def test_a_direct_link_to_a_picture_needs_no_page(site, case, caseworker):
     site.routes["/a.jpg"] = picture(1)
     finding = checked(findings.add(case, site.url("/a.jpg"), actor=caseworker))
