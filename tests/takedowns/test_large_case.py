@@ -1,5 +1,7 @@
 """One case with 5,000 findings."""
 
+import re
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -24,8 +26,8 @@ def grow(case, actor, numbers):
 def queries(client, address):
     with CaptureQueriesContext(connection) as made:
         assert client.get(address).status_code == 200
-    # The session is written now and then, whatever the page.
-    return sum("django_session" not in each["sql"] and "SAVEPOINT" not in each["sql"] for each in made)
+    # The session is written, and cached keys are read again, as time passes.
+    return sum(not re.search("django_session|SAVEPOINT|vault_wrappedkey", each["sql"]) for each in made)
 
 
 def test_lists_take_as_many_queries_as_for_a_few_and_drafting_shows_progress(

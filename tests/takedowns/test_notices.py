@@ -7,7 +7,7 @@ import pytest
 from django.apps import apps
 from pypdf import PdfReader
 
-from cases import authority, consent, lifecycle
+from cases import authority, consent, erasure, lifecycle
 from cases.models import Case, ConsentKind
 from matching import hooks
 from protection.organisation.models import Organisation
@@ -333,6 +333,5 @@ def test_erasure_leaves_no_row_of_removal_work(case, rows, caseworker, superviso
     permission.request(case, "Police", "consent", "By phone", actor=caseworker)
     bulk.start(case, actor=caseworker)
     correspondence.hold(case, actor=caseworker)
-    lifecycle.withdraw(case, actor=caseworker, erase=True)
-    drain()
+    erasure.erase(case, actor=caseworker)
     assert [model for model in apps.get_app_config("takedowns").get_models() if model.objects.exists()] == []
