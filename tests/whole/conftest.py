@@ -52,14 +52,14 @@ def office(world, settings):
     notices = [drafted([finding], staff), sent(drafted(elsewhere[:1], staff, recipient=host), staff)]
     notes.add(case, AWKWARD, actor=staff)
     conversation.send(case, AWKWARD, actor=staff)
-    source = Source.objects.get()
+    source = Source.objects.get(state="active")
     members = {
         "cases": [case, unapproved],
         "photos": [case.photos.first()],
         "reminders": [notes.remind(case, AWKWARD, timezone.localdate(), actor=staff)],
         "stops": [minors.stop(case, ["https://board.test/stopped"], actor=staff)],
         "candidates": [world.candidate(case, "open"), world.candidate(case, "confirmed")],
-        "sources": [source],
+        "sources": Source.objects.order_by("state"),
         "skills": [versions.propose(source, "css", "img @src", world.site.url("/open"), actor=staff)],
         "findings": [finding],
         "look": [Capture.objects.first()],
