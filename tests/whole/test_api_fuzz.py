@@ -10,7 +10,7 @@ from hypothesis import strategies
 from schemathesis import GenerationMode
 
 from protection.audit.chain import Actor
-from protection.staff import tokens
+from protection.staff import bearer, tokens
 
 EXAMPLES = int(os.environ.get("PROTECTION_TEST_EXAMPLES", 6))
 # These end things, so they go last, and the others meet cases and notices that are still in hand.
@@ -43,7 +43,7 @@ def fuzz(operation, office, token):
     )
     def call(case, ids):
         case.path_parameters.update(ids)
-        answer = case.call(headers={"Authorization": f"Bearer {token}"})
+        answer = case.call(headers={"Authorization": f"Bearer {token}"}, timeout=120)
         statuses.append(answer.status_code)
         assert answer.status_code < 500, case.as_curl_command()
         if answer.status_code >= 400 and "/api/v1/" in answer.request.url:
@@ -54,14 +54,16 @@ def fuzz(operation, office, token):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_no_request_gives_a_server_error(office, portal_url):
-    schema = schemathesis.openapi.from_url(f"{portal_url}/api/v1/schema/")
+def test_no_request_gives_a_server_error(office, portal_url, monkeypatch):
+    # The rate limit must not answer in an operation's place.
+    monkeypatch.setattr(bearer, "ACCOUNT_LIMIT", (10**6, 1))
+    token = tokens.issue(office.staff, actor=Actor.SYSTEM)
+    schema = schemathesis.openapi.from_url(f"{portal_url}/api/v1/schema/", timeout=120)
     operations = sorted((result.ok() for result in schema.get_all_operations()), key=turn)
     faults, answered = [], 0
     for operation in operations:
         try:
-            # A token of its own, so that the rate limit does not answer in the operation's place.
-            statuses = fuzz(operation, office, tokens.issue(office.staff, actor=Actor.SYSTEM))
+            statuses = fuzz(operation, office, token)
             answered += any(status < 300 for status in statuses)
         except Exception as error:  # noqa: BLE001 - all are reported together
             faults.append(f"{operation.label}: {error!r}")
