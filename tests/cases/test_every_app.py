@@ -20,7 +20,7 @@ from protection.backup import rows
 from protection.demo.people import portrait
 from protection.organisation.models import Organisation
 from protection.portal.models import Milestone
-from protection.vault import fields, files, keys, master
+from protection.vault import cipher, fields, files, keys, master
 from takedowns.models import NoticeState
 from takedowns.notices import drafts
 from tests.cases.builders import new_case
@@ -117,14 +117,14 @@ def test_withdrawing_consent_to_search_deletes_the_face_data_and_expiry_does_not
 
 def test_work_goes_on_after_a_rotation_a_backup_and_a_restore(world, case, settings, tmp_path):
     settings.EMBEDDED = True  # where a rotation makes the new key by itself
-    old_key = settings.MASTER_KEY_FILE.read_text()
-    settings.DATA_DIR, settings.MASTER_KEY_FILE = tmp_path, tmp_path / "master.key"
-    settings.ERASURE_LIST = tmp_path / "erasures.txt"
-    master.write_private(settings.MASTER_KEY_FILE, old_key)
+    settings.DATA_DIR, settings.ERASURE_LIST = tmp_path, tmp_path / "erasures.txt"
     installation.prepare()
     waiting = world.candidate(case, "b")
     before = every_sealed_value(), pictures.picture(waiting), sorted(files.names(case.pk))
+    new_key = master.encode(cipher.new_key())
+    settings.MASTER_KEY = f"{new_key},{master.encode(master.load())}"
     call_command("rotate_keys")
+    settings.MASTER_KEY = new_key
     Milestone.objects.bulk_create(Milestone(name=number) for number in range(rows.BATCH + 1))
     stored, entries = every_row(), audit.verify().entries
     call_command("backup", tmp_path / "all.backup")
