@@ -34,7 +34,7 @@ def approve(url, **terms):
 
 
 def settle():
-    drain(frontier.PASSES, frontier.HOSTS, frontier.BROWSER, "jobs.crawl")
+    drain(frontier.PASSES, frontier.HOSTS, frontier.BROWSER, "jobs.crawl", seconds=300)
 
 
 def crawl(url, **terms):
