@@ -35,7 +35,9 @@ def try_video(analyser: Analyser, trial: Trial, seconds: int, progress: Progress
     chance = random.Random(0)
     probes = {probe.client: probe.photo for probe in trial.frontal}
     shown = list(probes)[::2][: max(1, seconds // 4)]
-    others = [subject.photos[0] for n, subject in enumerate(trial.subjects) if n not in probes]
+    firsts = [subject.photos[0] for n, subject in enumerate(trial.subjects) if n not in probes]
+    # A face in the background has no label, and may really be a client's.
+    others = [photo for photo in firsts if not photo.bystanders]
     if not shown or not others:
         raise UnusableFolder("The video needs both clients and people with too few photos to be clients.")
     cast = [(others[n % len(others)], 0.0) for n in range(seconds - len(shown))]

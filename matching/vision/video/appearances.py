@@ -11,10 +11,10 @@ import numpy as np
 from matching.vision.gallery import Gallery, Owner
 from matching.vision.video.results import PIECE_SECONDS, Span, Track, VideoPiece
 
-# A video with this many tracks is no more chances for a stranger than a group photo is.
-FREE_TRACKS = 10
-# Beyond a hundred times that, a higher bar would start to lose clear appearances.
-MAX_DECADES = 2.0
+# At the normal threshold, a video with this many tracks is a false candidate for one client in a thousand.
+FREE_TRACKS = 100
+# The bar rises no further than to the next stricter setting; beyond that it loses clear appearances.
+MAX_DECADES = 1.0
 # Moments that are closer than this read better as one.
 JOIN_SECONDS = 1.0
 
@@ -32,8 +32,8 @@ def clients_in(piece: VideoPiece, gallery: Gallery[Owner]) -> list[Appearance[Ow
     """At most one appearance for each owner, best first. Nothing need be kept between pieces.
 
     A person is compared once, by the mean of their best views, however many frames they are in. And
-    the more tracks a video is likely to hold, the higher the bar, so that a whole video is about as
-    likely as a group photo to be a false candidate.
+    the more tracks a video is likely to hold, the higher the bar, so that length alone does not make it
+    a false candidate.
     """
     means = [np.mean(track.vectors, axis=0) for track in piece.tracks]
     matched = defaultdict(list)

@@ -41,11 +41,11 @@ def population(seed, count):
     return subjects
 
 
-def test_a_fitted_threshold_gives_the_promised_rate_on_other_people():
+def test_a_fitted_threshold_gives_the_promised_rate_on_other_people_within_a_factor_of_two():
     calibration = fitting.fit([population(1, 300)], "test")
     strangers = Trial(population(2, 700), calibration, STANDARD).strangers()
     assert strangers.comparisons == 700 * 699 * 6
-    assert 40 < 1e6 * strangers.reaching(calibration.thresholds["wide"]) / strangers.comparisons < 150
+    assert 50 < 1e6 * strangers.reaching(calibration.thresholds["wide"]) / strangers.comparisons < 200
     assert (
         calibration.thresholds["wide"] < calibration.thresholds["normal"] < calibration.thresholds["strict"]
     )

@@ -226,9 +226,11 @@ def test_the_bar_rises_with_the_number_of_people_but_not_of_frames(search, shipp
     [piece], _ = search(encoded([showing(4)] * 5))
     vector = np.mean(piece.tracks[0].vectors, axis=0)
     just_alike = Gallery(shipped, [Entry("A", [vector], 1 - shipped.step_per_decade / 2)])
-    assert clients_in(replace(piece, end=120.0, duration=1200.0), just_alike)
-    assert not clients_in(replace(piece, tracks=piece.tracks * 100), just_alike)
-    assert not clients_in(replace(piece, tracks=piece.tracks * 5, end=120.0, duration=7200.0), just_alike)
+    assert clients_in(replace(piece, end=120.0, duration=4 * 3600.0), just_alike)
+    assert not clients_in(replace(piece, tracks=piece.tracks * 1000), just_alike)
+    assert not clients_in(replace(piece, tracks=piece.tracks * 20, end=120.0, duration=7200.0), just_alike)
+    clear = Gallery(shipped, [Entry("A", [vector], 1 - 1.1 * shipped.step_per_decade)])
+    assert clients_in(replace(piece, tracks=piece.tracks * 1000, end=120.0, duration=7200.0), clear)
 
 
 def test_moments_that_touch_are_joined():
