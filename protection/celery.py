@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connection
 
 from protection.jobs import dispatch, heartbeat, ledger, runner
+from protection.jobs.models import Queue
 from protection.jobs.streams import Stream
 from protection.operations.steering import Steering
 
@@ -58,6 +59,18 @@ def make_app() -> Celery:
     # A pool thread looks its task up in the default app, and drops it without a word if it is not there.
     app.set_default()
     return app
+
+
+def make_worker(queue: Queue, threads: int, place: str) -> Any:
+    return make_app().WorkController(
+        pool_cls="threads",
+        concurrency=threads,
+        queues=[str(queue)],
+        hostname=f"{queue}@{place}",
+        without_heartbeat=True,
+        without_mingle=True,
+        without_gossip=True,
+    )
 
 
 def start_sending() -> Celery:

@@ -71,15 +71,7 @@ def start_workers() -> None:
     """The caller holds `sole_server`, so every lease in the database belongs to a server that has gone."""
     dispatch.release(Lease.objects.all())
     for queue in Queue:
-        worker = celery.make_app().WorkController(
-            pool_cls="threads",
-            concurrency=threads_for(queue),
-            queues=[str(queue)],
-            hostname=f"{queue}@embedded",
-            without_heartbeat=True,
-            without_mingle=True,
-            without_gossip=True,
-        )
+        worker = celery.make_worker(queue, threads_for(queue), "embedded")
         threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True).start()
     EmbeddedService(celery.start_sending(), thread=True, scheduler_cls=celery.Scheduler).start()
     presence.start(Queue)

@@ -72,15 +72,7 @@ def start_workers(queues: Sequence[Queue]) -> list[threading.Thread]:
     threads = []
     for queue in queues:
         set_event_loop(None)  # or they would all share the first one's loop
-        worker = celery.make_app().WorkController(
-            pool_cls="threads",
-            concurrency=embedded.threads_for(queue),
-            queues=[str(queue)],
-            hostname=f"{queue}@%h.{os.getpid()}",
-            without_heartbeat=True,
-            without_mingle=True,
-            without_gossip=True,
-        )
+        worker = celery.make_worker(queue, embedded.threads_for(queue), f"%h.{os.getpid()}")
         worker.timer.call_repeatedly(WAKE_SECONDS, lambda: None)
         threads.append(threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True))
     for thread in threads:

@@ -198,6 +198,13 @@ class Seaweed(Process):
             probe = buckets.resource(self.address).Object(self.address.bucket, "probe")
             return probe.put(Body=b"probe") and probe.delete()
 
+    def stop(self, how=None):
+        status = super().stop(how)
+        for port in self.ports.values():  # it has no flag for where these go
+            for left in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                left.unlink()
+        return status
+
     def names(self):
         return [
             stored.key for stored in buckets.resource(self.address).Bucket(self.address.bucket).objects.all()

@@ -7,6 +7,7 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
+from protection import buckets
 from protection.refusals import Conflict, Refused
 
 API_PREFIX = "/api/"
@@ -37,6 +38,9 @@ class RefusalPage(MiddlewareMixin):
     """Shows a refusal that no form caught."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, buckets.Unavailable):
+            detail = _("Stored files cannot be reached just now. Please try again in a few minutes.")
+            return respond(request, 503, "files_unavailable", detail)
         refusal = as_refusal(error)
         return respond(request, refusal.status, refusal.code, refusal.detail) if refusal else None
 

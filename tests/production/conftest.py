@@ -11,8 +11,8 @@ def services():
 
 
 @pytest.fixture(scope="session")
-def cluster(services, tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("cluster"), services) as running:
+def cluster(services, tmp_path_factory, django_db_blocker):
+    with django_db_blocker.unblock(), Cluster(tmp_path_factory.mktemp("cluster"), services) as running:
         running.start()
         running.stage()
         yield running

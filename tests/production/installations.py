@@ -9,11 +9,15 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from urllib.parse import urlsplit
 
+import environ
 import httpx
 import psycopg
+from django.db import ConnectionHandler, connections
 
+from protection.audit import chain
 from tests import material
 from tests.services import Process, free_port, wait_for
+from tests.whole.server import embedded_environment
 
 PROTECTION = [sys.executable, material.ROOT / "manage.py"]
 # Generous, since it is only ever waited for in full by a test that fails.
@@ -22,16 +26,10 @@ LEASE_SECONDS = int(os.environ.get("PROTECTION_LEASE_SECONDS", "4"))
 
 
 def environment(folder, settings):
-    """Nothing of the test run's own installation gets through."""
-    own = ("PROTECTION_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
-    return {name: value for name, value in os.environ.items() if not name.startswith(own)} | {
+    return embedded_environment(folder) | {
         "PYTHONPATH": str(material.ROOT),
         "PGAPPNAME": folder.name,
         "DJANGO_SETTINGS_MODULE": "protection.settings",
-        "PROTECTION_DATA_DIR": str(folder / "data"),
-        "PROTECTION_CACHE_DIR": str(material.CACHE / "prepared"),
-        "PROTECTION_MODEL_DIR": str(material.model_dir()),
-        "PROTECTION_ALLOWED_NETWORKS": "127.0.0.1/32",
         "PROTECTION_ANALYSERS": "1",
         "PROTECTION_CHROMIUM": "off",
         "PROTECTION_HEALTH_FILE": str(folder / "healthy"),
@@ -177,6 +175,17 @@ class Cluster(Installation):
             yield
         finally:
             worker.running.send_signal(signal.SIGCONT)
+
+    def audit_verdict(self):
+        """What `verify_audit` does, without the seconds that a new process takes to start."""
+        own = connections["default"]
+        database = environ.Env.db_url_config(self.settings["DATABASE_URL"])
+        connections["default"] = ConnectionHandler({"default": database})["default"]
+        try:
+            return chain.verify()
+        finally:
+            connections["default"].close()
+            connections["default"] = own
 
     def forget_the_crawl(self):
         """Leaves the clients and the audit log, so that the same processes can search afresh."""

@@ -108,6 +108,13 @@ def test_the_health_check_tells_a_working_process_from_one_that_is_not(cluster, 
     assert not passes(tmp_path / "none", free_port())
 
 
+def test_the_file_servers_check_passes(services):
+    check = COMPOSE["services"]["files"]["healthcheck"]["test"][-1]
+    assert httpx.get(
+        check.replace("8888", str(services.files.ports["filer.port"])), trust_env=False
+    ).is_success
+
+
 def test_the_scratch_stores_check_gives_back_the_room_of_deleted_objects(services):
     scratch = services.scratch
     check = COMPOSE["services"]["scratch"]["healthcheck"]["test"][-1].replace(

@@ -27,7 +27,8 @@ def undisturbed(cluster):
 def assert_nothing_lost(cluster, undisturbed):
     assert cluster.wait_until_scanned(IMAGES) == {"pending": 0, "dead": 0, "scanned": IMAGES}
     assert cluster.candidates() == undisturbed
-    assert "whole" in cluster.run("verify_audit")
+    verdict = cluster.audit_verdict()
+    assert verdict.entries and not verdict.fault
     for (candidate,) in cluster.sql("SELECT id FROM matching_candidate"):
         assert cluster.api.get(f"/api/v1/candidates/{candidate}/face/").status_code == 200
 
