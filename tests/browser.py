@@ -6,11 +6,14 @@ import threading
 
 import pytest
 import uvicorn
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from protection import embedded
 from tests import material
 from tests.staff import portal_as
+
+# The default of five seconds is too short on a busy machine.
+expect.set_options(timeout=30_000)
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

@@ -5,6 +5,7 @@ An element reloads itself with `hx-trigger="live:TOPIC from:body"`.
 
 import asyncio
 import logging
+from concurrent.futures import Future
 from functools import partial
 from uuid import UUID
 
@@ -30,13 +31,21 @@ def publish(topic: str, case_id: UUID | None = None) -> None:
     transaction.on_commit(partial(_send, event))
 
 
+async def _to_group(event: dict[str, str | None]) -> None:
+    await get_channel_layer().group_send(GROUP, event)
+
+
+def _note_failure(sending: Future[None]) -> None:
+    if not sending.cancelled() and (error := sending.exception()):
+        logger.error("Could not send a live update", exc_info=error)
+
+
 def _send(event: dict[str, str | None]) -> None:
-    group_send = get_channel_layer().group_send
-    try:
-        if not settings.EMBEDDED:
-            async_to_sync(group_send)(GROUP, event)
-        elif _server_loop and _server_loop.is_running():
-            # The in-memory layer is not thread-safe.
-            asyncio.run_coroutine_threadsafe(group_send(GROUP, event), _server_loop)
-    except Exception:
-        logger.exception("Could not send a live update")
+    if _server_loop and _server_loop.is_running():
+        # The in-memory layer is not thread-safe, and a slow Redis must not hold up a request.
+        asyncio.run_coroutine_threadsafe(_to_group(event), _server_loop).add_done_callback(_note_failure)
+    elif not settings.EMBEDDED:
+        try:
+            async_to_sync(_to_group)(event)
+        except Exception:
+            logger.exception("Could not send a live update")
