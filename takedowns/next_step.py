@@ -14,8 +14,8 @@ from takedowns.worklist import Need
 def for_case(case: Case, staff: Staff) -> Step | None:
     if not case.has_consent(ConsentKind.REMOVAL):
         return None
-    if notice := worklist.notices(staff).filter(case=case, need__lt=Need.WAITING).first():
-        need = Need(notice.need)  # type: ignore[attr-defined]
+    notice = worklist.notices(staff).filter(case=case).first()
+    if notice and (need := Need(notice.need)) < Need.WAITING:  # type: ignore[attr-defined]
         text = _("A notice needs you: %(need)s") % {"need": need.label}
         return Step(
             text, _("Open the notice"), reverse("takedowns:notice", args=[notice.pk]), need in worklist.URGENT

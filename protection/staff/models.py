@@ -18,7 +18,7 @@ class Staff(AbstractBaseUser):
     session_epoch = models.PositiveIntegerField(default=0)
 
     USERNAME_FIELD = "username"
-    objects: "BaseUserManager[Staff]" = BaseUserManager()
+    objects = BaseUserManager()
 
     def has_role(self, *roles: Role) -> bool:
         """A supervisor may do all that a caseworker may."""

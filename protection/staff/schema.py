@@ -19,7 +19,8 @@ class AutoSchema(openapi.AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)
         if operation:
-            operation["x-roles"] = [str(role) for role in self.view.roles.get(self.method, ())]
+            roles = getattr(self.view, "roles", {})
+            operation["x-roles"] = [str(role) for role in roles.get(self.method, ())]
             content = {"application/json": {"schema": ERROR}}
             operation["responses"]["4XX"] = {"description": "Refused, with the cause.", "content": content}
         return operation

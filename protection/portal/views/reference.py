@@ -79,7 +79,8 @@ def _members(node: dict[str, Any], named: dict[str, Any], prefix: str = "") -> l
 
 
 def _content(holder: dict[str, Any], named: dict[str, Any]) -> list[Member]:
-    return _members(next(iter(holder.get("content", {}).values()), {}).get("schema", {}), named)
+    media: dict[str, Any] = next(iter(holder.get("content", {}).values()), {})
+    return _members(media.get("schema", {}), named)
 
 
 def _route(path: str, method: str, operation: dict[str, Any], named: dict[str, Any]) -> Route:
