@@ -69,7 +69,8 @@ def simulate(core_rate: float, *, controlled: bool, step: int = 1) -> Day:
         analysed = min(backlog, capacity * step)
 
         requests = np.minimum(REQUESTS_PER_SECOND, gear.fetches / latencies[now // 60]) * step
-        visited = min(1, CRAWL_MACHINES * threads_for(Queue.CRAWL) / max(1, np.count_nonzero(unfetched)))
+        busy_sites = max(1, int(np.count_nonzero(unfetched)))
+        visited = min(1, CRAWL_MACHINES * threads_for(Queue.CRAWL) / busy_sites)
         fetched = np.minimum(unfetched, requests * visited * PICTURES_A_PAGE / (PICTURES_A_PAGE + 1))
         room = 0 if _during(DISK_FULL, now) else MAX_WAITING_IMAGES - (backlog - analysed)
         if fetched.sum() > room:

@@ -29,7 +29,8 @@ def renew() -> None:
     if alive := [lease for lease, (deadline, _end) in kept.items() if deadline > now]:
         Lease.objects.filter(pk__in=alive).update(expires_at=timezone.now() + LEASE_TIME)
     for lease, (deadline, end) in kept.items():
-        if deadline <= now and _deadlines.pop(lease, None):
+        if deadline <= now:
+            _deadlines.pop(lease, None)
             end()
 
 

@@ -1,5 +1,6 @@
 """The operations page's figures, in plain words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +67,7 @@ class QueueState:
 @dataclass(frozen=True)
 class WorkerState:
     worker: Worker
-    work: list["StrOrPromise"]
+    work: Sequence["StrOrPromise"]
     # The share of its analysers' time, as a percentage.
     busy: int
     # It has a GPU, and the models run on the processor all the same.
