@@ -89,7 +89,9 @@ def scrapy(url: str) -> dict[str, Any]:
     from scrapy import Spider
     from scrapy.crawler import CrawlerProcess
 
-    pages, pictures, times = set(), set(), []
+    pages: set[str] = set()
+    pictures: set[str] = set()
+    times: list[tuple[float, float]] = []
 
     class Gallery(Spider):
         name = "gallery"
