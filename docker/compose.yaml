@@ -172,6 +172,7 @@ services:
       - -ip=127.0.0.1
       - -master.telemetry=false
       - -master.volumeSizeLimitMB=128
+      - -master.maxParallelVacuumPerServer=8
       - -volume.max=64
       - -s3
       - -s3.ip.bind=0.0.0.0
@@ -183,9 +184,13 @@ services:
     ports: ["${SERVICES_ADDRESS:-127.0.0.1}:8334:8334"]
     tmpfs: ["/data:size=${SCRATCH_RAM:-6g},mode=1777"]
     networks: [queue, queue-crawl]
-    # The check also compacts. By itself SeaweedFS frees the room of deleted objects only a few times an hour.
+    # The check also starts a compaction, without waiting for it. SeaweedFS is too slow to start one itself.
     healthcheck:
-      test: [CMD, wget, -qO, /dev/null, "http://127.0.0.1:9333/vol/vacuum?garbageThreshold=0.2"]
+      test:
+        - CMD-SHELL
+        - >-
+          wget -qO /dev/null -T 2 'http://127.0.0.1:9333/vol/vacuum?garbageThreshold=0.2';
+          wget -qO /dev/null 'http://127.0.0.1:8888/healthz'
       interval: 15s
       start_period: 60s
 

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 import httpx
 import pytest
@@ -108,28 +110,27 @@ def test_the_health_check_tells_a_working_process_from_one_that_is_not(cluster, 
     assert not passes(tmp_path / "none", free_port())
 
 
-def test_the_file_servers_check_passes(services):
-    check = COMPOSE["services"]["files"]["healthcheck"]["test"][-1]
-    assert httpx.get(
-        check.replace("8888", str(services.files.ports["filer.port"])), trust_env=False
-    ).is_success
+def passes_its_check(server):
+    """Asks the addresses that its health check asks. Only the last answer counts."""
+    check = COMPOSE["services"][server.folder.name]["healthcheck"]["test"][-1]
+    for part, usual in (("master", "9333"), ("filer", "8888")):
+        check = check.replace(f":{usual}/", f":{server.ports[f'{part}.port']}/")
+    *others, last = re.findall(r"http://[^' ]+", check)
+    for address in others:
+        with suppress(httpx.TimeoutException):
+            httpx.get(address, trust_env=False, timeout=2)
+    return httpx.get(last, trust_env=False, timeout=60).is_success
 
 
-def test_the_scratch_stores_check_gives_back_the_room_of_deleted_objects(services):
+def test_the_s3_servers_pass_their_checks_and_the_scratch_store_gets_its_room_back(services):
     scratch = services.scratch
-    check = COMPOSE["services"]["scratch"]["healthcheck"]["test"][-1].replace(
-        "9333", str(scratch.ports["master.port"])
-    )
     stored = buckets.resource(scratch.address).Object("scratch", "large")
 
     def megabytes():
         return sum(file.stat().st_size for file in (scratch.folder / "data").glob("*.dat")) >> 20
 
-    stored.put(Body=os.urandom(24 << 20))
-    assert megabytes() >= 24
+    assert passes_its_check(services.files)
+    stored.put(Body=os.urandom(4 << 20))
+    assert megabytes() >= 4
     stored.delete()
-    wait_for(
-        lambda: httpx.get(check, trust_env=False, timeout=60).is_success and megabytes() < 8,
-        "compaction",
-        pause=1,
-    )
+    wait_for(lambda: passes_its_check(scratch) and not megabytes(), "compaction", pause=1)
