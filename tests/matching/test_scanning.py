@@ -169,6 +169,7 @@ def test_a_wider_search_finds_what_the_normal_one_passed_over(world, admin):
 
 
 def test_without_models_scanning_waits_and_staff_are_told_which_files_go_where(world, settings, tmp_path):
+    settings.EMBEDDED = True  # in production the workers report this
     settings.MODEL_DIR = settings.CACHE_DIR = tmp_path
     world.post("a", portrait(CLIENT, 3))
     world.search()
