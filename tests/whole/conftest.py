@@ -24,7 +24,7 @@ from tests.staff import make_staff
 from tests.takedowns.builders import drafted, listed, recipient, sent
 
 # Markup, and a word too long for a phone.
-AWKWARD = "<b>相談者</b>" + "W" * 60
+AWKWARD = "<blink>相談者</blink>" + "W" * 60
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Office:
 def office(world, settings):
     settings.ONLY_ORIGINS = [world.site.origin]
     Organisation.objects.create(pk=1, name="Support Desk", email="desk@support.test")
-    staff = make_staff(*Role)
+    staff = make_staff(*Role, name="all-roles")
     case = world.client(name=AWKWARD, contact=AWKWARD)
     for name, take in (("confirmed", 3), ("open", 4), ("other", 5)):
         world.post(name, portrait(CLIENT, take))

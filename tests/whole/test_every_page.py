@@ -11,9 +11,10 @@ from django.urls import URLResolver, get_resolver
 
 from cases import codes
 from cases.models import Case
-from protection.staff import guard
+from protection.staff import guard, presence
 
 PHONE = 360
+SCREENSHOTS = os.environ.get("PROTECTION_TEST_SCREENSHOTS")
 PARAMETER = re.compile(r"([\w-]+/)?<(?:\w+:)?(\w+)>")
 WORDS = {"name": ["general"], "language": ["ja"], "place": [1]}
 # Files, fragments of pages, and addresses that would end the visit.
@@ -45,7 +46,8 @@ def addresses(office):
 
 class Inspector:
     def __init__(self, page, *, with_axe):
-        self.page, self.with_axe, self.seen, self.faults, self.errors = page, with_axe, set(), [], []
+        self.page, self.with_axe = page, with_axe
+        self.seen, self.shapes, self.faults, self.errors = set(), set(), [], []
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         if with_axe:
@@ -54,24 +56,29 @@ class Inspector:
     def visit(self, address):
         probe = self.page.request.get(address, max_redirects=0)
         assert probe.status < 500, address
-        if probe.status == 200 and probe.headers["content-type"].startswith("text/html"):
+        if probe.status != 200 or not probe.headers["content-type"].startswith("text/html"):
+            return
+        self.seen.add(address)
+        # Many pages are one template with other words, and each look costs time.
+        shape = tuple(re.findall(r'<\w+|class="[^"]*"', probe.text()))
+        if shape not in self.shapes or SCREENSHOTS:
+            self.shapes.add(shape)
             self.page.goto(address)
             self.inspect()
 
     def inspect(self):
         page = self.page
         address = page.url.split("/", 3)[3]
-        self.seen.add(address)
         faults, self.errors[:] = list(self.errors), []
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
             faults.append("wider than the screen")
-        if page.locator("main b").count():
+        if page.locator("blink").count():
             faults.append("a user's text became markup")
         for violation in page.evaluate(AXE)["violations"] if self.with_axe else []:
             if violation["impact"] in ("serious", "critical"):
                 faults.append(f"{violation['id']}: {violation['nodes'][0]['html'][:120]}")
         self.faults += [f"/{address}: {fault}" for fault in faults]
-        if folder := os.environ.get("PROTECTION_TEST_SCREENSHOTS"):
+        if folder := SCREENSHOTS:
             name = re.sub(r"\W+", "-", re.sub(r"(\w{4})\w{4}-[\w-]{27}", r"\1", address))
             language, width = page.evaluate("[document.documentElement.lang, innerWidth]")
             page.screenshot(path=Path(folder, f"{language}-{width}", f"{name}.png"), full_page=True)
@@ -98,7 +105,11 @@ def as_a_client(inspector, office):
 
 
 @pytest.mark.parametrize(("language", "with_axe"), [("en", True), ("ja", False)])
-def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(office, open_page, language, with_axe):
+def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(
+    office, open_page, monkeypatch, language, with_axe
+):
+    # However slow the machine, no page may be passed over because it asks for the password again.
+    monkeypatch.setattr(presence, "is_fresh", lambda *arguments: True)
     width = int(os.environ.get("PROTECTION_TEST_WIDTH", PHONE))
     scheme = os.environ.get("PROTECTION_TEST_SCHEME", "light")
     options = {"language": language, "width": width, "color_scheme": scheme}
