@@ -33,7 +33,7 @@ class Detector:
         if len(rows) < 2:
             return rows
         boxes = np.hstack([rows[:, CENTRE] - rows[:, SIDES] / 2, rows[:, SIDES]])
-        return rows[np.array(cv2.dnn.NMSBoxes(boxes, rows[:, SCORE], 0.0, MAX_OVERLAP), int)]
+        return rows[list(cv2.dnn.NMSBoxes(boxes.tolist(), rows[:, SCORE].tolist(), 0.0, MAX_OVERLAP))]
 
     def candidates(self, pixels: np.ndarray, min_score: float) -> np.ndarray:
         """One row for each cell of the grid that sees a face, so several for each face."""

@@ -34,7 +34,8 @@ def combine(vectors: Sequence[Vector], calibration: Calibration) -> list[Vector]
         ):
             break
         groups[first] += groups.pop(second)
-    return [np.mean(group, axis=0, dtype=np.float32) for group in sorted(groups, key=len, reverse=True)]
+    groups.sort(key=len, reverse=True)
+    return [np.asarray(np.mean(group, axis=0), np.float32) for group in groups]
 
 
 def outliers(vectors: Sequence[Vector], calibration: Calibration) -> list[int]:

@@ -97,8 +97,8 @@ class Container(Source):
             raise
         self._stream.codec_context.thread_count = 1
         self._stream.codec_context.options = dict(_LIMITED)
-        if (self._container.duration or 0) > 0:
-            self.duration = self._container.duration / av.time_base
+        if (ticks := self._container.duration or 0) > 0:
+            self.duration = ticks / av.time_base
 
     def _frame(self, picture: av.VideoFrame, seconds: float) -> Frame:
         aspect = float(self._stream.sample_aspect_ratio or 1)
