@@ -8,6 +8,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import ProgrammingError, connection, transaction
+from django.db.models import Model
 from psycopg import sql
 
 from matching.crawl.models import Barred, Source
@@ -28,7 +29,7 @@ def name() -> str:
 
 def rights() -> dict[str, str]:
     """For each table that the role may use, how."""
-    writable = [*apps.get_app_config("crawl").get_models(), Job, Lease, Totals, Worker]
+    writable: list[type[Model]] = [*apps.get_app_config("crawl").get_models(), Job, Lease, Totals, Worker]
     return {model._meta.db_table: _ALL for model in writable} | {
         Source._meta.db_table: f"SELECT, UPDATE ({', '.join(SOURCE_COLUMNS)})",
         Barred._meta.db_table: "SELECT",

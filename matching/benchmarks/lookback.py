@@ -92,7 +92,7 @@ def _fill(index: FaceIndex, faces: int, options: Options) -> Callable[[], None]:
     vectors = random.standard_normal((BATCH, DIMENSION), np.float32) / np.float32(np.sqrt(DIMENSION)) + mean
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     rows = list(vectors)
-    planted = set()
+    planted: set[str] = set()
     for stored in range(0, faces, FACES_A_DAY):
         options.progress(f"Storing faces: {stored:,} of {faces:,}")
         day, count = FIRST_DAY + timedelta(stored // FACES_A_DAY), min(FACES_A_DAY, faces - stored)

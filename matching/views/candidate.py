@@ -1,5 +1,6 @@
 """One candidate's own page, and what follows from it."""
 
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django import forms
@@ -18,8 +19,11 @@ from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web.forms import refusals_on
 
+if TYPE_CHECKING:
+    from django_stubs_ext import StrPromise
 
-def _question(label: object) -> forms.TypedChoiceField:
+
+def _question(label: "StrPromise") -> forms.TypedChoiceField:
     answers = [
         ("yes", gettext_lazy("Yes")),
         ("no", gettext_lazy("No")),

@@ -19,6 +19,7 @@ class Bucket:
     """The bucket itself may vanish, as it does when its server restarts."""
 
     def __init__(self) -> None:
+        assert settings.SCRATCH_BUCKET
         self._address = settings.SCRATCH_BUCKET
         self._name = self._address.bucket
         self._client = buckets.resource(self._address).meta.client

@@ -19,9 +19,9 @@ from protection.web.forms import refusals_on
 @allow(*versions.AUTHORS)
 def write(request: StaffRequest, pk: UUID) -> HttpResponse:
     source = get_object_or_404(Source, pk=pk)
-    latest = source.skills.order_by("-version").values("language", "code").first() or {}
+    latest = source.skills.order_by("-version").values("language", "code").first()
     example = upkeep.unread_pages(source).values_list("url", flat=True).first() or source.url
-    form, trial = forms.SkillForm(request.POST or None, initial={**latest, "page_url": example}), None
+    form, trial = forms.SkillForm(request.POST or None, initial={**(latest or {}), "page_url": example}), None
     if form.is_valid():
         with refusals_on(form):
             if "save" in request.POST:

@@ -30,7 +30,8 @@ def index(request: StaffRequest) -> HttpResponse:
 @allow(*sources.READERS)
 def detail(request: StaffRequest, pk: UUID) -> HttpResponse:
     source = get_object_or_404(Source, pk=pk)
-    context = {"source": source, "report": reports.report(source), "advice": health.ADVICE.get(source.health)}
+    advice = health.ADVICE.get(Source.Health(source.health))
+    context = {"source": source, "report": reports.report(source), "advice": advice}
     context |= {"skills": source.skills.order_by("-version"), "has_model": bool(settings.SKILL_MODEL_URL)}
     return render(request, "crawl/source.html", context)
 
