@@ -60,7 +60,7 @@ def _keep(
     finding: Finding, bodies: dict[str, bytes], entries: list[dict[str, Any]], added_by: Staff | None = None
 ) -> Capture:
     capture_id, now = uuid.uuid4(), timezone.now()
-    record = {
+    record: dict[str, Any] = {
         "version": FORMAT_VERSION,
         "capture": str(capture_id),
         "at": now.isoformat(),

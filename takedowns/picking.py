@@ -78,7 +78,7 @@ def describe(finding: Finding, file: Fetched) -> Watched | None:
             pieces = analyser().video_pieces(io.BytesIO(file.body))
             frames = [frame for piece in pieces if not isinstance(piece, Failure) for frame in piece.frames]
             return watchlist.entry(finding.case, frames, is_video=True, origin=finding.pk) if frames else None
-        (found,) = analyser().analyse_images([file.body], keypoints=True) if file.is_media else [None]
+        found = analyser().analyse_images([file.body], keypoints=True)[0] if file.is_media else None
     except EngineError:
         return None  # the next check tries again
     if not isinstance(found, Analysis) or found.fingerprint is None:

@@ -1,6 +1,8 @@
 """What is waiting for a caseworker, across their cases, most pressing first."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import models
 from django.db.models import Count, Exists, F, OuterRef, Q, Value, When
@@ -26,6 +28,7 @@ class Need(models.IntegerChoices):
     HELD = 8, _("On hold")
 
 
+DUE = tuple(need for need in Need if need < Need.WAITING)
 URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
 
 
@@ -44,7 +47,7 @@ def _cases(staff: Staff) -> models.QuerySet[Case]:
     return Case.objects.visible_to(staff).working()
 
 
-def notices(staff: Staff) -> NoticeQuerySet:
+def notices(staff: Staff, needs: Iterable[Need] = Need) -> NoticeQuerySet:
     """Each has `need`, and `since`: its deadline or reminder, or else when it was drafted."""
     now, sent = timezone.now(), Q(state=NoticeState.SENT)
     unsent = Q(state__in=(NoticeState.DRAFT, NoticeState.APPROVED))
@@ -68,12 +71,12 @@ def notices(staff: Staff) -> NoticeQuerySet:
     open_ones = (unsent & Q(Exists(of_it.not_gone()))) | Q(state=NoticeState.UNCERTAIN)
     rows = Notice.objects.filter(open_ones | Q(pk__in=ladder.awaiting().values("pk")), case__in=_cases(staff))
     rows = rows.annotate(need=need, since=Coalesce("remind_at", "follows__remind_at", "created_at"))
-    return rows.order_by("need", F("case__urgent").desc(), "since", "id")
+    return rows.filter(need__in=list(needs)).order_by("need", F("case__urgent").desc(), "since", "id")
 
 
 def counts(staff: Staff) -> dict[Need, int]:
-    found = notices(staff).order_by().values_list("need").annotate(count=Count("pk"))
-    return {Need(need): count for need, count in sorted(found)}
+    rows: Any = notices(staff).order_by()  # the type checker cannot see the annotations
+    return {Need(need): count for need, count in sorted(rows.values_list("need").annotate(Count("pk")))}
 
 
 def backlogs(staff: Staff) -> list[Backlog]:

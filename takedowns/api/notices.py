@@ -48,7 +48,7 @@ class ReviewSerializer(serializers.Serializer[Any]):
     form_fields = FormFieldSerializer(many=True)
 
 
-class NoticeDetailSerializer(NoticeSerializer, ReviewSerializer):  # type: ignore[misc]
+class NoticeDetailSerializer(NoticeSerializer, ReviewSerializer):
     class Meta(NoticeSerializer.Meta):
         fields = [*NoticeSerializer.Meta.fields, *ReviewSerializer._declared_fields]
 

@@ -50,7 +50,7 @@ class DraftForm(forms.Form):
         self.recipients = {str(each.pk): each for each in Directory().search()}
         named = [(key, f"{each.name} · {each.get_kind_display()}") for key, each in self.recipients.items()]
         suggested = routes.get(suggestions.route(notice.case, notice.recipient, notice.host))
-        hint = _("After changing it, save to see what it needs.")
+        hint = str(_("After changing it, save to see what it needs."))
         if notice.route == "general" != suggested.id:
             hint = _("Suggested for this recipient: %(route)s") % {"route": suggested.title}
         self.fields = {

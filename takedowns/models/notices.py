@@ -60,7 +60,7 @@ class NoticeQuerySet(models.QuerySet["Notice"]):
     def for_list(self) -> "NoticeQuerySet":
         rows = self.select_related("case", "recipient").defer("frozen", "answers")
         sizes = Item.objects.filter(notice=models.OuterRef("pk")).values("notice").annotate(size=Count("pk"))
-        gone = sizes.filter(finding__state=State.REMOVED)
+        gone = sizes.filter(finding__state=State.REMOVED, finding__verified_at__isnull=False)
         return rows.annotate(
             size=models.Subquery(sizes.values("size")), gone=models.Subquery(gone.values("size"))
         )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
@@ -57,8 +58,8 @@ def start(case: Case, *, actor: Staff) -> Drafting:
 def _groups(findings: Sequence[Finding]) -> Iterator[_Group]:
     """A file that lies on another site than its page goes to both."""
     known = Directory()
-    members: dict[object, dict[Finding, None]] = defaultdict(dict)
-    heads: dict[object, tuple[Recipient | None, str]] = {}
+    members: dict[UUID | str, dict[Finding, None]] = defaultdict(dict)
+    heads: dict[UUID | str, tuple[Recipient | None, str]] = {}
     for finding in findings:
         for host in map(hosts.host_of, finding.urls):
             recipient = known.for_host(host, RecipientKind.SITE)
@@ -73,7 +74,7 @@ def _groups(findings: Sequence[Finding]) -> Iterator[_Group]:
 
 @ledger.handler("takedowns.draft_all", Queue.CASEWORK)
 def draft_all(run: ledger.Run, case_id: str) -> None:
-    progress = Drafting.objects.filter(case=case_id, finished_at=None)
+    progress = Drafting.objects.filter(case=UUID(case_id), finished_at=None)
     if (state := progress.select_related("case").first()) is None:
         return
     # What this run has drafted counts only for its own host, so that after a crash no host is left out.

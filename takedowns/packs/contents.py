@@ -72,9 +72,8 @@ def files(pack: Pack, exhibit: Exhibit) -> Iterator[tuple[str, bytes | None]]:
 def custody(pack: Pack) -> dict[str, Any]:
     """Entries of the audit log as they were hashed, so that each can be matched against the log."""
     about = Q(action__startswith="evidence.") | Q(action__startswith="pack.")
-    entries = list(Entry.objects.filter(about, case_id=pack.case_id).order_by("sequence").values())
-    for entry in entries:
-        entry["at"] = entry["at"].astimezone(UTC).isoformat(timespec="microseconds")
+    rows = Entry.objects.filter(about, case_id=pack.case_id).order_by("sequence").values()
+    entries = [{**row, "at": row["at"].astimezone(UTC).isoformat(timespec="microseconds")} for row in rows]
     actors = {entry["actor"] for entry in entries}
     staff = {str(pk): name for pk, name in Staff.objects.values_list("pk", "username") if str(pk) in actors}
     return {"staff": staff, "entries": entries}

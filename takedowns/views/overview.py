@@ -20,8 +20,7 @@ BARS_SHOWN = 24
 @allow(Role.CASEWORKER)
 def work(request: StaffRequest) -> HttpResponse:
     need = next((each for each in Need if str(each.value) == request.GET.get("need")), None)
-    notices = worklist.notices(request.user).for_list()
-    page = page_of(request, notices.filter(need=need) if need else notices.filter(need__lt=Need.WAITING))
+    page = page_of(request, worklist.notices(request.user, [need] if need else worklist.DUE).for_list())
     backlogs = worklist.backlogs(request.user)
     keys.preload([*(notice.case_id for notice in page), *(each.case.pk for each in backlogs)])
     audit.record("worklist.viewed", actor=request.user, count=len(page))

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from takedowns import evidence
 from takedowns.findings import confirm_by_client, recheck
@@ -63,7 +63,7 @@ _NOTICE = [
     ),
 ]
 
-urlpatterns = [
+urlpatterns: list[URLPattern | URLResolver] = [
     path("cases/<uuid:case_id>/", include(_CASE)),
     path("findings/<uuid:finding_id>/", include(_FINDING)),
     path("notices/<uuid:notice_id>/", include(_NOTICE)),
