@@ -69,7 +69,9 @@ def notices(staff: Staff, needs: Iterable[Need] = Need) -> NoticeQuerySet:
         output_field=models.IntegerField(),
     )
     open_ones = (unsent & Q(Exists(of_it.not_gone()))) | Q(state=NoticeState.UNCERTAIN)
-    rows = Notice.objects.filter(open_ones | Q(pk__in=ladder.awaiting().values("pk")), case__in=_cases(staff))
+    rows: Any = Notice.objects.filter(
+        open_ones | Q(pk__in=ladder.awaiting().values("pk")), case__in=_cases(staff)
+    )
     rows = rows.annotate(need=need, since=Coalesce("remind_at", "follows__remind_at", "created_at"))
     return rows.filter(need__in=list(needs)).order_by("need", F("case__urgent").desc(), "since", "id")
 
