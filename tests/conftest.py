@@ -14,6 +14,9 @@ from protection.vault import keys
 pytest_plugins = ["tests.staff", "tests.browser", "tests.matching.scenery"]
 
 
+WALKS = {"test_every_url.py", "test_api_fuzz.py", "test_browser.py"}
+
+
 def pytest_configure(config):
     if not hasattr(config, "workerinput"):
         for label in translations.APPS:
@@ -28,6 +31,10 @@ def _uses_database(test):
 def pytest_collection_modifyitems(items):
     for test in filter(_uses_database, items):
         test.add_marker("services")
+        if "chromium" in test.fixturenames or test.path.name in WALKS:
+            test.add_marker("walk")
+    # The longest go first, so that no process is left with one at the end.
+    items.sort(key=lambda test: test.path.parent.name != "whole")
 
 
 def _empty(address):
@@ -47,6 +54,8 @@ def django_db_setup(django_db_setup):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(type(connection.ops), "execute_sql_flush", flush_past_the_triggers)
+        # It would make Django's permission rows again after each test, which is slow, and nothing reads them.
+        patch.setattr("django.core.management.commands.flush.emit_post_migrate_signal", lambda *_: None)
         yield
 
 
