@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Extra arguments, as in: make serve ARGS="--port 8080"
 ARGS ?=
+# Which tests run again on the real services.
+ON_SERVICES ?= services
 CATALOGUES := $(shell find protection cases matching takedowns -name '*.po')
 
 .PHONY: demo serve test test-services lint constraints
@@ -19,7 +21,7 @@ test: $(VENV)/.installed-dev
 
 test-services: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.material
-	$(BIN)/python -m tests.services $(BIN)/pytest -m services --numprocesses 2 --dist worksteal $(ARGS)
+	$(BIN)/python -m tests.services $(BIN)/pytest -m "$(ON_SERVICES)" --numprocesses 2 --dist worksteal $(ARGS)
 	$(BIN)/pytest tests/production $(ARGS)
 
 lint: $(VENV)/.installed-dev

@@ -1,17 +1,23 @@
 // Live updates, copy buttons and "select all". Every page still works without this file.
 
+// A part that is being reloaded is about to be replaced, and its successor would never hear of the event.
+function announce(topic) {
+  if (document.querySelector(".htmx-request")) setTimeout(announce, 100, topic);
+  else document.body.dispatchEvent(new Event(`live:${topic}`));
+}
+
 function listen(delay) {
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/live/`);
   socket.onopen = () => {
     delay = 1000;
     document.body.dataset.live = "on";
     // Anything may have changed while no socket was open.
-    document.body.dispatchEvent(new Event("live:connected"));
+    announce("connected");
   };
   socket.onmessage = (message) => {
     const { topic } = JSON.parse(message.data);
-    document.body.dispatchEvent(new Event(`live:${topic}`));
-    document.body.dispatchEvent(new Event("live:any"));
+    announce(topic);
+    announce("any");
   };
   socket.onclose = (event) => {
     delete document.body.dataset.live;

@@ -20,7 +20,14 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 @pytest.fixture
 def chromium(monkeypatch):
-    names = (os.environ.get("PROTECTION_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    # The headless shell is the same engine, and costs far less to start.
+    names = (
+        os.environ.get("PROTECTION_CHROMIUM", ""),
+        "chromium-headless-shell",
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+    )
     program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         material.absent("Chromium is not on PATH")

@@ -18,11 +18,13 @@ logger = logging.getLogger(__name__)
 
 GROUP = "staff"
 _server_loop: asyncio.AbstractEventLoop | None = None
+_turn = asyncio.Lock()
 
 
 def remember_server_loop() -> None:
-    global _server_loop
-    _server_loop = asyncio.get_running_loop()
+    global _server_loop, _turn
+    if _server_loop is not asyncio.get_running_loop():
+        _server_loop, _turn = asyncio.get_running_loop(), asyncio.Lock()
 
 
 def publish(topic: str, case_id: UUID | None = None) -> None:
@@ -35,6 +37,11 @@ async def _to_group(event: dict[str, str | None]) -> None:
     await get_channel_layer().group_send(GROUP, event)
 
 
+async def _in_order(event: dict[str, str | None]) -> None:
+    async with _turn:
+        await _to_group(event)
+
+
 def _note_failure(sending: Future[None]) -> None:
     if not sending.cancelled() and (error := sending.exception()):
         logger.error("Could not send a live update", exc_info=error)
@@ -43,7 +50,7 @@ def _note_failure(sending: Future[None]) -> None:
 def _send(event: dict[str, str | None]) -> None:
     if _server_loop and _server_loop.is_running():
         # The in-memory layer is not thread-safe, and a slow Redis must not hold up a request.
-        asyncio.run_coroutine_threadsafe(_to_group(event), _server_loop).add_done_callback(_note_failure)
+        asyncio.run_coroutine_threadsafe(_in_order(event), _server_loop).add_done_callback(_note_failure)
     elif not settings.EMBEDDED:
         try:
             async_to_sync(_to_group)(event)

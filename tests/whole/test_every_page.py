@@ -5,7 +5,6 @@ import os
 import re
 from pathlib import Path
 
-import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from django.urls import URLResolver, get_resolver
 
@@ -45,13 +44,12 @@ def addresses(office):
 
 
 class Inspector:
-    def __init__(self, page, *, with_axe):
-        self.page, self.with_axe = page, with_axe
+    def __init__(self, page):
+        self.page = page
         self.seen, self.shapes, self.faults, self.errors = set(), set(), [], []
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
-        if with_axe:
-            page.add_init_script(AXE_SCRIPT)
+        page.add_init_script(AXE_SCRIPT)
 
     def visit(self, address):
         probe = self.page.request.get(address, max_redirects=0)
@@ -74,7 +72,7 @@ class Inspector:
             faults.append("wider than the screen")
         if page.locator("blink").count():
             faults.append("a user's text became markup")
-        for violation in page.evaluate(AXE)["violations"] if self.with_axe else []:
+        for violation in page.evaluate(AXE)["violations"]:
             if violation["impact"] in ("serious", "critical"):
                 faults.append(f"{violation['id']}: {violation['nodes'][0]['html'][:120]}")
         self.faults += [f"/{address}: {fault}" for fault in faults]
@@ -104,16 +102,17 @@ def as_a_client(inspector, office):
     page.locator("main form button").first.click()
 
 
-@pytest.mark.parametrize(("language", "with_axe"), [("en", True), ("ja", False)])
-def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(
-    office, open_page, monkeypatch, language, with_axe
-):
+def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(office, open_page, monkeypatch):
     # However slow the machine, no page may be passed over because it asks for the password again.
     monkeypatch.setattr(presence, "is_fresh", lambda *arguments: True)
     width = int(os.environ.get("PROTECTION_TEST_WIDTH", PHONE))
     scheme = os.environ.get("PROTECTION_TEST_SCHEME", "light")
-    options = {"language": language, "width": width, "color_scheme": scheme}
-    desk, phone = (Inspector(open_page(who, **options), with_axe=with_axe) for who in (office.staff, None))
+    options = {
+        "language": os.environ.get("PROTECTION_TEST_LANGUAGE", "ja"),
+        "width": width,
+        "color_scheme": scheme,
+    }
+    desk, phone = (Inspector(open_page(who, **options)) for who in (office.staff, None))
     phone.visit("/accounts/login/")
     as_a_client(phone, office)
     for address in addresses(office):
