@@ -24,8 +24,8 @@ def signed_in(demo, name):
 
 
 def submit(browser, shown, **fields):
-    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', shown.text)[1]
-    return browser.post(shown.url, data=fields | {"csrfmiddlewaretoken": token})
+    filled = dict(re.findall(r'<input [^>]*name="(\w+)" value="([^"]*)"', shown.text))
+    return browser.post(shown.url, data=filled | fields)
 
 
 @pytest.fixture
