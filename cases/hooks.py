@@ -1,6 +1,7 @@
 """How a case reaches the apps above it. A hook that changes data runs with the case locked."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from django.http import HttpRequest
 
@@ -39,6 +40,8 @@ class Step:
 
 @dataclass(frozen=True)
 class ToDo:
+    # Counting may stop here, so that Today costs the same however much is waiting.
+    COUNT_UP_TO: ClassVar[int] = 1000
     label: str
     count: int
     url: str

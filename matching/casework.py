@@ -3,7 +3,7 @@
 import json
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -14,7 +14,7 @@ from cases.hooks import Figure, Panel, Step, ToDo
 from cases.models import Case
 from matching import generations, lookout, pictures
 from matching.crawl import handoff
-from matching.models import CandidateState, Enrolment, Location, LocationState, Search
+from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search
 from matching.models.candidates import TO_LOOK_AT
 from matching.review import queue
 from protection.staff.models import Staff
@@ -110,7 +110,8 @@ def erase(case: Case) -> None:
 def to_do(staff: Staff) -> list[ToDo]:
     if not staff.has_role(Role.CASEWORKER, Role.REVIEWER):
         return []
-    urgent = queue.waiting(staff, CandidateState.OPEN, queue.cases_for(staff).filter(urgent=True))
+    open_ones = Exists(Candidate.objects.filter(case=OuterRef("pk"), state=CandidateState.OPEN))
+    urgent = queue.cases_for(staff).filter(open_ones, urgent=True)
     return [
         ToDo(
             _("Candidates to review"),

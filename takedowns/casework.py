@@ -101,7 +101,7 @@ def export(case: Case) -> dict[str, bytes]:
 def to_do(staff: Staff) -> list[ToDo]:
     if not staff.has_role(Role.CASEWORKER):
         return []
-    url, counts, backlogs = reverse("takedowns:worklist"), worklist.counts(staff), worklist.backlogs(staff)
+    url, counts, waiting = reverse("takedowns:worklist"), worklist.counts(staff), worklist.unrequested(staff)
     packs = Pack.objects.filter(
         ~Q(requested_by=staff), case__in=Case.objects.visible_to(staff), approved_by=None
     )
@@ -112,9 +112,9 @@ def to_do(staff: Staff) -> list[ToDo]:
         ),
         ToDo(
             _("Findings in no notice yet"),
-            sum(each.unrequested for each in backlogs),
+            waiting[: ToDo.COUNT_UP_TO].count(),
             f"{url}#cases",
-            any(each.came_back for each in backlogs),
+            waiting.filter(state=State.REAPPEARED).exists(),
         ),
         *(
             ToDo(_("Evidence packs to approve"), count, reverse("takedowns:packs", args=[case_id]))

@@ -9,6 +9,7 @@ from statistics import median
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -67,7 +68,8 @@ _Trial = tuple[str, float | None]
 
 def _histories(findings: FindingQuerySet) -> list[list[_Request]]:
     """Each finding's requests in order, without any that were sent after it was gone."""
-    items = Item.objects.filter(finding__in=findings.standing(), notice__state=NoticeState.SENT)
+    theirs = Exists(findings.standing().filter(pk=OuterRef("finding")))
+    items = Item.objects.filter(theirs, notice__state=NoticeState.SENT)
     rows = items.order_by("finding_id", "notice__sent_at").values_list(
         *("finding_id", "finding__site_key", "notice__route", "notice__recipient", "notice__sent_at"),
         *("finding__removed_at", "finding__verified_at", "finding__state"),
@@ -114,7 +116,9 @@ def report(staff: Staff, since: date | None = None, until: date | None = None) -
         for history in _histories(findings)
         if (since or date.min) <= timezone.localdate(history[0].sent_at) <= (until or date.max)
     ]
-    firsts, names = [history[0] for history in histories], listing.site_names(findings.standing())
+    firsts = [history[0] for history in histories]
+    samples = {first.site: first.finding for first in firsts}
+    names = listing.site_names(Finding.objects.filter(pk__in=samples.values()))
     months = _outcomes((f"{timezone.localdate(first.sent_at):%Y-%m}", _days(first)) for first in firsts)
     return Report(
         total=next(iter(_outcomes((_("All"), _days(first)) for first in firsts)), None),

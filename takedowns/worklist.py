@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from cases.models import Case
 from protection.staff.models import Staff
 from takedowns.models import Finding, Hold, Notice, NoticeState, Reason, State
+from takedowns.models.findings import FindingQuerySet
 from takedowns.models.notices import NoticeQuerySet
 from takedowns.notices import bulk, ladder
 
@@ -30,6 +31,8 @@ class Need(models.IntegerChoices):
 
 DUE = tuple(need for need in Need if need < Need.WAITING)
 URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
+# The next ones move up as these are dealt with.
+BACKLOGS_SHOWN = 50
 
 
 @dataclass(frozen=True)
@@ -81,18 +84,28 @@ def counts(staff: Staff) -> dict[Need, int]:
     return {Need(need): count for need, count in sorted(rows.values_list("need").annotate(Count("pk")))}
 
 
+def unrequested(staff: Staff) -> FindingQuerySet:
+    theirs = Exists(_cases(staff).filter(pk=OuterRef("case")))
+    return bulk.unrequested(Finding.objects.filter(theirs).order_by())
+
+
+def _unclear() -> FindingQuerySet:
+    reasons = set(Reason.values) - {Reason.UNCHECKED, Reason.BY_HAND}
+    rows = Finding.objects.standing().order_by()
+    return rows.filter(state=State.UNKNOWN, reason__in=sorted(reasons), exhausted_at=None, removed_at=None)
+
+
 def backlogs(staff: Staff) -> list[Backlog]:
-    cases = _cases(staff)
-    rows = Finding.objects.filter(case__in=cases).order_by()
-    unclear = rows.standing().filter(state=State.UNKNOWN, exhausted_at=None, removed_at=None)
-    unclear = unclear.exclude(reason__in=(Reason.UNCHECKED, Reason.BY_HAND))
-    waiting = bulk.unrequested(rows)
-    back, new, doubts = (
-        dict(each.values_list("case").annotate(Count("pk")))
-        for each in (waiting.filter(state=State.REAPPEARED), waiting, unclear)
+    """Every case in which something came back, then the most pressing of the rest."""
+    waiting, unclear = bulk.unrequested(Finding.objects.order_by()), _unclear()
+    back = dict(unrequested(staff).filter(state=State.REAPPEARED).values_list("case").annotate(Count("pk")))
+    in_order = _cases(staff).order_by("-urgent", "created_at")
+    needy = Exists(waiting.filter(case=OuterRef("pk"))) | Q(pk__in=unclear.values("case"))
+    cases = [*in_order.filter(pk__in=back), *in_order.filter(needy).exclude(pk__in=back)[:BACKLOGS_SHOWN]]
+    new, doubts = (
+        dict(rows.filter(case__in=cases).values_list("case").annotate(Count("pk")))
+        for rows in (waiting, unclear)
     )
-    found = (
-        Backlog(case, back.get(case.pk, 0), new.get(case.pk, 0), doubts.get(case.pk, 0))
-        for case in cases.filter(pk__in={*new, *doubts})
-    )
-    return sorted(found, key=lambda each: (not each.came_back, not each.case.urgent, each.case.created_at))
+    return [
+        Backlog(case, back.get(case.pk, 0), new.get(case.pk, 0), doubts.get(case.pk, 0)) for case in cases
+    ]

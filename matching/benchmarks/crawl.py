@@ -4,19 +4,12 @@ Both read every page and note its pictures, with delays off. Neither fetches the
 writes everything to its database; Scrapy keeps its frontier in memory and stores nothing.
 """
 
-import json
-import os
 import statistics
-import subprocess
-import sys
-import tempfile
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
 
 from matching.benchmarks import _crawlers
 from matching.benchmarks._crawl_site import serving
-from protection.benchmark import Comparison, Options
+from protection.benchmark import Comparison, Options, apart
 
 PAGES = 3000
 ROUNDS = 3
@@ -38,7 +31,7 @@ def _beside_scrapy(options: Options) -> list[Comparison]:
         for turn in range(ROUNDS if options.full else 1):
             for name, results in rates.items():
                 options.progress(f"Round {turn + 1}: {name}")
-                result = _in_own_process(name, url)
+                result = apart.measure(_crawlers.__name__, name, url)
                 if (result["pages"], result["pictures"]) != (PAGES, PAGES * _crawlers.PICTURES_A_PAGE):
                     raise RuntimeError(f"{name} did not read the whole site: {result}")
                 results.append(result)
@@ -54,7 +47,7 @@ def _beside_scrapy(options: Options) -> list[Comparison]:
 def _as_it_grows(options: Options) -> list[Comparison]:
     options.progress(f"Crawling until {LARGE:,} addresses are known")
     with serving(10 * LARGE) as url:
-        samples = _in_own_process("growth", url, str(LARGE + WINDOW))["samples"]
+        samples = apart.measure(_crawlers.__name__, "growth", url, str(LARGE + WINDOW))["samples"]
 
     def around(known: int) -> tuple[float, float]:
         first, *_, last = (sample for sample in samples if abs(sample["known"] - known) <= WINDOW)
@@ -66,14 +59,3 @@ def _as_it_grows(options: Options) -> list[Comparison]:
         Comparison(f"{name}: speed", "pages/CPU s", rate, small_rate, baseline),
         Comparison(f"{name}: memory", "MB", memory, small_memory, baseline, "lower is better"),
     ]
-
-
-def _in_own_process(*arguments: str) -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        # A practice installation shares no database or key with the real one.
-        environment = os.environ | {"PROTECTION_PRACTICE_DIR": folder, "no_proxy": "*"}
-        environment |= {"DJANGO_SETTINGS_MODULE": "protection.settings"}
-        command = [sys.executable, "-m", _crawlers.__name__, *arguments]
-        root = Path(__file__).resolve().parents[2]
-        done = subprocess.run(command, env=environment, cwd=root, stdout=subprocess.PIPE, check=True)
-    return json.loads(done.stdout.splitlines()[-1])

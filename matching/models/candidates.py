@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from cases.models import Case, Photo
+from cases.models.case import WORKING
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.vault.fields import SealedBytes, SealedJSON, SealedText
@@ -47,10 +48,11 @@ class Decision(models.TextChoices):
 class CandidateQuerySet(models.QuerySet["Candidate"]):
     def visible_to(self, staff: Staff) -> "CandidateQuerySet":
         """A reviewer sees the candidates of every case in hand, and nothing else of those cases."""
-        own = models.Q(case__in=Case.objects.visible_to(staff))
+        cases = Case.objects.visible_to(staff)
         if staff.has_role(Role.REVIEWER):
-            own |= models.Q(case__in=Case.objects.working())
-        return self.filter(own)
+            cases = Case.objects.filter(models.Q(pk__in=cases) | models.Q(state__in=WORKING))
+        # Asked of each row, so that a page is read off an index without sorting every candidate.
+        return self.filter(models.Exists(cases.filter(pk=models.OuterRef("case"))))
 
 
 class Candidate(models.Model):
@@ -82,7 +84,11 @@ class Candidate(models.Model):
     objects = CandidateQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["state", "-rank"]), models.Index(fields=["case", "state", "-rank"])]
+        indexes = [
+            models.Index(fields=["state", "-rank"]),
+            models.Index(fields=["case", "state", "-rank"]),
+            models.Index(fields=["-found_at"]),
+        ]
 
 
 class LocationState(models.TextChoices):

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from cases.hooks import ToDo
 from cases.models import Case
 from matching.models import Candidate, CandidateState, Kind
 from protection.staff.models import Staff
@@ -14,8 +15,7 @@ from protection.staff.roles import Role
 
 # Long enough to think and to ask a colleague; short enough that a closed tab holds nothing up.
 CLAIM_TIME = timedelta(minutes=10)
-# Counting stops here, so that a page costs the same however long the queue is.
-COUNT_UP_TO = 1000
+COUNT_UP_TO = ToDo.COUNT_UP_TO
 
 
 def cases_for(staff: Staff) -> QuerySet[Case]:

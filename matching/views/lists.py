@@ -18,7 +18,7 @@ from matching.review import exposure, queue
 from matching.views.cards import REVIEWERS, cards, hosts, likeness
 from protection.staff.guard import StaffRequest, allow
 from protection.vault import keys
-from protection.web.paging import page_of
+from protection.web.paging import page_of_endless
 
 GRID_SIZE = 24
 _ANY = [("", gettext_lazy("Any"))]
@@ -41,7 +41,9 @@ def candidates(request: StaffRequest) -> HttpResponse:
     if wanted.get("reference"):
         rows = rows.filter(case__reference__icontains=normalize("NFKC", wanted["reference"]))
     rows = rows.filter(**{name: wanted[name] for name in ("state", "kind") if wanted.get(name)})
-    page = page_of(request, rows.select_related("case").prefetch_related("locations").order_by("-found_at"))
+    page = page_of_endless(
+        request, rows.select_related("case").prefetch_related("locations").order_by("-found_at")
+    )
     keys.preload(row.case_id for row in page)
     calibration = calibrations.on_record()
     shown = [(row, likeness(row, calibration), hosts(row)) for row in page]
@@ -76,7 +78,7 @@ def reposts(request: StaffRequest) -> HttpResponse:
         count = decisions.decide_many(_ticked(request, waiting), decision, actor=request.user)
         messages.success(request, _("Decided: %(count)d.") % {"count": count})
         return redirect("matching:reposts")
-    page = page_of(request, waiting.select_related("case").prefetch_related("locations"))
+    page = page_of_endless(request, waiting.select_related("case").prefetch_related("locations"))
     keys.preload(row.case_id for row in page)
     rows = [(row, hosts(row, LocationState.NEW), _was_left(row)) for row in page]
     return render(request, "matching/reposts.html", {"page": page, "rows": rows})

@@ -111,6 +111,7 @@ class Finding(Leased):
             models.Index(fields=["due_at"]),
             models.Index(fields=["lease"], condition=Q(lease__isnull=False), name="finding_leased"),
             models.Index(fields=["case", "site_key"]),
+            models.Index(fields=["state", "reason"]),
         ]
 
     @property

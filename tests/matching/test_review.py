@@ -13,6 +13,7 @@ from matching.review import exposure, looking, queue
 from protection.audit.models import Entry
 from protection.demo.people import portrait
 from protection.refusals import Forbidden
+from protection.web import paging
 from tests.ledger import race
 from tests.matching.scenery import CLIENT, OTHER_CLIENT, edited
 from tests.matching.vision.triage.test_content import manifest as colour_classifier
@@ -178,3 +179,10 @@ def test_a_content_classifier_reorders_the_queue_and_discards_nothing(world, set
     world.search()
     in_order = [world.candidate(case, name) for name in ("red", "green", "blue")]
     assert queue.claim_next(reviewer, 3) == in_order
+
+
+def test_a_long_list_is_counted_only_some_pages_ahead(three, reviewer, monkeypatch):
+    monkeypatch.setattr(paging, "ROWS_A_PAGE", 1)
+    monkeypatch.setattr(paging, "PAGES_AHEAD", 1)
+    for asked, shown in (("", "Page 1 of 2+"), ("3", "Page 3 of 3"), ("²", "Page 1 of 2+")):
+        assert f"{shown}<" in portal_as(reviewer).get("/review/all/", {"page": asked}).text
