@@ -7,7 +7,7 @@ ARGS ?=
 ON_SERVICES ?= services
 CATALOGUES := $(shell find protection cases matching takedowns -name '*.po')
 
-.PHONY: demo serve test test-services lint constraints
+.PHONY: demo serve test test-services test-suite-on-services test-production services lint constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/protection demo $(ARGS)
@@ -19,10 +19,18 @@ test: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.material
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
-test-services: $(VENV)/.installed-dev
-	$(BIN)/python -m tests.material
+# The second mostly waits, so `make -j2` saves time.
+test-services: test-suite-on-services test-production
+
+test-suite-on-services: services
 	$(BIN)/python -m tests.services $(BIN)/pytest -m "$(ON_SERVICES)" --numprocesses 2 --dist worksteal $(ARGS)
+
+test-production: services
 	$(BIN)/pytest tests/production $(ARGS)
+
+services: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.material
+	$(BIN)/python -c "from tests import services; services.install()"
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -14,7 +14,13 @@ from protection.vault import keys
 pytest_plugins = ["tests.staff", "tests.browser", "tests.matching.scenery"]
 
 
-WALKS = {"test_every_url.py", "test_api_fuzz.py", "test_browser.py"}
+SLOW_ON_SERVICES = {
+    "test_every_url.py",
+    "test_api_fuzz.py",
+    "test_browser.py",
+    "test_large_case.py",
+    "test_sign_in.py",
+}
 
 
 def pytest_configure(config):
@@ -27,12 +33,20 @@ def _uses_database(test):
     return test.get_closest_marker("django_db") or {"db", "transactional_db"} & set(test.fixturenames)
 
 
+def _differs_by_database(test):
+    return test.path.parent.name == "lookback" or test.get_closest_marker("races")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    met = set()
     for test in filter(_uses_database, items):
         test.add_marker("services")
-        if "chromium" in test.fixturenames or test.path.name in WALKS:
-            test.add_marker("walk")
+        function = test.path, test.originalname
+        another_example = function in met and not _differs_by_database(test)
+        if another_example or "chromium" in test.fixturenames or test.path.name in SLOW_ON_SERVICES:
+            test.add_marker("repeat")
+        met.add(function)
     # The longest go first, so that no process is left with one at the end.
     items.sort(key=lambda test: test.path.parent.name != "whole")
 
