@@ -49,6 +49,7 @@ MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_FORMS = {
     "authenticate": "protection.staff.forms.GiveCode",
     "activate_totp": "protection.staff.forms.ConfirmApp",
+    "add_webauthn": "protection.staff.forms.AddPasskey",
 }
 
 # Used until an admin saves the organisation's details.

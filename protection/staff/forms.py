@@ -6,6 +6,7 @@ from typing import Any
 from allauth.account import forms as account_forms
 from allauth.mfa.base import forms as factor_forms
 from allauth.mfa.totp import forms as totp_forms
+from allauth.mfa.webauthn.forms import AddWebAuthnForm
 from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.utils.translation import gettext_lazy as _
@@ -131,3 +132,9 @@ class NewToken(forms.Form):
         max_value=tokens.LONGEST_DAYS,
         initial=tokens.DEFAULT_DAYS,
     )
+
+
+class AddPasskey(AddWebAuthnForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["name"].label = _("Name")
