@@ -17,7 +17,9 @@ pytest_plugins = ["tests.staff", "tests.browser", "tests.matching.scenery"]
 SLOW_ON_SERVICES = {
     "test_every_url.py",
     "test_api_fuzz.py",
+    "test_backup.py",
     "test_browser.py",
+    "test_manners.py",
     "test_large_case.py",
     "test_sign_in.py",
 }
