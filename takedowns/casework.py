@@ -37,6 +37,8 @@ _TO_DO = {
 
 
 def panel_context(case: Case) -> dict[str, Any]:
+    # Read before the counts, so that a panel which shows no progress bar counts every draft.
+    drafting = Drafting.objects.filter(case=case, finished_at=None).first()
     sites = listing.sites(case)
     states = dict(case.findings.standing().order_by().values_list("state").annotate(Count("pk")))
     notices = dict(case.notices.order_by().values_list("state").annotate(Count("pk")))
@@ -50,7 +52,7 @@ def panel_context(case: Case) -> dict[str, Any]:
         "unrequested": sum(site.unrequested for site in sites),
         "notices": [(s, notices[s]) for s in NoticeState if s in notices and s != NoticeState.CANCELLED],
         "hold": Hold.objects.filter(case=case).first(),
-        "drafting": Drafting.objects.filter(case=case, finished_at=None).first(),
+        "drafting": drafting,
     }
 
 

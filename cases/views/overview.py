@@ -21,8 +21,9 @@ def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
         request,
         case,
         "detail",
-        step=next_step.for_case(case, request.user),
+        # Read first, so that a page which no longer listens shows the outcome of every check.
         checking=photos.awaiting_check(case).exists(),
+        step=next_step.for_case(case, request.user),
         consents=consent.latest(case).items(),
         authority=authority.current(case),
         usable=photos.usable(case).count(),

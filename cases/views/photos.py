@@ -29,9 +29,10 @@ def gallery(request: StaffRequest, case_id: UUID) -> HttpResponse:
         case,
         "photos",
         form=form,
+        # Read first, so that a page which no longer listens shows the outcome of every check.
+        checking=photos.awaiting_check(case).exists(),
         photos=case.photos.all(),
         unattested=photos.unattested(case).exists(),
-        checking=photos.awaiting_check(case).exists(),
         approvable=photos.awaiting_approval(case).exclude(verified_by=request.user).exists(),
     )
 

@@ -1,6 +1,8 @@
 """Tells open pages that something changed. An event holds a topic and at most a case id.
 
-An element reloads itself with `hx-trigger="live:TOPIC from:body"`.
+An element reloads itself with `hx-trigger="live:TOPIC from:body"`. If it listens only while some work is
+pending, its view must read whether it is before anything that the work changes. Otherwise work that ends
+between the two reads leaves the old content on a page that no longer listens.
 """
 
 import asyncio

@@ -84,6 +84,7 @@ def _give_up(finding: Finding, _failure: str) -> None:
     finding.refresh_from_db()
     states.record(finding, State.UNKNOWN, Reason.CHECK_FAILED, seen=False)
     finding.change(due_at=schedule.next_check(finding, timezone.now()))
+    live.publish("findings", finding.case_id)
 
 
 streams.register(

@@ -30,8 +30,9 @@ def whom(request: StaffRequest, notice_id: UUID) -> HttpResponse:
     note_read("notice.viewed", notice.case, request.user, notice)
     context = {
         "notice": notice,
-        "proposals": addressing.proposals(notice),
+        # Read before the proposals, so that a page which no longer waits shows every answer.
         "lookup": Lookup.objects.filter(finding=finding).first(),
+        "proposals": addressing.proposals(notice),
         "may_ask": finding and Policy.current().ask_registries,
     }
     return render(request, "takedowns/whom.html", context)
