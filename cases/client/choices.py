@@ -14,10 +14,11 @@ from cases import (
     lifecycle,
 )
 from cases.client.visit import ask, page, with_case
-from cases.forms.shared import ConsentForm, SignatureForm, posted
+from cases.forms.shared import ConsentForm, SignatureForm
 from cases.models import Case, ConsentKind
 from cases.wordings import AUTHORITY
 from protection.audit.chain import Actor
+from protection.web.forms import posted
 
 
 @with_case

@@ -16,9 +16,10 @@ from cases import drafts, intake, wordings
 from cases.client import visit
 from cases.client.visit import page, public
 from cases.forms import client as forms
-from cases.forms.shared import PhotosForm, posted
+from cases.forms.shared import PhotosForm
 from cases.models import ConsentKind, Draft, Policy
 from protection.web import ratelimit
+from protection.web.forms import posted
 
 STEPS = ["intake", "situation", "addresses", "contact", "consents", "photos", "check"]
 # Nobody needs more; a shelter's or a campus's shared address still gets through.

@@ -20,10 +20,11 @@ from cases.access import note_read
 from cases.client import progress, visit
 from cases.client.visit import ask, page, public, with_case
 from cases.forms.client import MoreAddressesForm, ReceiptForm
-from cases.forms.shared import MessageForm, PhotosForm, posted
+from cases.forms.shared import MessageForm, PhotosForm
 from cases.models import Case, ConsentKind
 from protection.audit.chain import Actor
 from protection.web import ratelimit
+from protection.web.forms import posted
 from protection.web.paging import page_of
 
 # Room for shaking hands, and none for guessing.

@@ -6,7 +6,6 @@ from functools import wraps
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -15,11 +14,10 @@ from django.utils.translation import get_language
 from django.views.decorators.cache import never_cache
 
 from cases import drafts, policy
-from cases.forms.shared import posted
 from cases.models import Case, Draft
 from protection.organisation.models import Organisation
 from protection.web import ratelimit
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, submit
 
 DRAFT, CASE, RECEIPT = "client.draft", "client.case", "client.receipt"
 # A phone that was put down must not stay open at this page.
@@ -59,12 +57,8 @@ def ask(
 ) -> HttpResponse:
     """Shows a form, or just a button, and acts once it is valid."""
     form = forms.Form(posted(request)) if form is None else form
-    if form.is_valid():
-        with refusals_on(form):
-            act()
-            messages.success(request, done)
-            return redirect(back)
-    return page(request, template, form=form, back=reverse(back), **context)
+    answer = submit(request, form, act, then=lambda: back, done=done)
+    return answer or page(request, template, form=form, back=reverse(back), **context)
 
 
 def remember(request: HttpRequest, name: str, value: str) -> None:

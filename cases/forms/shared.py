@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from cases import wordings
@@ -14,11 +13,6 @@ from protection.refusals import Refused
 
 # Each costs a sandboxed decode while the sender waits.
 MAX_FILES_AT_ONCE = 10
-
-
-def posted(request: HttpRequest) -> Any:
-    """The data to bind a form to. An empty POST is still a POST."""
-    return request.POST if request.method == "POST" else None
 
 
 class Line(forms.CharField):

@@ -8,11 +8,12 @@ from django.views.decorators.http import require_POST
 
 from cases import assignment, conversation, notes
 from cases.access import case_for, read_case
-from cases.forms.shared import MessageForm, posted
+from cases.forms.shared import MessageForm
 from cases.forms.staff import NoteForm, ReminderForm
 from cases.views.pages import tab
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.web.forms import posted
 from protection.web.paging import page_of
 
 

@@ -8,13 +8,14 @@ from django.utils.translation import gettext as _
 
 from cases import authority, consent
 from cases.access import case_for, read_case
-from cases.forms.shared import ConsentForm, SignatureForm, posted
+from cases.forms.shared import ConsentForm, SignatureForm
 from cases.models import ConsentKind
 from cases.views.pages import ask, tab
 from cases.wordings import AUTHORITY
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web import downloads, pdf
+from protection.web.forms import posted
 
 
 @allow(Role.CASEWORKER)

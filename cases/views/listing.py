@@ -8,14 +8,13 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from cases import finder, lifecycle, wordings
-from cases.forms.shared import posted
 from cases.forms.staff import FilterForm, RegisterForm
 from cases.models import ConsentKind
 from protection.audit import chain as audit
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.vault import keys
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 from protection.web.paging import page_of
 
 SEARCHED_TEXT = "cases.searched_text"

@@ -14,13 +14,13 @@ from django.utils.translation import gettext_lazy
 
 from cases import assignment, codes, details, erasure, export, lifecycle, retention
 from cases.access import case_for, read_case
-from cases.forms.shared import posted
 from cases.forms.staff import AssignForm, DetailsForm, EraseForm, ExportForm
 from cases.models import Case
 from cases.views.pages import ask, tab
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web import downloads
+from protection.web.forms import posted
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise

@@ -4,17 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from cases import conversation
-from cases.forms.shared import posted
 from cases.models import Case
 from protection.staff.guard import StaffRequest
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, submit
 
 TABS = {
     "detail": _("Overview"),
@@ -58,14 +56,11 @@ def ask(
     """Shows a form, or just a button, and acts once it is valid. `act` may return a response of its own."""
     form = forms.Form(posted(request)) if form is None else form
     back_url = reverse(f"cases:{back}", args=[case.pk])
-    if form.is_valid():
-        with refusals_on(form):
-            if isinstance(answer := act(), HttpResponse):
-                return answer
-            if done:
-                messages.success(request, done)
-            still_visible = Case.objects.visible_to(request.user).filter(pk=case.pk).exists()
-            return redirect(back_url if still_visible else "cases:list")
-    return render(
+
+    def then() -> str:
+        still_visible = Case.objects.visible_to(request.user).filter(pk=case.pk).exists()
+        return back_url if still_visible else "cases:list"
+
+    return submit(request, form, act, then=then, done=done) or render(
         request, f"cases/{template}.html", {"case": case, "form": form, "back": back_url, **context}
     )

@@ -10,12 +10,13 @@ from django.utils.translation import gettext as _
 
 from cases import identity, photos
 from cases.access import case_for, read_case
-from cases.forms.shared import PhotosForm, posted
+from cases.forms.shared import PhotosForm
 from cases.forms.staff import ChoiceOfRowsForm, IdentityCheckForm
 from cases.views.pages import ask, tab
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web import downloads
+from protection.web.forms import posted
 
 
 @allow(Role.CASEWORKER)

@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 
 from cases import policy, wordings
 from cases.forms.admin import PolicyForm, WordingsForm
-from cases.forms.shared import posted
 from cases.models import Policy
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.web.forms import posted
 
 
 def _page(request: StaffRequest, form: Form, heading: str, lead: str, button: str) -> HttpResponse:

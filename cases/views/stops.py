@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 
 from cases import addresses, minors, policy
 from cases.access import case_for, read_case
-from cases.forms.shared import posted
 from cases.forms.staff import AgeEvidenceForm, ChoiceOfRowsForm, ReferralForm
 from cases.views.pages import ask
 from protection.refusals import Refused
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.web.forms import posted
 
 # Django refuses a form of over 1,000 fields. The rest appear as these are dealt with.
 ADDRESSES_A_PAGE = 200

@@ -15,7 +15,6 @@ from protection.staff.roles import Role
 
 # Long enough to think and to ask a colleague; short enough that a closed tab holds nothing up.
 CLAIM_TIME = timedelta(minutes=10)
-COUNT_UP_TO = ToDo.COUNT_UP_TO
 
 
 def cases_for(staff: Staff) -> QuerySet[Case]:
@@ -31,7 +30,8 @@ def waiting(staff: Staff, state: CandidateState, cases: QuerySet[Case] | None = 
 
 
 def count(staff: Staff, *states: CandidateState) -> int:
-    return min(COUNT_UP_TO, sum(waiting(staff, state).order_by()[:COUNT_UP_TO].count() for state in states))
+    most = ToDo.COUNT_UP_TO
+    return min(most, sum(waiting(staff, state).order_by()[:most].count() for state in states))
 
 
 def _free(rows: QuerySet[Candidate], staff: Staff) -> QuerySet[Candidate]:

@@ -17,7 +17,7 @@ from matching.review import follow_up, queue
 from matching.views.cards import REVIEWERS, candidate_for, cards
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrPromise
@@ -54,7 +54,7 @@ def detail(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
 @allow(Role.CASEWORKER)
 def ask_client(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
     candidate = candidate_for(request.user, candidate_id)
-    form = Answers(request.POST or None)
+    form = Answers(posted(request))
     if form.is_valid():
         with refusals_on(form):
             follow_up.record_answer(candidate, actor=request.user, **form.cleaned_data)

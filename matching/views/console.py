@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from cases.hooks import ToDo
 from matching import decisions
 from matching.models import Candidate, CandidateState, Decision
 from matching.models.candidates import TO_LOOK_AT
@@ -61,7 +62,7 @@ def waiting(request: StaffRequest) -> HttpResponse:
     context = {
         "waiting": queue.count(request.user, *TO_LOOK_AT),
         "reposts": queue.count(request.user, CandidateState.REPOSTED),
-        "most": queue.COUNT_UP_TO,
+        "most": ToDo.COUNT_UP_TO,
     }
     return render(request, "matching/waiting.html", context)
 

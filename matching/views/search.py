@@ -18,7 +18,7 @@ from matching import calibrations, casework, enrolment, hash_exchange
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web.downloads import attachment
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 
 
 class SensitivityForm(forms.Form):
@@ -62,7 +62,7 @@ class ExportForm(forms.Form):
 @allow(Role.CASEWORKER)
 def search(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "search")
-    form = SensitivityForm(request.POST or None, initial={"sensitivity": case.sensitivity})
+    form = SensitivityForm(posted(request), initial={"sensitivity": case.sensitivity})
     if form.is_valid():
         enrolment.set_sensitivity(case, Sensitivity(form.cleaned_data["sensitivity"]), actor=request.user)
         messages.success(request, _("Saved."))
@@ -86,7 +86,7 @@ def _form_page(request: StaffRequest, case: Case, form: forms.Form, **words: str
 @allow(Role.CASEWORKER)
 def import_hashes(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = case_for(request.user, case_id)
-    form = ImportForm(request.POST or None, request.FILES or None)
+    form = ImportForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_on(form, "file"):
             done = hash_exchange.import_hashes(case, form.cleaned_data["file"].read(), actor=request.user)
@@ -107,7 +107,7 @@ def remove_hashes(request: StaffRequest, case_id: UUID) -> HttpResponse:
 @allow(Role.CASEWORKER, fresh=True)
 def export_hashes(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = case_for(request.user, case_id)
-    form = ExportForm(request.POST or None)
+    form = ExportForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
             text = hash_exchange.export_hashes(case, actor=request.user, **form.cleaned_data)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy
 from protection.organisation import details
 from protection.organisation.models import Organisation
 from protection.staff.guard import StaffRequest, allow
+from protection.web.forms import posted
 
 
 class DetailsForm(forms.Form):
@@ -32,7 +33,7 @@ class DetailsForm(forms.Form):
 
 @allow(*details.EDITORS)
 def edit(request: StaffRequest) -> HttpResponse:
-    form = DetailsForm(request.POST or None, initial=forms.model_to_dict(Organisation.current()))
+    form = DetailsForm(posted(request), initial=forms.model_to_dict(Organisation.current()))
     if form.is_valid():
         details.update(actor=request.user, **form.cleaned_data)
         messages.success(request, _("Saved."))

@@ -8,9 +8,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from cases.access import note_read
-from cases.forms.shared import posted
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.web.forms import posted
 from takedowns import directory, lookups
 from takedowns.access import notice_for
 from takedowns.forms.office import RecipientForm

@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
-from cases.forms.shared import posted
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.web.forms import posted
 from takedowns import casework, progress_letter
 from takedowns.forms.notices import HoldForm
 from takedowns.notices import bulk, correspondence, tracker

@@ -11,14 +11,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cases.access import note_read
-from cases.forms.shared import posted
 from cases.models import ConsentKind
 from matching import enrolment
 from matching.views.cards import data_uri
 from protection.refusals import Refused
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
-from protection.web.forms import sent
+from protection.web.forms import posted, sent
 from takedowns import evidence, findings, looking, picking
 from takedowns.access import finding_for
 from takedowns.forms.findings import ClarityForm, DelistingForm, ScreenshotForm, StateForm

@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
-from cases.forms.shared import posted
 from cases.views.pages import tab
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.web.forms import posted
 from protection.web.paging import page_of
 from takedowns import findings, imports, listing
 from takedowns.access import import_for

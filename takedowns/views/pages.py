@@ -12,12 +12,11 @@ from django.core.exceptions import BadRequest
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
-from cases.forms.shared import posted
 from cases.models import Case
 from protection.refusals import Refused
 from protection.staff.guard import StaffRequest
 from protection.vault import keys
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, submit
 
 _SEARCH = "takedowns.search"
 
@@ -46,13 +45,8 @@ def ask(
 ) -> HttpResponse:
     """A page with one form, or just a button. `act` may return a response of its own."""
     form = forms.Form(posted(request)) if form is None else form
-    if form.is_valid():
-        with refusals_on(form):
-            answer = act()
-            if done:
-                messages.success(request, done)
-            return answer if isinstance(answer, HttpResponse) else redirect(back)
-    return render(request, template, {"form": form, "back": back, **context})
+    answer = submit(request, form, act, then=lambda: back, done=done)
+    return answer or render(request, template, {"form": form, "back": back, **context})
 
 
 def keep_search(request: StaffRequest, case: Case) -> HttpResponse:

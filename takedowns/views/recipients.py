@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from cases.forms.shared import posted
 from protection import tables
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.web.forms import posted
 from protection.web.paging import page_of
 from takedowns import directory, directory_files, outcomes
 from takedowns.access import notice_for

@@ -6,10 +6,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from cases.forms.shared import posted
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 from takedowns import policy
 from takedowns.forms.notices import language_name
 from takedowns.forms.office import PolicyForm, TemplateForm

@@ -13,7 +13,7 @@ from matching.crawl.skills.trials import Trial
 from protection.refusals import Refused
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 
 
 @allow(*versions.AUTHORS)
@@ -21,7 +21,7 @@ def write(request: StaffRequest, pk: UUID) -> HttpResponse:
     source = get_object_or_404(Source, pk=pk)
     latest = source.skills.order_by("-version").values("language", "code").first()
     example = upkeep.unread_pages(source).values_list("url", flat=True).first() or source.url
-    form, trial = forms.SkillForm(request.POST or None, initial={**(latest or {}), "page_url": example}), None
+    form, trial = forms.SkillForm(posted(request), initial={**(latest or {}), "page_url": example}), None
     if form.is_valid():
         with refusals_on(form):
             if "save" in request.POST:

@@ -15,7 +15,7 @@ from protection import tables
 from protection.refusals import Refused
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 from protection.web.paging import page_of
 
 
@@ -38,7 +38,7 @@ def detail(request: StaffRequest, pk: UUID) -> HttpResponse:
 
 @allow(Role.SUPERVISOR)
 def add(request: StaffRequest) -> HttpResponse:
-    form = forms.SourceForm(request.POST or None, initial={"url": request.GET.get("url")})
+    form = forms.SourceForm(posted(request), initial={"url": request.GET.get("url")})
     if form.is_valid():
         with refusals_on(form):
             given = form.cleaned_data
@@ -56,7 +56,7 @@ def add(request: StaffRequest) -> HttpResponse:
 
 @allow(Role.SUPERVISOR)
 def import_list(request: StaffRequest) -> HttpResponse:
-    form = forms.ImportForm(request.POST or None, request.FILES or None)
+    form = forms.ImportForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_on(form, "file"):
             data = form.cleaned_data["file"].read(tables.MAX_BYTES + 1)
@@ -76,7 +76,7 @@ def import_list(request: StaffRequest) -> HttpResponse:
 @allow(Role.SUPERVISOR)
 def terms(request: StaffRequest, pk: UUID) -> HttpResponse:
     source = get_object_or_404(Source, pk=pk)
-    form = forms.TermsForm(request.POST or None, initial=asdict(sources.Terms.of(source)))
+    form = forms.TermsForm(posted(request), initial=asdict(sources.Terms.of(source)))
     if form.is_valid():
         with refusals_on(form):
             sources.change_terms(source, form.terms(), actor=request.user)

@@ -15,7 +15,7 @@ from protection.operations import webhooks
 from protection.operations.models import Webhook
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 
 
 class NewWebhook(forms.Form):
@@ -33,7 +33,7 @@ class NewWebhook(forms.Form):
 
 @allow(Role.ADMIN, fresh=True)
 def index(request: StaffRequest) -> HttpResponse:
-    form, secret = NewWebhook(request.POST if request.method == "POST" else None), None
+    form, secret = NewWebhook(posted(request)), None
     if form.is_valid():
         with refusals_on(form, "url"):
             secret = webhooks.add(**form.cleaned_data, actor=request.user).secret

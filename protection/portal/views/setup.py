@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from protection.portal import checklist, frame
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 
 SECTIONS = [
     (
@@ -62,7 +62,7 @@ class KeyCopy(forms.Form):
 
 @allow(Role.ADMIN)
 def key_copy(request: StaffRequest) -> HttpResponse:
-    form = KeyCopy(request.POST or None)
+    form = KeyCopy(posted(request))
     if form.is_valid():
         with refusals_on(form, "key"):
             checklist.check_key_copy(form.cleaned_data["key"], actor=request.user)

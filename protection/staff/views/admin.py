@@ -16,7 +16,7 @@ from protection.staff import accounts, factors, forms, invitations
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.models import Staff
 from protection.staff.roles import Role
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 from protection.web.paging import page_of
 
 
@@ -41,7 +41,7 @@ def _show_link(request: StaffRequest, staff: Staff) -> HttpResponse:
 
 @allow(Role.ADMIN, fresh=True)
 def add(request: StaffRequest) -> HttpResponse:
-    form = forms.NewAccount(request.POST or None)
+    form = forms.NewAccount(posted(request))
     if form.is_valid():
         with refusals_on(form):
             return _show_link(request, accounts.create(**form.cleaned_data, actor=request.user))
@@ -52,7 +52,7 @@ def add(request: StaffRequest) -> HttpResponse:
 @allow(Role.ADMIN, fresh=True)
 def edit(request: StaffRequest, staff_id: UUID) -> HttpResponse:
     staff = get_object_or_404(Staff, pk=staff_id)
-    form = forms.Account(request.POST or None, initial={"email": staff.email, "roles": staff.roles})
+    form = forms.Account(posted(request), initial={"email": staff.email, "roles": staff.roles})
     if form.is_valid():
         with refusals_on(form):
             accounts.change(staff, **form.cleaned_data, actor=request.user)

@@ -13,7 +13,7 @@ from protection.staff import factors, forms, invitations, presence
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import ANY_ROLE
 from protection.web import ratelimit
-from protection.web.forms import refusals_on
+from protection.web.forms import posted, refusals_on
 
 # Requests and seconds: room for a whole office on its first morning.
 WELCOME_LIMIT = (120, 600)
@@ -23,7 +23,7 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
     """Opening the link changes nothing, so a chat program's preview does not use it up."""
     ratelimit.check(request, "welcome", *WELCOME_LIMIT)
     invited = invitations.find(secret).staff
-    form = forms.Welcome(request.POST or None, invited)
+    form = forms.Welcome(posted(request), invited)
     if form.is_valid():
         with refusals_on(form):
             staff = invitations.accept(

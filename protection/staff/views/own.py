@@ -18,11 +18,12 @@ from protection.staff.guard import StaffRequest, allow
 from protection.staff.models import Token
 from protection.staff.roles import ANY_ROLE, Role
 from protection.staff.views.entrance import passkeys_work
+from protection.web.forms import posted
 
 
 @allow(*ANY_ROLE)
 def account(request: StaffRequest) -> HttpResponse:
-    form = forms.Email(request.POST or None, initial={"email": request.user.email})
+    form = forms.Email(posted(request), initial={"email": request.user.email})
     if form.is_valid():
         accounts.change_own_email(request.user, form.cleaned_data["email"])
         messages.success(request, _("Saved."))
@@ -49,7 +50,7 @@ def remove_passkey(request: StaffRequest, pk: int) -> HttpResponse:
 
 @allow(*ANY_ROLE, fresh=True)
 def token_list(request: StaffRequest) -> HttpResponse:
-    form, secret = forms.NewToken(request.POST or None), None
+    form, secret = forms.NewToken(posted(request)), None
     if form.is_valid():
         secret = tokens.issue(request.user, actor=request.user, **form.cleaned_data)
         form = forms.NewToken()

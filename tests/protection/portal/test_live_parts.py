@@ -68,7 +68,9 @@ def finding(caseworker):
     return listed(new_case(caseworker), "https://board.test/1")[0]
 
 
-@pytest.mark.parametrize(("page", "part"), [("takedowns:panel", "#removal"), ("takedowns:notices", "#notices")])
+@pytest.mark.parametrize(
+    ("page", "part"), [("takedowns:panel", "#removal"), ("takedowns:notices", "#notices")]
+)
 def test_drafting_for_all_hosts(caseworker, finding, page, part, monkeypatch):
     monkeypatch.setattr(drafts, "_reference", lambda *_: "SAME-EACH-TIME")
     bulk.start(finding.case, actor=caseworker)
