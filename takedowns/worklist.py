@@ -1,6 +1,6 @@
 """What is waiting for a caseworker, across their cases, most pressing first."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,8 +31,6 @@ class Need(models.IntegerChoices):
 
 DUE = tuple(need for need in Need if need < Need.WAITING)
 URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
-# The next ones move up as these are dealt with.
-BACKLOGS_SHOWN = 50
 
 
 @dataclass(frozen=True)
@@ -95,16 +93,24 @@ def _unclear() -> FindingQuerySet:
     return rows.filter(state=State.UNKNOWN, reason__in=sorted(reasons), exhausted_at=None, removed_at=None)
 
 
-def backlogs(staff: Staff) -> list[Backlog]:
-    """Every case in which something came back, then the most pressing of the rest."""
-    waiting, unclear = bulk.unrequested(Finding.objects.order_by()), _unclear()
-    back = dict(unrequested(staff).filter(state=State.REAPPEARED).values_list("case").annotate(Count("pk")))
-    in_order = _cases(staff).order_by("-urgent", "created_at")
-    needy = Exists(waiting.filter(case=OuterRef("pk"))) | Q(pk__in=unclear.values("case"))
-    cases = [*in_order.filter(pk__in=back), *in_order.filter(needy).exclude(pk__in=back)[:BACKLOGS_SHOWN]]
-    new, doubts = (
+def came_back(staff: Staff) -> list[Case]:
+    """The cases in which something came back that no notice covers."""
+    back = unrequested(staff).filter(state=State.REAPPEARED)
+    return list(_cases(staff).filter(pk__in=back.values("case")).order_by("-urgent", "created_at"))
+
+
+def needy(staff: Staff) -> models.QuerySet[Case]:
+    """The cases that have a backlog, most pressing first."""
+    waiting = bulk.unrequested(Finding.objects.filter(case=OuterRef("pk")).order_by())
+    has_backlog = Exists(waiting) | Q(pk__in=_unclear().values("case"))
+    return _cases(staff).filter(has_backlog).order_by("-urgent", "created_at", "pk")
+
+
+def backlogs(cases: Sequence[Case]) -> list[Backlog]:
+    waiting = bulk.unrequested(Finding.objects.order_by())
+    back, new, doubts = (
         dict(rows.filter(case__in=cases).values_list("case").annotate(Count("pk")))
-        for rows in (waiting, unclear)
+        for rows in (waiting.filter(state=State.REAPPEARED), waiting, _unclear())
     )
     return [
         Backlog(case, back.get(case.pk, 0), new.get(case.pk, 0), doubts.get(case.pk, 0)) for case in cases

@@ -14,17 +14,6 @@ from protection.vault import keys
 pytest_plugins = ["tests.staff", "tests.browser", "tests.matching.scenery"]
 
 
-SLOW_ON_SERVICES = {
-    "test_every_url.py",
-    "test_api_fuzz.py",
-    "test_backup.py",
-    "test_browser.py",
-    "test_manners.py",
-    "test_large_case.py",
-    "test_sign_in.py",
-}
-
-
 def pytest_configure(config):
     if not hasattr(config, "workerinput"):
         for label in translations.APPS:
@@ -46,7 +35,7 @@ def pytest_collection_modifyitems(items):
         test.add_marker("services")
         function = test.path, test.originalname
         another_example = function in met and not _differs_by_database(test)
-        if another_example or "chromium" in test.fixturenames or test.path.name in SLOW_ON_SERVICES:
+        if another_example or "chromium" in test.fixturenames:
             test.add_marker("repeat")
         met.add(function)
     # The longest go first, so that no process is left with one at the end.

@@ -15,13 +15,17 @@ from takedowns.worklist import Need
 
 # The spreadsheet has them all.
 BARS_SHOWN = 24
+# A page of their own lists them all.
+BACKLOGS_SHOWN = 20
 
 
 @allow(Role.CASEWORKER)
 def work(request: StaffRequest) -> HttpResponse:
     need = next((each for each in Need if str(each.value) == request.GET.get("need")), None)
     page = page_of(request, worklist.notices(request.user, [need] if need else worklist.DUE).for_list())
-    backlogs = worklist.backlogs(request.user)
+    first = list(worklist.needy(request.user)[: BACKLOGS_SHOWN + 1])
+    cases = dict.fromkeys([*worklist.came_back(request.user), *first[:BACKLOGS_SHOWN]])
+    backlogs = worklist.backlogs(list(cases))
     keys.preload([*(notice.case_id for notice in page), *(each.case.pk for each in backlogs)])
     audit.record("worklist.viewed", actor=request.user, count=len(page))
     context = {
@@ -30,8 +34,19 @@ def work(request: StaffRequest) -> HttpResponse:
         "page": page,
         "rows": [(notice, Need(notice.need), notice.need in worklist.URGENT) for notice in page],
         "backlogs": backlogs,
+        "more_backlogs": len(first) > BACKLOGS_SHOWN,
     }
     return render(request, "takedowns/worklist.html", context)
+
+
+@allow(Role.CASEWORKER)
+def all_backlogs(request: StaffRequest) -> HttpResponse:
+    page = page_of(request, worklist.needy(request.user))
+    keys.preload(case.pk for case in page)
+    audit.record("worklist.viewed", actor=request.user, count=len(page))
+    return render(
+        request, "takedowns/backlogs.html", {"page": page, "backlogs": worklist.backlogs(list(page))}
+    )
 
 
 @allow(Role.CASEWORKER)

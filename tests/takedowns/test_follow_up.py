@@ -100,7 +100,7 @@ def test_the_worklist_puts_a_reappearance_first(case, caseworker):
     drain("jobs.casework")
     assert [notice.need for notice in worklist.notices(caseworker)] == expected
     assert [notice.state for notice in worklist.notices(caseworker)[:4]] == ["draft"] * 4
-    assert [each.unrequested for each in worklist.backlogs(caseworker)] == [1]
+    assert [each.unrequested for each in worklist.backlogs(worklist.needy(caseworker))] == [1]
     assert not worklist.notices(make_staff("caseworker"))
     correspondence.hold(case, actor=caseworker)
     assert worklist.counts(caseworker) == {Need.HELD: 6}

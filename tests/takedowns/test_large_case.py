@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -12,6 +13,8 @@ from takedowns.notices import bulk
 from tests.ledger import drain
 from tests.staff import portal_as
 from tests.takedowns.builders import recipient, sent
+
+pytestmark = pytest.mark.repeat
 
 
 def grow(case, actor, numbers):

@@ -15,6 +15,7 @@ from takedowns.models import Finding, Notice, Policy, Recipient, Wording
 from takedowns.notices import drafts
 from takedowns.packs import permission
 from takedowns.views.urls import urlpatterns
+from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.staff import make_staff, portal_as
 from tests.takedowns.builders import drafted, listed, recipient, sent
@@ -188,3 +189,17 @@ def test_an_admin_sets_the_policy(admin):
     portal.post(url("settings"), typed)
     policy = Policy.current()
     assert (policy.reminder_days, policy.ask_registries, policy.send_by_mail) == (3, True, False)
+
+
+def test_the_worklist_leads_to_the_cases_that_it_has_no_room_for(caseworker, monkeypatch):
+    monkeypatch.setattr("takedowns.views.overview.BACKLOGS_SHOWN", 2)
+    portal, whole = portal_as(caseworker), reverse("takedowns:backlogs")
+    cases = [new_case(caseworker) for _ in range(3)]
+    for case in cases:
+        assert whole not in portal.get(reverse("takedowns:worklist")).text
+        listed(case, PAGE)
+    worklist = portal.get(reverse("takedowns:worklist"))
+    assert [each.case for each in worklist.context["backlogs"]] == cases[:2]
+    assert whole in worklist.text
+    assert [each.case for each in portal.get(whole).context["backlogs"]] == cases
+    assert not portal_as(make_staff("caseworker")).get(whole).context["backlogs"]

@@ -12,6 +12,8 @@ from schemathesis import GenerationMode
 from protection.audit.chain import Actor
 from protection.staff import bearer, tokens
 
+pytestmark = pytest.mark.repeat
+
 EXAMPLES = int(os.environ.get("PROTECTION_TEST_EXAMPLES", 4))
 # These end things, so they go last, and the others meet cases and notices that are still in hand.
 ENDINGS = ["cancel", "exhaust", "retract", "minor/", "decide", "DELETE", "pause", "close", "withdraw"]

@@ -11,7 +11,7 @@ from tests import material
 from tests.matching.crawl.crawling import crawl, fetched, picture, places, problems
 from tests.sites import Reply, page
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.repeat]
 
 GALLERY = """
 const show = name => document.body.insertAdjacentHTML("beforeend", `<img height=2000 src="/p/${name}">`);

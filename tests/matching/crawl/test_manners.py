@@ -30,7 +30,7 @@ from tests.matching.crawl.crawling import (
 )
 from tests.sites import Reply, page, redirect
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.repeat]
 
 
 def links(*paths):

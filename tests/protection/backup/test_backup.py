@@ -25,7 +25,7 @@ from protection.vault import cipher, erasures, files, keys, master
 from tests.ledger import drain, race
 from tests.staff import portal_as
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.repeat]
 MARKER = "marker-相談者"
 
 

@@ -19,7 +19,7 @@ from protection.staff.roles import Role
 from protection.web import errors
 from tests.staff import api_as, make_staff, portal_as
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.repeat]
 
 # Adding to these opens a page to the world, or to somebody who has shown only a password.
 PUBLIC = {

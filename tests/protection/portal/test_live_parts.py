@@ -22,7 +22,7 @@ from tests.ledger import drain
 from tests.staff import portal_as
 from tests.takedowns.builders import drafted, listed
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.repeat]
 
 
 def overtaken(portal, url, work, moment):

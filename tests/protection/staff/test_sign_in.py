@@ -13,7 +13,7 @@ from protection.staff import first_run, invitations, presence
 from protection.staff.models import Invitation, Staff
 from tests.staff import PASSWORD, make_staff, portal_as
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.repeat]
 
 
 def code_for(secret):
