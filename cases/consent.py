@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cases import hooks, photos, wordings
+from cases import hooks, photos, withdrawals, wordings
 from cases.access import Anyone, changed, locked_for, staff_or_none
 from cases.models import Case, Consent, ConsentKind, ConsentText, Policy
 from cases.models.consent import Ending
@@ -68,7 +68,9 @@ def _stop(case: Case, kinds: Iterable[str], ending: Ending, actor: Anyone) -> No
 
 @transaction.atomic
 def withdraw(case: Case, kind: ConsentKind, *, actor: Anyone) -> None:
-    _stop(locked_for(case, actor), [kind], Ending.WITHDRAWN, actor)
+    case = locked_for(case, actor)
+    withdrawals.note(case, kind)
+    _stop(case, [kind], Ending.WITHDRAWN, actor)
 
 
 def overdue() -> QuerySet[Consent]:

@@ -6,15 +6,17 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from cases import addresses, codes, consent, hooks, photos, wordings
+from cases import addresses, codes, consent, hooks, photos, withdrawals, wordings
 from cases.access import Anyone, changed, locked_for
-from cases.models import Case, CaseState, ConsentKind
+from cases.models import Case, CaseState, Consent, ConsentKind
 from cases.models.case import MOVES
 from cases.models.consent import Ending
+from protection.audit.chain import Actor
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from protection.vault import keys
+from protection.vault.erasures import Withdrawal
 
 
 @transaction.atomic
@@ -74,6 +76,7 @@ def halt(case: Case, state: CaseState) -> None:
     case.move_to(state)
     if state == CaseState.WITHDRAWN:
         consent.end(case, ConsentKind.values, Ending.WITHDRAWN)
+        withdrawals.note(case, withdrawals.WHOLE_CASE)
     hooks.search_changed(case)
     hooks.work_stopped(case)
 
@@ -98,6 +101,18 @@ def close(case: Case, *, actor: Staff) -> Case:
 def withdraw(case: Case, *, actor: Anyone) -> Case:
     """Ends every consent and the authority to act. Reopening does not bring them back."""
     return _stop(case, CaseState.WITHDRAWN, actor)
+
+
+def withdraw_restored(withdrawal: Withdrawal) -> bool:
+    """Repeats a withdrawal that a backup knows nothing of. False if it undoes nothing."""
+    revived = Consent.objects.filter(case=withdrawal.case, ended_at=None, given_at__lte=withdrawal.at)
+    whole = withdrawal.what == withdrawals.WHOLE_CASE
+    row = (revived if whole else revived.filter(kind=withdrawal.what)).first()
+    if row and whole:
+        withdraw(row.case, actor=Actor.SYSTEM)
+    elif row:
+        consent.withdraw(row.case, ConsentKind(row.kind), actor=Actor.SYSTEM)
+    return row is not None
 
 
 @transaction.atomic

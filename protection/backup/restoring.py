@@ -1,4 +1,4 @@
-"""Restores a backup into an empty installation, and erases again whatever was erased since."""
+"""Restores a backup into an empty installation, and repeats the erasures and withdrawals made since."""
 
 import os
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from cases import erasure
+from cases import erasure, lifecycle
 from protection import embedded, installation
 from protection.audit import chain as audit
 from protection.audit import checkpoints
@@ -32,6 +32,7 @@ from protection.vault.models import WrappedKey
 class Restored:
     made_at: str
     erased_again: int
+    withdrawn_again: int
     audit: audit.Verdict
 
 
@@ -50,7 +51,7 @@ def restore(
     if set(manifest.migrations.items()) - set(MigrationLoader(None).graph.nodes):
         raise Refused("newer_backup", f"{file} was made by a later release. Upgrade first.")
     _require_empty()
-    erased = _erased_since(manifest, erasure_file, without_erasures)
+    listed = _listed(manifest, erasure_file, without_erasures)
 
     os.umask(0o077)
     settings.DATA_DIR.mkdir(parents=True, exist_ok=True)
@@ -63,15 +64,18 @@ def restore(
         installation.migrate()
         keys.clear_cache()
         dispatch.release(Lease.objects.all())
-        erasures.extend(erased)
+        erasures.extend(listed)
+        erased = [item for item in listed if isinstance(item, UUID)]
         revived = [case for case in erased if WrappedKey.objects.filter(name=str(case)).exists()]
         for case_id in revived:
             erasure.erase_restored(case_id)
+        withdrawals = [item for item in listed if isinstance(item, erasures.Withdrawal)]
+        withdrawn = sum(map(lifecycle.withdraw_restored, sorted(withdrawals, key=lambda each: each.at)))
         audit.record("backup.restored", actor=audit.Actor.SYSTEM, erasure_list=not without_erasures)
         checkpoints.own_file().unlink(missing_ok=True)  # it would speak of the log that was replaced
         installation.unfinished_restore().unlink()
         installation.prepare()
-    return Restored(manifest.made_at, len(revived), checkpoints.verify([]))
+    return Restored(manifest.made_at, len(revived), withdrawn, checkpoints.verify([]))
 
 
 def _master_keys(key_file: Path | None) -> list[bytes]:
@@ -102,13 +106,13 @@ def _require_empty() -> None:
         raise Refused("not_empty", "This installation holds data. Restore into an empty folder or database.")
 
 
-def _erased_since(manifest: Manifest, erasure_file: Path | None, without_erasures: bool) -> set[UUID]:
+def _listed(manifest: Manifest, erasure_file: Path | None, without_erasures: bool) -> set[erasures.Item]:
     lists = [found for found in erasures.at_hand() if found.installation == manifest.installation]
     if erasure_file:
         lists.append(erasures.read(erasure_file))
         if lists[-1].installation != manifest.installation:
             raise Refused("other_list", f"{erasure_file} lists the erasures of another installation.")
-    listed = {case for found in lists for case in found.cases}
+    listed = {item for found in lists for item in found.items}
     before = set(map(UUID, manifest.erased))
     if not without_erasures and not (lists and before <= listed):
         cause = (

@@ -29,10 +29,11 @@ class Command(commands.Command):
                 progress=advance,
             )
         self.stdout.write(f"Restored the state of {done.made_at}. Cases erased again: {done.erased_again}.")
+        self.stdout.write(f"Withdrawals of consent repeated: {done.withdrawn_again}.")
         if options["without_erasures"]:
-            self.stdout.write("Cases erased after that time may be back. Find them and erase them again.")
+            self.stdout.write("Cases erased and consents withdrawn since then may be back. Repeat those.")
         self.stdout.write(
-            "Withdrawals of consent, disabled accounts and revoked tokens since then must be redone."
+            "Stops for a possible minor, disabled accounts and revoked tokens since then must be redone."
         )
         if done.audit.fault:
             raise CommandError(f"The audit log in the backup is NOT whole. {done.audit.fault}")

@@ -11,8 +11,8 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
 
-from cases import erasure
-from cases.models import Case
+from cases import consent, erasure, lifecycle
+from cases.models import Case, ConsentKind
 from protection import installation
 from protection.audit import chain as audit
 from protection.backup import archive, making, nightly, restoring
@@ -22,6 +22,7 @@ from protection.portal.models import Milestone
 from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.vault import cipher, erasures, files, keys, master
+from tests.cases import builders
 from tests.ledger import drain, race
 from tests.staff import portal_as
 
@@ -101,6 +102,31 @@ def test_restore_needs_this_installations_newest_erasure_list_unless_told_otherw
     assert not Case.objects.exists()
     call_command("restore", file, "--without-erasures")
     assert Case.objects.get().is_erased
+
+
+def test_a_restore_repeats_later_withdrawals_and_no_earlier_one(file, caseworker):
+    partly, wholly, asked_for_erasure, came_back = (builders.new_case(caseworker) for _ in range(4))
+    lifecycle.resume(lifecycle.withdraw(came_back, actor=caseworker), actor=caseworker)
+    consent.give(came_back, ConsentKind.SEARCH, actor=caseworker)
+    drain("jobs.casework")
+    call_command("backup", file)
+    consent.give(partly, ConsentKind.SEARCH, actor=caseworker)  # a renewal, which the backup lacks
+    consent.withdraw(partly, ConsentKind.SEARCH, actor=caseworker)
+    lifecycle.withdraw(wholly, actor=caseworker)
+    erasure.request(asked_for_erasure)
+    drain("jobs.casework")
+    lose_the_database()
+
+    assert restoring.restore(file).withdrawn_again == 3
+    assert {
+        case: (case.state, set(case.consents.in_force().values_list("kind", flat=True)))
+        for case in Case.objects.all()
+    } == {
+        partly: ("open", {"evidence", "removal"}),
+        wholly: ("withdrawn", set()),
+        asked_for_erasure: ("withdrawn", set()),
+        came_back: ("open", {"search"}),
+    }
 
 
 def test_lost_erasure_list_is_rebuilt_from_the_log(settings):
