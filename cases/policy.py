@@ -8,7 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from cases.models import Policy
 from protection.audit import chain as audit
-from protection.staff.models import Staff
+from protection.staff import promotions
+from protection.staff.models import Promotion, Staff
 from protection.staff.roles import Role, require_role
 
 # Where the quick exit leads: a page that explains nothing if somebody sees it.
@@ -49,6 +50,9 @@ def exit_url() -> str:
 def save(policy: Policy, on_duty: Collection[Staff], *, actor: Staff) -> None:
     require_role(actor, Role.ADMIN)
     policy.save()
+    for staff in set(on_duty) - set(policy.on_duty.all()):
+        if not staff.has_role(Role.SUPERVISOR):
+            promotions.announce(staff, Promotion.Cause.ON_DUTY)
     policy.on_duty.set(on_duty)
     audit.record(
         "case_policy.changed",

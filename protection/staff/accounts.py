@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from protection.audit import chain as audit
 from protection.refusals import Conflict, Refused
 from protection.staff import factors, hooks, promotions
-from protection.staff.models import Invitation, Staff
+from protection.staff.models import Invitation, Promotion, Staff
 from protection.staff.roles import Role, require_role
 from protection.web import live
 
@@ -71,7 +71,7 @@ def create(
     except IntegrityError:
         raise taken from None
     if staff.has_role(Role.SUPERVISOR):
-        promotions.announce(staff)
+        promotions.announce(staff, Promotion.Cause.SUPERVISOR)
     audit.record("staff.created", actor=actor, subject=staff, roles=staff.roles)
     return staff
 
@@ -99,7 +99,7 @@ def change(staff: Staff, roles: Iterable[Role], email: str, *, actor: Administra
     before, staff.roles, staff.email = staff.roles, roles_now, _checked_email(email)
     staff.save()
     if staff.has_role(Role.SUPERVISOR) and not was_supervisor:
-        promotions.announce(staff)
+        promotions.announce(staff, Promotion.Cause.SUPERVISOR)
     if was_caseworker and not staff.has_role(Role.CASEWORKER):
         hooks.account_disabled(staff)
     audit.record("staff.changed", actor=actor, subject=staff, roles=staff.roles, before=before)
@@ -140,7 +140,7 @@ def enable(staff: Staff, *, actor: Administrator) -> None:
     staff.is_active = True
     staff.save()
     if staff.has_role(Role.SUPERVISOR):
-        promotions.announce(staff)
+        promotions.announce(staff, Promotion.Cause.SUPERVISOR)
     audit.record("staff.enabled", actor=actor, subject=staff)
 
 
@@ -157,5 +157,5 @@ def reset(staff: Staff, *, actor: Administrator) -> None:
     _end_access(staff)
     if staff.has_role(Role.CASEWORKER):
         # Whoever holds the new link can open this person's cases, so it must not go unnoticed.
-        promotions.announce(staff, by_reset=True)
+        promotions.announce(staff, Promotion.Cause.RESET)
     audit.record("staff.reset", actor=actor, subject=staff)

@@ -20,6 +20,7 @@ SUBJECTS = {
     "client_message": gettext_lazy("A new message is waiting"),
     "new_supervisor": gettext_lazy("Someone has become a supervisor"),
     "sign_in_reset": gettext_lazy("A colleague’s sign-in was reset"),
+    "on_duty": gettext_lazy("Someone was put on duty for new intakes"),
     "audit_broken": gettext_lazy("The audit log is not whole"),
     "reappeared": gettext_lazy("A removed item has come back"),
     "backup_failed": gettext_lazy("The nightly backup failed"),

@@ -61,8 +61,14 @@ class Invitation(models.Model):
 class Promotion(models.Model):
     """Tells one supervisor that somebody gained access to cases, until they say they have seen it."""
 
+    class Cause(models.TextChoices):
+        # Each value is also the kind of mail alert.
+        SUPERVISOR = "new_supervisor"
+        # An admin made a new sign-in link for an account that sees cases.
+        RESET = "sign_in_reset"
+        ON_DUTY = "on_duty"
+
     reader = models.ForeignKey(Staff, models.CASCADE, related_name="unread_promotions")
     subject = models.ForeignKey(Staff, models.CASCADE, related_name="+")
-    # True when an admin made a new sign-in link for an account that sees cases.
-    by_reset = models.BooleanField(default=False)
+    cause = models.CharField(max_length=16, choices=Cause)
     at = models.DateTimeField(default=timezone.now)

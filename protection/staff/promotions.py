@@ -9,12 +9,10 @@ from protection.staff.roles import Role
 from protection.web import live
 
 
-def announce(subject: Staff, *, by_reset: bool = False) -> None:
+def announce(subject: Staff, cause: Promotion.Cause) -> None:
     readers = [staff for staff in Staff.holding(Role.SUPERVISOR) if staff != subject]
-    Promotion.objects.bulk_create(
-        Promotion(reader=one, subject=subject, by_reset=by_reset) for one in readers
-    )
-    alerts.alert(readers, "sign_in_reset" if by_reset else "new_supervisor")
+    Promotion.objects.bulk_create(Promotion(reader=one, subject=subject, cause=cause) for one in readers)
+    alerts.alert(readers, cause)
     live.publish("staff")
 
 

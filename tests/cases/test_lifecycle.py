@@ -2,7 +2,19 @@ from datetime import date
 
 import pytest
 
-from cases import assignment, conversation, details, erasure, finder, identity, lifecycle, notes, photos, todo
+from cases import (
+    assignment,
+    conversation,
+    details,
+    erasure,
+    finder,
+    identity,
+    lifecycle,
+    notes,
+    photos,
+    policy,
+    todo,
+)
 from cases.models import Case, CaseState, Policy
 from protection.audit.chain import Actor
 from protection.demo.people import portrait
@@ -11,7 +23,7 @@ from protection.staff.hooks import account_disabled
 from tests.cases.builders import approved_case, new_case, submitted_case, verified_case
 from tests.cases.checks import refused
 from tests.ledger import drain
-from tests.staff import make_staff
+from tests.staff import make_staff, portal_as
 
 
 @pytest.mark.parametrize("stop", [lifecycle.pause, lifecycle.close])
@@ -128,3 +140,10 @@ def test_an_urgent_case_leaves_the_top_of_the_list_when_it_ends(caseworker):
     assert list(finder.find(caseworker)) == [urgent, calm]
     lifecycle.close(urgent, actor=caseworker)
     assert list(finder.find(caseworker)) == [calm, urgent]
+
+
+def test_supervisors_are_told_once_of_somebody_who_is_put_on_duty(admin, supervisor, caseworker):
+    for _ in range(2):
+        policy.save(Policy.current(), [caseworker, supervisor], actor=admin)
+    today = portal_as(supervisor).get("/").text
+    assert today.count("was put on duty") == today.count(f"{caseworker.username} was put on duty") == 1

@@ -61,7 +61,17 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("by_reset", models.BooleanField(default=False)),
+                (
+                    "cause",
+                    models.CharField(
+                        choices=[
+                            ("new_supervisor", "Supervisor"),
+                            ("sign_in_reset", "Reset"),
+                            ("on_duty", "On Duty"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "reader",
