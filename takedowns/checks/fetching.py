@@ -6,6 +6,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache, partial
 from urllib.parse import urlsplit
 
 from django.utils import timezone
@@ -165,13 +166,16 @@ def _start_of_stream(manifest: Fetched, found: Format, referer: str) -> Fetched:
         if variant.answer is not Answer.DOCUMENT or variant.response is None:
             raise Unreadable("bad_manifest")  # another variant may still play
         plan = read(variant.body, variant.response.url)
-    body = b""
+    body, key_at = b"", cache(partial(_download, headers=headers))
     for segment in plan.segments[:STREAM_SEGMENTS]:
         span = {"Range": "bytes={}-{}".format(*segment.span)} if segment.span else {}
         piece = _download(segment.url, headers | span)
         if piece.answer is Answer.DOUBT and not body:
             return replace(piece, url=manifest.url)
-        body += piece.body if piece.answer is Answer.DOCUMENT else b""
+        if piece.answer is Answer.DOCUMENT:
+            # Segments that outlive their key are not gone, so a key that fails leaves the stream in doubt.
+            lock = segment.lock
+            body += lock.open(key_at(lock.key_url).body, piece.body) if lock else piece.body
         if len(body) > STREAM_BYTES:
             break
     if not plan.segments:

@@ -18,6 +18,9 @@ SEARCH_SECONDS = 240
 # While it is up, only the files whose addresses are most like its own are tried as its thumbnails.
 LIKELY_THUMBNAILS = 12
 MAX_FRAMES = 5
+# A browser asks for about so many files at once. The rest follow at an interval, lest the site block us.
+FILES_AT_ONCE = 20
+FILE_INTERVAL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Examination:
     ) -> None:
         self._memory, self._seen, self._original = memory, seen, original
         self._known = () if whole else memory.digests
+        self._fetched = 0
         self._page = fetch(page_url, known=self._known)
         self._file = self._page if media_url in ("", page_url) else self._fetch(media_url)
 
@@ -71,6 +75,9 @@ class Examination:
         return self._file_not_served(comparer, Reason.UNREADABLE if unsure else None)
 
     def _fetch(self, url: str) -> Fetched:
+        self._fetched += 1
+        if self._fetched > FILES_AT_ONCE:
+            time.sleep(FILE_INTERVAL_SECONDS)
         return fetch(url, referer=self._page.url, known=self._known)
 
     def _says(self, state: State, reason: Reason, seen: Fetched | None = None) -> Verdict:

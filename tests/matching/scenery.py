@@ -1,7 +1,9 @@
 """A site, clients and a finished search, for tests of what happens to a match."""
 
 import io
+import os
 
+import av
 import pytest
 from PIL import Image
 
@@ -73,3 +75,21 @@ def candidate(world):
     world.post("a", portrait(CLIENT, 3))
     world.search()
     return case.candidates.get()
+
+
+def write_stream(path, container, encrypted=False, **options):
+    """Three seconds of the client's face, in one-second segments."""
+    face = Image.open(io.BytesIO(portrait(CLIENT, 3))).resize((320, 320))
+    path.parent.mkdir()
+    if encrypted:
+        path.with_name("key").write_bytes(os.urandom(16))
+        path.with_name("key-info").write_text(f"key\n{path.with_name('key')}\n")
+        options["hls_key_info_file"] = str(path.with_name("key-info"))
+    with av.open(str(path), "w", format=container, options=options) as output:
+        stream = output.add_stream("libx264", rate=2, width=320, height=320, options={"g": "2"})
+        for number in range(6):
+            frame = av.VideoFrame.from_image(face)
+            frame.pts = number
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    return {f"/{file.name}": file.read_bytes() for file in path.parent.iterdir()}

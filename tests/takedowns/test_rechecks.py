@@ -4,6 +4,7 @@ import io
 import time
 from dataclasses import replace
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.db.models import F
@@ -18,6 +19,7 @@ from takedowns.checks import fetching, schedule, verdict
 from takedowns.checks.likeness import picture_traits
 from takedowns.models import Finding, State
 from tests.cases.builders import new_case
+from tests.matching.scenery import write_stream
 from tests.sites import Reply, Site, page, redirect
 from tests.takedowns.builders import altered, checked, clip, picture, post, posted
 
@@ -156,6 +158,16 @@ def test_a_page_with_more_pictures_than_are_compared_is_unknown(site, case, case
     assert checked(finding, caseworker).reason == "too_many"
 
 
+def test_a_search_through_many_pictures_pauses_between_them(site, case, caseworker, monkeypatch):
+    finding, pauses = posted(site, case, caseworker), []
+    clock = SimpleNamespace(sleep=pauses.append, monotonic=time.monotonic)
+    monkeypatch.setattr(verdict, "time", clock)
+    others = [f"/{number}.jpg" for number in range(verdict.FILES_AT_ONCE + 2)]
+    site.routes |= {"/a.jpg": GONE, "/post": post(*others), "*": picture(2)}
+    assert checked(finding, caseworker).state == "removed"
+    assert pauses == [verdict.FILE_INTERVAL_SECONDS] * 3
+
+
 def test_it_reappears_even_after_an_unknown_and_gets_a_draft(site, case, caseworker):
     finding = posted(site, case, caseworker)
     states = []
@@ -219,6 +231,17 @@ def test_a_stream_is_judged_by_its_segments(site, case, caseworker):
     finding = checked(findings.add(case, site.url("/v.m3u8"), actor=caseworker))
     site.routes["/1.jpg"] = GONE
     assert (finding.state, checked(finding, caseworker).state) == ("live", "removed")
+
+
+def test_an_encrypted_stream_that_lost_only_its_key_is_not_gone(site, case, caseworker, tmp_path):
+    files = write_stream(tmp_path / "stream" / "live.m3u8", "hls", encrypted=True, hls_time="1")
+    site.routes |= files
+    finding = checked(findings.add(case, site.url("/live.m3u8"), actor=caseworker))
+    states = [finding.state]
+    for ending in ("/key", ".ts"):
+        site.routes |= {path: GONE for path in files if path.endswith(ending)}
+        states.append(checked(finding, caseworker).state)
+    assert states == ["live", "unknown", "removed"]
 
 
 def test_a_finding_from_review_starts_live_with_its_hashes_and_opens_once(site, case, caseworker):

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 import m3u8
 from lxml import etree
 
+from protection.vault import hls
+
 from .addresses import normalise
 from .documents import elements
 from .findings import Unreadable
+from .formats import Format, sniff
 
 # Four hours in half-second pieces, with room to spare.
 MAX_SEGMENTS = 40_000
@@ -24,9 +27,27 @@ _DURATION = re.compile(r"P(?:0+Y)?(?:0+M)?(?:([\d.]+)D)?T?(?:([\d.]+)H)?(?:([\d.
 
 
 @dataclass(frozen=True, slots=True)
+class Lock:
+    """HLS's plain encryption, whose key the playlist names for every player to fetch. DRM is never opened."""
+
+    key_url: str
+    iv: bytes
+
+    def open(self, key: bytes, segment: bytes) -> bytes:
+        # A header that the playlist lists before the key is in clear.
+        if sniff(segment) is Format.VIDEO:
+            return segment
+        try:
+            return hls.decrypt(key, self.iv, segment)
+        except ValueError:
+            raise Unreadable("encrypted_stream") from None
+
+
+@dataclass(frozen=True, slots=True)
 class Segment:
     url: str
     span: tuple[int, int] | None = None  # first and last byte
+    lock: Lock | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +62,6 @@ def plan_hls(body: bytes, url: str) -> Plan:
         playlist = m3u8.loads(body.decode("utf-8-sig", "replace"))
         if playlist.playlists:
             return Plan(variant=_absolute(max(playlist.playlists, key=_variant_merit).uri, url))
-        if any(key and key.method != "NONE" for key in playlist.keys):
-            raise Unreadable("encrypted_stream")
         return _bounded(_hls_segments(playlist, url), playlist.is_endlist)
     except (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError, m3u8.ParseError):
         raise Unreadable("bad_manifest") from None
@@ -99,14 +118,24 @@ def _variant_merit(variant: m3u8.Playlist) -> tuple[bool, int, int]:
 def _hls_segments(playlist: m3u8.M3U8, base: str) -> Iterator[Segment]:
     header, position = None, 0
     for segment in playlist.segments:
-        section = segment.init_section
+        section, lock = segment.init_section, _lock(segment, base)
         if section and (section.uri, section.byterange) != header:
             header = (section.uri, section.byterange)
-            yield Segment(_absolute(section.uri, base), _hls_span(section.byterange, 0))
+            yield Segment(_absolute(section.uri, base), _hls_span(section.byterange, 0), lock)
         if segment.uri:
             span = _hls_span(segment.byterange, position)
             position = span[1] + 1 if span else 0
-            yield Segment(_absolute(segment.uri, base), span)
+            yield Segment(_absolute(segment.uri, base), span, lock)
+
+
+def _lock(segment: m3u8.Segment, base: str) -> Lock | None:
+    key = segment.key
+    if key is None or key.method == "NONE":
+        return None
+    url = normalise(key.uri, base) if key.uri else None
+    if key.method != "AES-128" or key.keyformat not in (None, "identity") or url is None:
+        raise Unreadable("encrypted_stream")
+    return Lock(url, (int(key.iv, 16) if key.iv else segment.media_sequence).to_bytes(hls.KEY_BYTES))
 
 
 def _hls_span(byterange: str | None, position: int) -> tuple[int, int] | None:

@@ -12,6 +12,7 @@ from matching.crawl.pacing import Postponed
 from matching.crawl.scratch.items import CHUNK_BYTES, Area
 from matching.vision.limits import MAX_IMAGE_BYTES, MAX_VIDEO_BYTES
 from protection import net
+from protection.vault import hls
 
 from .manners import PAGE_LIMITS, Errand, refuse_errors
 from .outcomes import File, Problem
@@ -22,6 +23,8 @@ IMAGE_SECONDS = 300
 FILE_LIMITS = replace(PAGE_LIMITS, max_bytes=MAX_VIDEO_BYTES, seconds=VIDEO_SECONDS)
 MAX_MANIFEST_BYTES = 16 << 20
 MAX_VARIANT_HOPS = 3
+# An encrypted segment is opened in memory. One usually holds a few seconds.
+MAX_LOCKED_SEGMENT_BYTES = 64 << 20
 # A stream with this many bad segments in a row has ended, or its links have expired.
 MAX_MISSED_SEGMENTS = 5
 # Downloads that fill the store between them would wait for each other, so one gives way after this.
@@ -133,6 +136,7 @@ class _Stream:
 
     def __init__(self, errand: Errand, headers: dict[str, str], plan: Plan) -> None:
         self._errand, self._headers, self._plan = errand, headers, plan
+        self._keys: dict[str, bytes] = {}
         self.whole = plan.whole
 
     def pieces(self) -> Iterator[bytes]:
@@ -153,13 +157,27 @@ class _Stream:
     def _segment(self, segment: Segment) -> Iterator[bytes]:
         started = False
         try:
-            for piece in self._request(segment):
+            for piece in self._opened(segment):
                 started = True
                 yield piece
         except Problem as problem:
             if started or not problem.passing:
                 raise
+            yield from self._opened(segment)
+
+    def _opened(self, segment: Segment) -> Iterator[bytes]:
+        if (lock := segment.lock) is None:
             yield from self._request(segment)
+            return
+        if lock.key_url not in self._keys:
+            # Whatever is longer is no key, so the rest of it is not read.
+            answer = _slice(self._request(Segment(lock.key_url)), 0, hls.KEY_BYTES + 1)
+            self._keys[lock.key_url] = b"".join(answer)
+        locked = _whole(self._request(segment), MAX_LOCKED_SEGMENT_BYTES)
+        try:
+            yield lock.open(self._keys[lock.key_url], locked)
+        except Unreadable as error:
+            raise Problem(error.reason) from None
 
     def _request(self, segment: Segment) -> Iterator[bytes]:
         span = {"Range": "bytes={}-{}".format(*segment.span)} if segment.span else {}

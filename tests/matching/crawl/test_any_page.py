@@ -54,6 +54,8 @@ DOCUMENTS = [
 ]
 MANIFESTS = [
     (plan_hls, '#EXTM3U\n#EXT-X-MAP:URI="~",BYTERANGE="~"\n#EXTINF:1~,\n#EXT-X-BYTERANGE:~\n~\n'),
+    (plan_hls, '#EXTM3U\n#EXT-X-MEDIA-SEQUENCE:~\n#EXT-X-KEY:METHOD=AES-128,URI="~"\n#EXTINF:1,\nf\n'),
+    (plan_hls, '#EXTM3U\n#EXT-X-KEY:METHOD=AES-128,URI="k",IV=0x~\n#EXTINF:1,\nf\n'),
     (plan_hls, '#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1~,RESOLUTION=1x1~,CODECS="~"\n~\n'),
     (
         plan_dash,

@@ -32,6 +32,26 @@ def test_hls_headers_and_byte_ranges_are_planned_and_a_live_stream_is_not_whole(
     assert (pieces(plan), plan.whole) == ([("i", None), ("f", (5, 14)), ("f", (15, 18))], False)
 
 
+def test_each_hls_segment_has_the_key_listed_before_it_and_its_number_as_the_default_iv():
+    keys = ['METHOD=AES-128,URI="k"', 'METHOD=AES-128,URI="l",IV=0X1F', "METHOD=NONE"]
+    text = "#EXTM3U\n#EXT-X-MEDIA-SEQUENCE:7\n" + "".join(
+        f"#EXT-X-KEY:{key}\n#EXTINF:1,\nf\n" for key in keys
+    )
+    assert [segment.lock for segment in plan_hls(text.encode(), BASE).segments] == [
+        manifests.Lock(BASE + "k", bytes(15) + b"\x07"),
+        manifests.Lock(BASE + "l", bytes(15) + b"\x1f"),
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    "key", ['SAMPLE-AES,URI="k"', 'AES-128,URI="k",KEYFORMAT="com.example.drm"', 'AES-128,URI="skd://k"']
+)
+def test_an_hls_stream_under_drm_is_refused(key):
+    with pytest.raises(Unreadable, match="encrypted_stream"):
+        plan_hls(f"#EXTM3U\n#EXT-X-KEY:METHOD={key}\n#EXTINF:1,\nf\n".encode(), BASE)
+
+
 @pytest.mark.parametrize(
     ("inside", "expected"),
     [

@@ -1,36 +1,22 @@
 """The crawl together with analysis, cases and takedowns."""
 
-import io
-
-import av
 import pytest
 from django.urls import reverse
 from django.utils import timezone
-from PIL import Image
 
-from matching.crawl.models import Source
-from protection.demo.people import portrait
-from tests.matching.scenery import CLIENT
+from matching.crawl.models import Media, Source
+from tests.matching.scenery import write_stream
+from tests.sites import Reply, page
 from tests.staff import api_as, portal_as
-
-
-def write_stream(path, container, **options):
-    """Three seconds of the client's face, in one-second segments."""
-    face = Image.open(io.BytesIO(portrait(CLIENT, 3))).resize((320, 320))
-    path.parent.mkdir()
-    with av.open(str(path), "w", format=container, options=options) as output:
-        stream = output.add_stream("libx264", rate=2, width=320, height=320, options={"g": "2"})
-        for number in range(6):
-            frame = av.VideoFrame.from_image(face)
-            frame.pts = number
-            output.mux(stream.encode(frame))
-        output.mux(stream.encode())
-    return {f"/{file.name}": file.read_bytes() for file in path.parent.iterdir()}
 
 
 @pytest.mark.parametrize(
     ("name", "container", "options"),
-    [("live.m3u8", "hls", {"hls_time": "1"}), ("live.mpd", "dash", {"seg_duration": "1"})],
+    [
+        ("live.m3u8", "hls", {"hls_time": "1"}),
+        ("live.m3u8", "hls", {"hls_time": "1", "encrypted": True}),
+        ("live.mpd", "dash", {"seg_duration": "1"}),
+    ],
 )
 def test_a_client_is_found_in_a_real_stream_and_the_case_says_where_we_looked(
     world, tmp_path, name, container, options
@@ -44,6 +30,18 @@ def test_a_client_is_found_in_a_real_stream_and_the_case_says_where_we_looked(
     shown = portal_as(world.caseworker).get(reverse("cases:detail", args=[case.pk])).text
     searched_at = f"{timezone.localtime(Source.objects.get().last_pass_at):%Y-%m-%d}"
     assert f"{world.site.url('/')}</td>" in shown and "1 / 1" in shown and searched_at in shown
+
+
+@pytest.mark.parametrize(
+    ("key", "problem"), [(page("Members only"), "encrypted_stream"), (Reply(status=403), "http_403")]
+)
+def test_an_encrypted_stream_whose_key_is_withheld_is_shown_as_not_searched(world, tmp_path, key, problem):
+    files = write_stream(tmp_path / "stream" / "live.m3u8", "hls", encrypted=True, hls_time="1")
+    world.client()
+    world.site.routes |= files | {"/key": key}
+    world.post("film", files["/live.m3u8"], tag="video")
+    world.search()
+    assert Media.objects.get().problem == problem
 
 
 def test_a_finding_on_a_new_host_proposes_that_host_and_nothing_is_crawled_there(world, elsewhere):
