@@ -103,7 +103,8 @@ def export(case: Case) -> dict[str, bytes]:
 def to_do(staff: Staff) -> list[ToDo]:
     if not staff.has_role(Role.CASEWORKER):
         return []
-    url, counts, waiting = reverse("takedowns:worklist"), worklist.counts(staff), worklist.unrequested(staff)
+    url, waiting = reverse("takedowns:worklist"), worklist.unrequested(staff)
+    counts = worklist.counts(staff, _TO_DO)
     packs = Pack.objects.filter(
         ~Q(requested_by=staff), case__in=Case.objects.visible_to(staff), approved_by=None
     )

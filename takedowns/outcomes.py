@@ -4,23 +4,27 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cache
 from itertools import groupby
 from statistics import median
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import BooleanField, ExpressionWrapper
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from protection import tables
 from protection.audit import chain as audit
+from protection.jobs import ledger
+from protection.jobs.models import Queue
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns import listing
 from takedowns.files import File
-from takedowns.models import Finding, Item, NoticeState, State
-from takedowns.models.findings import FindingQuerySet
+from takedowns.models import Finding, NoticeState, Recipient, TrackRecord
+from takedowns.models.findings import VERIFIED_GONE, FindingQuerySet
 from takedowns.routes import ROUTES
 
 
@@ -49,8 +53,7 @@ class Report:
         return [(_("Month"), self.months), (_("Route"), self.routes), (_("Site"), self.sites)]
 
 
-@dataclass(frozen=True)
-class _Request:
+class _Request(NamedTuple):
     """One finding in one sent notice."""
 
     finding: UUID
@@ -68,17 +71,14 @@ _Trial = tuple[str, float | None]
 
 def _histories(findings: FindingQuerySet) -> list[list[_Request]]:
     """Each finding's requests in order, without any that were sent after it was gone."""
-    theirs = Exists(findings.standing().filter(pk=OuterRef("finding")))
-    items = Item.objects.filter(theirs, notice__state=NoticeState.SENT)
-    rows = items.order_by("finding_id", "notice__sent_at").values_list(
-        *("finding_id", "finding__site_key", "notice__route", "notice__recipient", "notice__sent_at"),
-        *("finding__removed_at", "finding__verified_at", "finding__state"),
+    asked = findings.standing().filter(items__notice__state=NoticeState.SENT)
+    rows = asked.order_by("pk", "items__notice__sent_at").values_list(
+        *("pk", "site_key", "items__notice__route", "items__notice__recipient", "items__notice__sent_at"),
+        *("removed_at", ExpressionWrapper(VERIFIED_GONE, BooleanField())),
     )
     requests = (
-        _Request(
-            finding, site, route, recipient, sent_at, gone if verified and state == State.REMOVED else None
-        )
-        for finding, site, route, recipient, sent_at, gone, verified, state in rows
+        _Request(finding, site, route, recipient, sent_at, gone if verified else None)
+        for finding, site, route, recipient, sent_at, gone, verified in rows
         if sent_at and not (gone and gone < sent_at)
     )
     return [list(group) for _finding, group in groupby(requests, lambda request: request.finding)]
@@ -111,27 +111,36 @@ def _outcomes(trials: Iterable[_Trial]) -> list[Outcome]:
 def report(staff: Staff, since: date | None = None, until: date | None = None) -> Report:
     """Of this person's cases, for the findings whose first notice left in that period."""
     findings = Finding.objects.visible_to(staff)
+    day_of = cache(timezone.localdate)  # many findings share one notice
     histories = [
         history
         for history in _histories(findings)
-        if (since or date.min) <= timezone.localdate(history[0].sent_at) <= (until or date.max)
+        if (since or date.min) <= day_of(history[0].sent_at) <= (until or date.max)
     ]
+    titles = {name: str(route.title) for name, route in ROUTES.items()}
     firsts = [history[0] for history in histories]
     samples = {first.site: first.finding for first in firsts}
     names = listing.site_names(Finding.objects.filter(pk__in=samples.values()))
-    months = _outcomes((f"{timezone.localdate(first.sent_at):%Y-%m}", _days(first)) for first in firsts)
+    months = _outcomes((day_of(first.sent_at).isoformat()[:7], _days(first)) for first in firsts)
     return Report(
         total=next(iter(_outcomes((_("All"), _days(first)) for first in firsts)), None),
         sites=_outcomes((names.get(first.site, ""), _days(first)) for first in firsts),
-        routes=_outcomes(_credited(histories, lambda request: str(ROUTES[request.route].title))),
+        routes=_outcomes(_credited(histories, lambda request: titles[request.route])),
         months=sorted(months, key=lambda outcome: outcome.name),
     )
 
 
-def track_records() -> dict[str, Outcome]:
-    """By the recipient's id, over every case."""
+@ledger.handler("takedowns.count_track_records", Queue.CASEWORK, every=timedelta(hours=1))
+def count_track_records(run: ledger.Run) -> None:
     trials = _credited(_histories(Finding.objects.all()), lambda request: str(request.recipient))
-    return {outcome.name: outcome for outcome in _outcomes(trials)}
+    found = {outcome.name: outcome for outcome in _outcomes(trials)}
+    with run.commit():
+        TrackRecord.objects.all().delete()
+        TrackRecord.objects.bulk_create(
+            TrackRecord(recipient_id=pk, asked=each.asked, removed=each.removed, median_days=each.median_days)
+            for pk in Recipient.objects.values_list("pk", flat=True)
+            if (each := found.get(str(pk)))
+        )
 
 
 @transaction.atomic

@@ -1,7 +1,7 @@
 """Importing these registers their jobs and streams."""
 
-from takedowns import lookups, timestamps
+from takedowns import lookups, outcomes, timestamps
 from takedowns.checks import recheck
 from takedowns.notices import bulk, ladder, mailing
 
-__all__ = ["bulk", "ladder", "lookups", "mailing", "recheck", "timestamps"]
+__all__ = ["bulk", "ladder", "lookups", "mailing", "outcomes", "recheck", "timestamps"]

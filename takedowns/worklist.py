@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case
 from protection.staff.models import Staff
-from takedowns.models import Finding, Hold, Notice, NoticeState, Reason, State
+from takedowns.models import Finding, Hold, Item, Notice, NoticeState, Reason, State
 from takedowns.models.findings import FindingQuerySet
 from takedowns.models.notices import NoticeQuerySet
 from takedowns.notices import bulk, ladder
@@ -48,18 +48,18 @@ def _cases(staff: Staff) -> models.QuerySet[Case]:
     return Case.objects.visible_to(staff).working()
 
 
-def notices(staff: Staff, needs: Iterable[Need] = Need) -> NoticeQuerySet:
-    """Each has `need`, and `since`: its deadline or reminder, or else when it was drafted."""
+def _need() -> models.Case:
+    """Reappearances, holds and missed deadlines are each listed once, not looked up for every notice."""
     now, sent = timezone.now(), Q(state=NoticeState.SENT)
     unsent = Q(state__in=(NoticeState.DRAFT, NoticeState.APPROVED))
-    of_it = Finding.objects.standing().filter(items__notice=OuterRef("pk"))
-    back = of_it.filter(state=State.REAPPEARED)
-    need = models.Case(
+    back = Item.objects.filter(finding__in=Finding.objects.standing().filter(state=State.REAPPEARED))
+    return models.Case(
         When(state=NoticeState.UNCERTAIN, then=Value(Need.UNCERTAIN)),
-        When(Exists(Hold.objects.filter(case=OuterRef("case"))), then=Value(Need.HELD)),
-        When(unsent & Q(Exists(back)), then=Value(Need.CAME_BACK)),
+        When(case__in=Hold.objects.values("case"), then=Value(Need.HELD)),
+        When(unsent & Q(pk__in=back.values("notice")), then=Value(Need.CAME_BACK)),
         When(
-            (sent & Q(deadline_at__lte=now)) | (unsent & Q(follows__deadline_at__lte=now)),
+            (sent & Q(deadline_at__lte=now))
+            | (unsent & Q(follows__in=Notice.objects.filter(deadline_at__lte=now))),
             then=Value(Need.OVERDUE),
         ),
         When(sent & Q(remind_at__lte=now), then=Value(Need.FOLLOW_UP)),
@@ -69,16 +69,26 @@ def notices(staff: Staff, needs: Iterable[Need] = Need) -> NoticeQuerySet:
         default=Value(Need.WAITING),
         output_field=models.IntegerField(),
     )
-    open_ones = (unsent & Q(Exists(of_it.not_gone()))) | Q(state=NoticeState.UNCERTAIN)
-    rows: Any = Notice.objects.filter(
-        open_ones | Q(pk__in=ladder.awaiting().values("pk")), case__in=_cases(staff)
+
+
+def notices(staff: Staff, needs: Iterable[Need] | None = None) -> NoticeQuerySet:
+    """Each has `need`, and `since`: its deadline or reminder, or else when it was drafted."""
+    # One expression, because SQLite works through the sides of an OR twice.
+    is_open = models.Case(
+        When(state=NoticeState.UNCERTAIN, then=Value(True)),
+        When(state=NoticeState.SENT, then=ladder.still_pursued()),
+        default=Exists(Finding.objects.not_gone().filter(items__notice=OuterRef("pk"))),
     )
-    rows = rows.annotate(need=need, since=Coalesce("remind_at", "follows__remind_at", "created_at"))
-    return rows.filter(need__in=list(needs)).order_by("need", F("case__urgent").desc(), "since", "id")
+    states = (NoticeState.DRAFT, NoticeState.APPROVED, NoticeState.UNCERTAIN, NoticeState.SENT)
+    rows: Any = Notice.objects.filter(is_open, state__in=states, followed_at=None, case__in=_cases(staff))
+    rows = rows.annotate(need=_need(), since=Coalesce("remind_at", "follows__remind_at", "created_at"))
+    if needs is not None:
+        rows = rows.filter(need__in=list(needs))
+    return rows.order_by("need", F("case__urgent").desc(), "since", "id")
 
 
-def counts(staff: Staff) -> dict[Need, int]:
-    rows: Any = notices(staff).order_by()  # the type checker cannot see the annotations
+def counts(staff: Staff, needs: Iterable[Need] | None = None) -> dict[Need, int]:
+    rows: Any = notices(staff, needs).order_by()  # the type checker cannot see the annotations
     return {Need(need): count for need, count in sorted(rows.values_list("need").annotate(Count("pk")))}
 
 

@@ -1,19 +1,26 @@
-"""Fills an installation step by step, and opens its pages after each step."""
+"""Fills an installation step by step, keeps a copy after each step, and opens the pages of each copy."""
 
 import random
+import sqlite3
 import statistics
 import sys
 import time
+from collections import defaultdict
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
 
 import django
 import numpy as np
 
 django.setup()
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils import timezone
 
 from cases.models import Case
 from matching import pictures
@@ -22,9 +29,12 @@ from protection import installation
 from protection.benchmark import apart, population
 from protection.demo import people, staging
 from protection.staff import presence
+from protection.staff.models import Staff
 from protection.staff.roles import Role
-from protection.vault import files
+from protection.vault import files, keys
 from takedowns import findings
+from takedowns.models import Finding, NoticeState, State
+from takedowns.notices import drafts
 
 VIEWS = 15
 HOSTS = 12
@@ -50,7 +60,20 @@ def _add_case(team: staging.Team, candidates: int, crop: bytes, chance: random.R
             confirmed.append(findings.Location(url, f"{url}.jpg"))
     Candidate.objects.bulk_create(rows)
     Location.objects.bulk_create(places)
-    findings.open_all(case, confirmed)
+    _add_notices(case, findings.open_all(case, confirmed)[0], chance)
+
+
+def _add_notices(case: Case, found: list[Finding], chance: random.Random) -> None:
+    """A quarter each are in no notice, in a draft, asked for, and gone."""
+    _draft, asked, gone = (
+        drafts.create(case, found[first::4], drafts.Choices("general"), host="") for first in (1, 2, 3)
+    )
+    sent_at = timezone.now() - timedelta(days=chance.uniform(10, 365))
+    remind_at = timezone.now() + timedelta(days=chance.uniform(-1, 6))
+    sent = case.notices.filter(pk__in=[asked.pk, gone.pk])
+    sent.update(state=NoticeState.SENT, sent_at=sent_at, remind_at=remind_at)
+    gone_at = sent_at + timedelta(days=chance.uniform(0, 9))
+    gone.findings.update(state=State.REMOVED, removed_at=gone_at, verified_at=gone_at)
 
 
 def _pages(case: Case) -> dict[str, tuple[Role, str]]:
@@ -61,45 +84,68 @@ def _pages(case: Case) -> dict[str, tuple[Role, str]]:
         "cases, by name": (Role.SUPERVISOR, reverse("cases:list", query={"q": "client"})),
         "one case": (Role.CASEWORKER, reverse("cases:detail", args=[case.pk])),
         "its findings": (Role.CASEWORKER, reverse("takedowns:findings", args=[case.pk])),
+        "its notices": (Role.CASEWORKER, reverse("takedowns:notices", args=[case.pk])),
         "review": (Role.REVIEWER, reverse("matching:review")),
         "review, caseworker": (Role.CASEWORKER, reverse("matching:review")),
         "grid": (Role.REVIEWER, reverse("matching:grid")),
         "reposts": (Role.REVIEWER, reverse("matching:reposts")),
         "all candidates": (Role.SUPERVISOR, reverse("matching:candidates")),
         "worklist": (Role.CASEWORKER, reverse("takedowns:worklist")),
+        "recipients": (Role.CASEWORKER, reverse("takedowns:recipients")),
         "reports": (Role.SUPERVISOR, reverse("takedowns:reports")),
         "audit log": (Role.AUDITOR, reverse("audit_log")),
     }
 
 
-def _open(team: staging.Team, role: Role, url: str) -> dict[str, float]:
+def _signed_in(staff: Staff) -> Client:
     browser = Client(headers={"host": "127.0.0.1"})
-    browser.force_login(team[role])
+    browser.force_login(staff)
     session = browser.session
     presence.note_password(session)
     session.save()
-    seconds = []
-    for _ in range(VIEWS):
+    return browser
+
+
+def _view(browser: Client, url: str) -> tuple[float, int]:
+    """The processor time and the queries of one request, with no case key in memory."""
+    keys.clear_cache()
+    connection.ensure_connection()
+    with CaptureQueriesContext(connection) as queries:
         began = time.process_time()
         status = browser.get(url).status_code
-        seconds.append(time.process_time() - began)
-        if status != 200:
-            raise RuntimeError(f"{url} answered {status}")
-    with CaptureQueriesContext(connection) as queries:
-        browser.get(url)
-    return {"ms": 1000 * statistics.median(seconds), "queries": len(queries)}
+        seconds = time.process_time() - began
+    if status != 200:
+        raise RuntimeError(f"{url} answered {status}")
+    return seconds, len(queries)
+
+
+def _compare(databases: list[Path], staff: Staff, url: str) -> list[dict[str, float]]:
+    """The sizes take turns, so that a change in the machine's speed meets them all."""
+    browsers: dict[Path, Client] = {}
+    views: dict[Path, list[tuple[float, int]]] = defaultdict(list)
+    for database in databases * VIEWS:
+        connection.close()
+        connection.settings_dict["NAME"] = database
+        if database not in browsers:
+            browsers[database] = _signed_in(staff)
+        views[database].append(_view(browsers[database], url))
+    return [
+        {"ms": 1000 * statistics.median(seconds for seconds, _ in each), "queries": each[-1][1]}
+        for each in views.values()
+    ]
 
 
 def main(candidates: int, *sizes: int) -> None:
     installation.prepare()
     team, crop, chance = staging.make_team(), people.portrait(0, size=(320, 320)), random.Random(0)
-    results = []
-    for size in sizes:
+    databases = [settings.DATA_DIR / f"{size}.sqlite3" for size in sizes]
+    for size, database in zip(sizes, databases, strict=True):
         for _ in range(size - Case.objects.count()):
             _add_case(team, candidates, crop, chance)
-        pages = _pages(Case.objects.earliest("created_at"))
-        results.append({name: _open(team, role, url) for name, (role, url) in pages.items()})
-    apart.answer(results)
+        with closing(sqlite3.connect(database)) as copy:
+            connection.connection.backup(copy)
+    pages = _pages(Case.objects.earliest("created_at"))
+    apart.answer({name: _compare(databases, team[role], url) for name, (role, url) in pages.items()})
 
 
 if __name__ == "__main__":

@@ -11,15 +11,15 @@ def run(options: Options) -> list[Comparison]:
     options.progress(
         f"Filling {CASES * GROWTH:,} cases with {CASES * GROWTH * CANDIDATES_A_CASE:,} candidates"
     )
-    small, large = apart.measure(f"{__package__}._pages_run", CANDIDATES_A_CASE, CASES, CASES * GROWTH)
+    pages = apart.measure(f"{__package__}._pages_run", CANDIDATES_A_CASE, CASES, CASES * GROWTH)
     return [
         Comparison(
             f"Page at {CASES * GROWTH:,} cases: {name}",
             "CPU ms",
-            large[name]["ms"],
-            small[name]["ms"],
+            large["ms"],
+            small["ms"],
             f"at {CASES} cases",
-            f"{large[name]['queries']} queries against {small[name]['queries']}",
+            f"{large['queries']} queries against {small['queries']}",
         )
-        for name in small
+        for name, (small, large) in pages.items()
     ]

@@ -13,7 +13,7 @@ from takedowns.models.notices import (
     Step,
 )
 from takedowns.models.policy import Policy, Wording
-from takedowns.models.recipients import Lookup, Recipient, RecipientKind
+from takedowns.models.recipients import Lookup, Recipient, RecipientKind, TrackRecord
 
 __all__ = [
     "UNSENT",
@@ -38,5 +38,6 @@ __all__ = [
     "Signer",
     "State",
     "Step",
+    "TrackRecord",
     "Wording",
 ]

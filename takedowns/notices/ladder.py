@@ -38,10 +38,14 @@ class _Planned:
     findings: Sequence[Finding]
 
 
+def still_pursued() -> Exists:
+    """Whether the notice has something still up, for which steps are left."""
+    return Exists(Finding.objects.not_gone().filter(items__notice=OuterRef("pk"), exhausted_at=None))
+
+
 def awaiting() -> NoticeQuerySet:
     """Sent notices that have something still up, and no next step yet."""
-    still_up = Finding.objects.not_gone().filter(items__notice=OuterRef("pk"), exhausted_at=None)
-    return Notice.objects.filter(Exists(still_up), state=NoticeState.SENT, followed_at=None)
+    return Notice.objects.filter(still_pursued(), state=NoticeState.SENT, followed_at=None)
 
 
 def _by_host(findings: Sequence[Finding], *, of_media: bool) -> dict[str, list[Finding]]:

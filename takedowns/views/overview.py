@@ -1,5 +1,9 @@
 """Across cases: the worklist and the reports."""
 
+from itertools import accumulate
+from typing import Any
+
+from django.core.paginator import Page
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -8,7 +12,7 @@ from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.vault import keys
 from protection.web.forms import sent
-from protection.web.paging import page_of
+from protection.web.paging import page_of, page_of_counted
 from takedowns import outcomes, worklist
 from takedowns.forms.office import PeriodForm
 from takedowns.worklist import Need
@@ -19,10 +23,20 @@ BARS_SHOWN = 24
 BACKLOGS_SHOWN = 20
 
 
+def _page_of_notices(request: StaffRequest, counts: dict[Need, int]) -> Page[Any]:
+    """Only the needs that reach this page are sorted: the later ones hold most of the notices."""
+    total = sum(counts.values())
+    last = page_of(request, range(total)).end_index()
+    befores = accumulate(counts.values(), initial=0)
+    needs = [need for need, before in zip(counts, befores, strict=False) if before < last]
+    return page_of_counted(request, worklist.notices(request.user, needs).for_list(), total)
+
+
 @allow(Role.CASEWORKER)
 def work(request: StaffRequest) -> HttpResponse:
     need = next((each for each in Need if str(each.value) == request.GET.get("need")), None)
-    page = page_of(request, worklist.notices(request.user, [need] if need else worklist.DUE).for_list())
+    needs, counts = [need] if need else worklist.DUE, worklist.counts(request.user)
+    page = _page_of_notices(request, {each: count for each, count in counts.items() if each in needs})
     first = list(worklist.needy(request.user)[: BACKLOGS_SHOWN + 1])
     cases = dict.fromkeys([*worklist.came_back(request.user), *first[:BACKLOGS_SHOWN]])
     backlogs = worklist.backlogs(list(cases))
@@ -30,7 +44,7 @@ def work(request: StaffRequest) -> HttpResponse:
     audit.record("worklist.viewed", actor=request.user, count=len(page))
     context = {
         "need": need,
-        "counts": worklist.counts(request.user).items(),
+        "counts": counts.items(),
         "page": page,
         "rows": [(notice, Need(notice.need), notice.need in worklist.URGENT) for notice in page],
         "backlogs": backlogs,

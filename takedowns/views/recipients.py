@@ -12,10 +12,10 @@ from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web.forms import posted
 from protection.web.paging import page_of
-from takedowns import directory, directory_files, outcomes
+from takedowns import directory, directory_files
 from takedowns.access import notice_for
 from takedowns.forms.office import DirectoryFileForm, RecipientFilterForm, RecipientForm
-from takedowns.models import Recipient
+from takedowns.models import Recipient, TrackRecord
 from takedowns.views.pages import ask
 
 
@@ -24,8 +24,8 @@ def recipient_list(request: StaffRequest) -> HttpResponse:
     form = RecipientFilterForm(request.GET)
     chosen = form.cleaned_data if form.is_valid() else {}
     page = page_of(request, directory.Directory().search(chosen.get("q", ""), chosen.get("kind", "")))
-    records = outcomes.track_records()
-    rows = [(each, records.get(str(each.pk))) for each in page]
+    records = TrackRecord.objects.in_bulk([each.pk for each in page])
+    rows = [(each, records.get(each.pk)) for each in page]
     context = {"form": form, "page": page, "rows": rows, "filtered": any(chosen.values())}
     return render(request, "takedowns/recipients.html", context)
 

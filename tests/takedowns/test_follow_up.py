@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import openpyxl
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 from pypdf import PdfReader
 
@@ -14,10 +15,10 @@ from protection.jobs import ledger
 from takedowns import casework, findings, outcomes, worklist
 from takedowns.checks.memory import Memory
 from takedowns.models import EventKind, Notice, Recipient, State
-from takedowns.notices import bulk, clocks, correspondence, ladder
+from takedowns.notices import bulk, clocks, correspondence, drafts, ladder
 from takedowns.worklist import Need
 from tests.ledger import drain
-from tests.staff import make_staff
+from tests.staff import make_staff, portal_as
 from tests.takedowns.builders import drafted, listed, recipient, sent
 
 PAGE, FILE = "https://board.test/post/1", "https://files.test/1.jpg"
@@ -140,7 +141,9 @@ def test_reports_count_only_verified_removals(api, case, history, caseworker):
         (1, 1, 1.0),
     ]
     assert [each.asked for each in report.months] == [4]
-    assert outcomes.track_records()[str(Recipient.objects.get().pk)].removed == 2
+    ledger.enqueue("takedowns.count_track_records")
+    drain("jobs.casework")
+    assert "2 of 4 removed" in portal_as(caseworker).get(reverse("takedowns:recipients")).text
     assert api.get(f"/api/v1/report/?since={timezone.localdate()}").json()["total"] is None
     assert outcomes.report(make_staff("caseworker")).total is None
     book = openpyxl.load_workbook(io.BytesIO(api.get("/api/v1/report/export.xlsx").content))
@@ -174,3 +177,16 @@ def test_the_tracker_has_a_row_for_each_finding_in_each_notice(api, case, histor
         *["Still up"] * 2,
     ]
     assert "Client A" not in str(rows)
+
+
+def test_the_pages_of_the_worklist_hold_every_due_notice_once_and_in_order(case, caseworker, monkeypatch):
+    monkeypatch.setattr("protection.web.paging.ROWS_A_PAGE", 2)
+    recipient(caseworker)
+    made = [drafted([row], caseworker) for row in listed(case, *(f"{PAGE}{n}" for n in range(7)))]
+    for notice in made[:3]:
+        drafts.approve(notice, actor=caseworker)
+    sent(made[3], caseworker)
+    portal = portal_as(caseworker)
+    pages = [portal.get(reverse("takedowns:worklist"), {"page": n}).context["page"] for n in (1, 2, 3)]
+    assert [page.paginator.num_pages for page in pages] == [3] * 3
+    assert [notice for page in pages for notice in page] == made[:3] + made[4:]
