@@ -1,9 +1,10 @@
 """Finding cases: by what they need, and by reference or name."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -26,7 +27,7 @@ from cases.models.case import ENDED, OPEN, WORKING
 from cases.models.consent import Ending
 from protection.staff.models import Staff
 from protection.staff.roles import Role
-from protection.vault import keys
+from protection.vault import fields
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -109,23 +110,38 @@ def _folded(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).casefold().split()).translate(_KATAKANA_TO_HIRAGANA)
 
 
-def _matching(cases: QuerySet[Case], text: str) -> list[object]:
+def _matching(cases: QuerySet[Case], text: str) -> list[UUID]:
     """Names are encrypted, so they are compared here. An index of them would outlast an erased key."""
-    rows = list(cases.only("reference", "display_name"))
-    keys.preload(case.pk for case in rows)
-    name, reference = _folded(text), codes.plain(text)
+    rows = list(cases.values_list("pk", "reference", "display_name"))
+    names = fields.open_all(Case, "display_name", {pk: sealed for pk, _reference, sealed in rows})
+    name, code = _folded(text), codes.plain(text)
     return [
-        case.pk
-        for case in rows
-        if name == str(case.pk)
-        or reference == codes.plain(case.reference)
-        or name in _folded(case.display_name)
+        pk
+        for pk, reference, _sealed in rows
+        if name in _folded(names.get(pk, "")) or code == reference.replace("-", "") or name == str(pk)
     ]
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Cases in order. A page loads only its own, because a common name may match thousands."""
+
+    cases: QuerySet[Case]
+    ids: list[UUID]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, part: slice) -> QuerySet[Case]:
+        return self.cases.filter(pk__in=self.ids[part])
+
+    def __iter__(self) -> Iterator[Case]:
+        return iter(self[:])
 
 
 def find(
     staff: Staff, *, text: str = "", state: str = "", need: str = "", mine: bool = False
-) -> QuerySet[Case]:
+) -> QuerySet[Case] | Matches:
     """`state` is a state or one of `STATE_GROUPS`. Urgent cases come first, and ended ones last."""
     cases = Case.objects.visible_to(staff)
     if state:
@@ -134,8 +150,6 @@ def find(
         cases = cases.filter(NEEDS[need].condition(staff))
     if mine:
         cases = cases.filter(assignees=staff)
-    if text:
-        cases = cases.filter(pk__in=_matching(cases, text))
-    return cases.order_by(
-        F("ended_at").desc(nulls_first=True), "-urgent", "-created_at", "pk"
-    ).prefetch_related("assignees")
+    cases = cases.order_by(F("ended_at").desc(nulls_first=True), "-urgent", "-created_at", "pk")
+    rows = cases.prefetch_related("assignees")
+    return Matches(rows, _matching(cases, text)) if text else rows

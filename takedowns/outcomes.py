@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import astuple, dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cache
 from itertools import groupby
@@ -23,9 +24,13 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns import listing
 from takedowns.files import File
-from takedowns.models import Finding, NoticeState, Recipient, TrackRecord
+from takedowns.models import Finding, KeptReport, NoticeState, Recipient, TrackRecord
 from takedowns.models.findings import VERIFIED_GONE, FindingQuerySet
 from takedowns.routes import ROUTES
+
+COUNT_EVERY = timedelta(hours=1)
+# Up to this many requested findings, a count takes about a tenth of a second.
+COUNTED_ON_EVERY_VIEW = 2500
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class Report:
     sites: list[Outcome]
     routes: list[Outcome]
     months: list[Outcome]
+    # Unless it was counted just now.
+    counted_at: datetime | None = None
 
     @property
     def sections(self) -> list[tuple[str, list[Outcome]]]:
@@ -67,6 +74,7 @@ class _Request(NamedTuple):
 
 # A name, and the days that removal took, if it has happened.
 _Trial = tuple[str, float | None]
+_Sections = dict[str, list[Outcome]]
 
 
 def _histories(findings: FindingQuerySet) -> list[list[_Request]]:
@@ -105,42 +113,84 @@ def _outcomes(trials: Iterable[_Trial]) -> list[Outcome]:
     for name, group in groups.items():
         taken = [days for days in group if days is not None]
         found.append(Outcome(name, len(group), len(taken), round(median(taken), 1) if taken else None))
-    return sorted(found, key=lambda outcome: (-outcome.asked, outcome.name))
+    return found
+
+
+def _by_section(histories: list[list[_Request]]) -> _Sections:
+    """Routes go by their names in code, and each site by the id of one of its findings."""
+    firsts = [history[0] for history in histories]
+    samples = {first.site: first.finding for first in firsts}
+    ids = {site: str(finding) for site, finding in samples.items()}
+    month_of = cache(lambda moment: timezone.localdate(moment).isoformat()[:7])  # findings share notices
+    return {
+        "total": _outcomes(("", _days(first)) for first in firsts),
+        "sites": _outcomes((ids[first.site], _days(first)) for first in firsts),
+        "routes": _outcomes(_credited(histories, lambda request: request.route)),
+        "months": _outcomes((month_of(first.sent_at), _days(first)) for first in firsts),
+    }
+
+
+def _renamed(rows: list[Outcome], names: dict[str, str]) -> list[Outcome]:
+    named = [replace(row, name=names.get(row.name, "")) for row in rows]
+    return sorted(named, key=lambda outcome: (-outcome.asked, outcome.name))
+
+
+def _named(sections: _Sections, counted_at: datetime | None = None) -> Report:
+    samples = Finding.objects.filter(pk__in=[row.name for row in sections["sites"]])
+    sites = listing.site_names(samples)
+    by_sample = {str(pk): sites.get(key, "") for pk, key in samples.values_list("pk", "site_key")}
+    return Report(
+        total=next(iter(_renamed(sections["total"], {"": _("All")})), None),
+        sites=_renamed(sections["sites"], by_sample),
+        routes=_renamed(sections["routes"], {name: str(route.title) for name, route in ROUTES.items()}),
+        months=sorted(sections["months"], key=lambda outcome: outcome.name),
+        counted_at=counted_at,
+    )
 
 
 def report(staff: Staff, since: date | None = None, until: date | None = None) -> Report:
     """Of this person's cases, for the findings whose first notice left in that period."""
-    findings = Finding.objects.visible_to(staff)
-    day_of = cache(timezone.localdate)  # many findings share one notice
+    day_of = cache(timezone.localdate)
     histories = [
         history
-        for history in _histories(findings)
+        for history in _histories(Finding.objects.visible_to(staff))
         if (since or date.min) <= day_of(history[0].sent_at) <= (until or date.max)
     ]
-    titles = {name: str(route.title) for name, route in ROUTES.items()}
-    firsts = [history[0] for history in histories]
-    samples = {first.site: first.finding for first in firsts}
-    names = listing.site_names(Finding.objects.filter(pk__in=samples.values()))
-    months = _outcomes((day_of(first.sent_at).isoformat()[:7], _days(first)) for first in firsts)
-    return Report(
-        total=next(iter(_outcomes((_("All"), _days(first)) for first in firsts)), None),
-        sites=_outcomes((names.get(first.site, ""), _days(first)) for first in firsts),
-        routes=_outcomes(_credited(histories, lambda request: titles[request.route])),
-        months=sorted(months, key=lambda outcome: outcome.name),
-    )
+    return _named(_by_section(histories))
 
 
-@ledger.handler("takedowns.count_track_records", Queue.CASEWORK, every=timedelta(hours=1))
-def count_track_records(run: ledger.Run) -> None:
-    trials = _credited(_histories(Finding.objects.all()), lambda request: str(request.recipient))
+def opening_report(staff: Staff) -> Report:
+    """What the page shows first. For someone who sees every case of a large installation, the last count."""
+    kept = KeptReport.objects.first() if staff.has_role(Role.SUPERVISOR) else None
+    if kept and timezone.now() - kept.counted_at < 2 * COUNT_EVERY:
+        sections = {section: [Outcome(*row) for row in rows] for section, rows in kept.sections.items()}
+        found = _named(sections, kept.counted_at)
+        if all(site.name for site in found.sites):  # otherwise a case was erased since
+            return found
+    return report(staff)
+
+
+def recount(commit: AbstractContextManager[None]) -> None:
+    """Counts what takes every notice that was ever sent: track records, and the report on all cases."""
+    began, histories = timezone.now(), _histories(Finding.objects.all())
+    trials = _credited(histories, lambda request: str(request.recipient))
     found = {outcome.name: outcome for outcome in _outcomes(trials)}
-    with run.commit():
+    sections = {section: [astuple(row) for row in rows] for section, rows in _by_section(histories).items()}
+    with commit:
         TrackRecord.objects.all().delete()
         TrackRecord.objects.bulk_create(
             TrackRecord(recipient_id=pk, asked=each.asked, removed=each.removed, median_days=each.median_days)
             for pk in Recipient.objects.values_list("pk", flat=True)
             if (each := found.get(str(pk)))
         )
+        KeptReport.objects.all().delete()
+        if len(histories) > COUNTED_ON_EVERY_VIEW:
+            KeptReport.objects.create(counted_at=began, sections=sections)
+
+
+@ledger.handler("takedowns.count_outcomes", Queue.CASEWORK, every=COUNT_EVERY)
+def count_outcomes(run: ledger.Run) -> None:
+    recount(run.commit())
 
 
 @transaction.atomic

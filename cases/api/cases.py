@@ -30,7 +30,8 @@ class Cases(ApiView):
         """Urgent cases first, then the newest, then those that have ended."""
         query = bodies.CaseQuerySerializer(data=request.query_params)
         query.is_valid(raise_exception=True)
-        rows = self.paginate_queryset(finder.find(self.actor, **query.validated_data)) or []
+        found: Any = finder.find(self.actor, **query.validated_data)  # the paginator takes any sequence
+        rows: list[Case] = self.paginate_queryset(found) or []
         keys.preload(case.pk for case in rows)
         audit.record("cases.listed", actor=self.actor, count=len(rows))
         return self.get_paginated_response(answers.CaseRowSerializer(rows, many=True).data)

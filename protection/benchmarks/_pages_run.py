@@ -16,7 +16,7 @@ import numpy as np
 django.setup()
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection, reset_queries, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -32,7 +32,7 @@ from protection.staff import presence
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.vault import files, keys
-from takedowns import findings
+from takedowns import findings, outcomes
 from takedowns.models import Finding, NoticeState, State
 from takedowns.notices import drafts
 
@@ -93,6 +93,7 @@ def _pages(case: Case) -> dict[str, tuple[Role, str]]:
         "worklist": (Role.CASEWORKER, reverse("takedowns:worklist")),
         "recipients": (Role.CASEWORKER, reverse("takedowns:recipients")),
         "reports": (Role.SUPERVISOR, reverse("takedowns:reports")),
+        "reports, counted now": (Role.SUPERVISOR, reverse("takedowns:reports", query={"since": ""})),
         "audit log": (Role.AUDITOR, reverse("audit_log")),
     }
 
@@ -109,6 +110,7 @@ def _signed_in(staff: Staff) -> Client:
 def _view(browser: Client, url: str) -> tuple[float, int]:
     """The processor time and the queries of one request, with no case key in memory."""
     keys.clear_cache()
+    reset_queries()
     connection.ensure_connection()
     with CaptureQueriesContext(connection) as queries:
         began = time.process_time()
@@ -142,6 +144,7 @@ def main(candidates: int, *sizes: int) -> None:
     for size, database in zip(sizes, databases, strict=True):
         for _ in range(size - Case.objects.count()):
             _add_case(team, candidates, crop, chance)
+        outcomes.recount(transaction.atomic())  # the hourly job
         with closing(sqlite3.connect(database)) as copy:
             connection.connection.backup(copy)
     pages = _pages(Case.objects.earliest("created_at"))

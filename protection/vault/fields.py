@@ -8,7 +8,9 @@ never changes. Values are decrypted when first read, and written by `save` and `
 """
 
 import json
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from uuid import UUID
 
 from django.db import models
 from django.db.models.query_utils import DeferredAttribute
@@ -77,6 +79,12 @@ class _Sealed(models.Field, Generic[T]):
             # update(), bulk_update() and filter() would send the value to the database in clear.
             raise TypeError(f"{self.label} is encrypted: write it with save() or bulk_create()")
         return bytes(value)
+
+
+def open_all(model: type[models.Model], name: str, sealed: Mapping[UUID, Any]) -> dict[UUID, Any]:
+    """Opens one field's stored values, by case, without making rows of them. Erased cases are left out."""
+    field = cast(_Sealed[Any], model._meta.get_field(name))
+    return {owner: field.decode(plain) for owner, plain in keys.unseal_all(field.label, sealed).items()}
 
 
 class SealedText(_Sealed[str]):

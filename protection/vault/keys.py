@@ -2,7 +2,7 @@
 
 import hmac
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from uuid import UUID
 
@@ -36,10 +36,14 @@ def wrap(row: WrappedKey, key: bytes, master_key: bytes) -> WrappedKey:
     return row
 
 
-def unwrap(row: WrappedKey, masters: dict[str, bytes]) -> bytes:
-    if row.master_id not in masters:
+def _unwrap(name: str, wrapped: bytes | memoryview, master_id: str, masters: dict[str, bytes]) -> bytes:
+    if master_id not in masters:
         raise master.MasterKeyError("This master key is not the one that the database was encrypted with.")
-    return cipher.unseal(masters[row.master_id], bytes(row.wrapped), f"key:{row.name}")
+    return cipher.unseal(masters[master_id], bytes(wrapped), f"key:{name}")
+
+
+def unwrap(row: WrappedKey, masters: dict[str, bytes]) -> bytes:
+    return _unwrap(row.name, row.wrapped, row.master_id, masters)
 
 
 def create(owner: Owner) -> None:
@@ -68,10 +72,11 @@ def preload(owners: Iterable[Owner]) -> dict[str, bytes]:
         if expires <= now:
             _cache.pop(name, None)
     masters = master.by_id()
-    rows = list(WrappedKey.objects.filter(name__in={str(owner) for owner in owners}))
-    if any(row.master_id not in masters for row in rows):
+    wanted = WrappedKey.objects.filter(name__in={str(owner) for owner in owners})
+    rows = list(wanted.values_list("name", "wrapped", "master_id"))
+    if any(master_id not in masters for _name, _wrapped, master_id in rows):
         masters = master.by_id()  # a rotation may have run between the two reads
-    found = {row.name: unwrap(row, masters) for row in rows}
+    found = {name: _unwrap(name, wrapped, master_id, masters) for name, wrapped, master_id in rows}
     _cache.update({name: (key, now + CACHE_SECONDS) for name, key in found.items()})
     return found
 
@@ -112,6 +117,16 @@ def seal(owner: Owner, label: str, plain: bytes) -> bytes:
 
 def unseal(owner: Owner, label: str, sealed: bytes) -> bytes:
     return cipher.unseal(get(owner), sealed, f"{owner}:{label}")
+
+
+def unseal_all(label: str, sealed: Mapping[UUID, bytes]) -> dict[UUID, bytes]:
+    """One value of each of many cases. Those whose key was destroyed meanwhile are left out."""
+    found = preload(sealed)
+    return {
+        owner: cipher.unseal(found[name], value, f"{name}:{label}")
+        for owner, value in sealed.items()
+        if (name := str(owner)) in found
+    }
 
 
 def lookup_hash(purpose: str, value: str) -> str:

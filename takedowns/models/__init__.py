@@ -12,8 +12,9 @@ from takedowns.models.notices import (
     Signer,
     Step,
 )
+from takedowns.models.outcomes import KeptReport, TrackRecord
 from takedowns.models.policy import Policy, Wording
-from takedowns.models.recipients import Lookup, Recipient, RecipientKind, TrackRecord
+from takedowns.models.recipients import Lookup, Recipient, RecipientKind
 
 __all__ = [
     "UNSENT",
@@ -26,6 +27,7 @@ __all__ = [
     "Hold",
     "Import",
     "Item",
+    "KeptReport",
     "Lookup",
     "Notice",
     "NoticeState",

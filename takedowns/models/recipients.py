@@ -44,15 +44,6 @@ class Recipient(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
 
-class TrackRecord(models.Model):
-    """Counted by a job, because it takes every notice that was ever sent."""
-
-    recipient = models.OneToOneField(Recipient, models.CASCADE, primary_key=True, related_name="+")
-    asked = models.PositiveIntegerField()
-    removed = models.PositiveIntegerField()
-    median_days = models.FloatField(null=True)
-
-
 class Lookup(models.Model):
     """What the registries say about one finding's hosts."""
 

@@ -66,13 +66,16 @@ def all_backlogs(request: StaffRequest) -> HttpResponse:
 @allow(Role.CASEWORKER)
 def reports(request: StaffRequest) -> HttpResponse:
     form = PeriodForm(request.GET)
-    report = outcomes.report(request.user, **(form.cleaned_data if form.is_valid() else {}))
+    if request.GET and form.is_valid():
+        report = outcomes.report(request.user, **form.cleaned_data)
+    else:
+        report = outcomes.opening_report(request.user)
     charts = [
         (title, shown, len(rows) - len(shown), max((row.median_days or 0 for row in shown), default=0) or 1)
         for title, rows in report.sections
         for shown in [rows[-BARS_SHOWN:] if rows is report.months else rows[:BARS_SHOWN]]
     ]
-    return render(request, "takedowns/reports.html", {"form": form, "total": report.total, "charts": charts})
+    return render(request, "takedowns/reports.html", {"form": form, "report": report, "charts": charts})
 
 
 @allow(Role.CASEWORKER, fresh=True)

@@ -1,6 +1,7 @@
 from datetime import date
 
 import pytest
+from django.urls import reverse
 
 from cases import (
     assignment,
@@ -20,6 +21,8 @@ from protection.audit.chain import Actor
 from protection.demo.people import portrait
 from protection.jobs.models import Job
 from protection.staff.hooks import account_disabled
+from protection.vault import keys
+from protection.web import paging
 from tests.cases.builders import approved_case, new_case, submitted_case, verified_case
 from tests.cases.checks import refused
 from tests.ledger import drain
@@ -116,6 +119,22 @@ def test_a_name_is_found_however_it_is_typed(caseworker, typed):
     new_case(make_staff("caseworker"), name="ソウダンシャ A")
     assert list(finder.find(caseworker, text=typed)) == [case]
     assert list(finder.find(caseworker, text=case.reference.lower().replace("-", " "))) == [case]
+
+
+def test_the_cases_that_share_a_name_are_paged_in_order(caseworker, monkeypatch):
+    monkeypatch.setattr(paging, "ROWS_A_PAGE", 2)
+    urgent, older, newer = (new_case(caseworker, name=f"Client {n}", urgent=not n) for n in range(3))
+    new_case(caseworker, name="Somebody else")
+    portal, url = portal_as(caseworker), reverse("cases:list")
+    pages = [portal.get(url, {"q": "client", "page": number}).context["page"] for number in (1, 2)]
+    assert [list(page) for page in pages] == [[urgent, newer], [older]]
+    assert pages[0].paginator.count == 3
+
+
+def test_a_search_passes_over_a_case_that_is_being_erased(caseworker):
+    kept, going = new_case(caseworker, name="Client A"), new_case(caseworker, name="Client B")
+    keys.destroy(going.pk)
+    assert list(finder.find(caseworker, text="client")) == [kept]
 
 
 def test_today_counts_what_each_person_can_act_on(caseworker, supervisor, admin, django_assert_num_queries):

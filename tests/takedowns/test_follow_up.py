@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import openpyxl
@@ -14,7 +15,7 @@ from protection import tables
 from protection.jobs import ledger
 from takedowns import casework, findings, outcomes, worklist
 from takedowns.checks.memory import Memory
-from takedowns.models import EventKind, Notice, Recipient, State
+from takedowns.models import EventKind, KeptReport, Notice, Recipient, State
 from takedowns.notices import bulk, clocks, correspondence, drafts, ladder
 from takedowns.worklist import Need
 from tests.ledger import drain
@@ -141,7 +142,7 @@ def test_reports_count_only_verified_removals(api, case, history, caseworker):
         (1, 1, 1.0),
     ]
     assert [each.asked for each in report.months] == [4]
-    ledger.enqueue("takedowns.count_track_records")
+    ledger.enqueue("takedowns.count_outcomes")
     drain("jobs.casework")
     assert "2 of 4 removed" in portal_as(caseworker).get(reverse("takedowns:recipients")).text
     assert api.get(f"/api/v1/report/?since={timezone.localdate()}").json()["total"] is None
@@ -150,6 +151,36 @@ def test_reports_count_only_verified_removals(api, case, history, caseworker):
     cells = str([row for sheet in book for row in sheet.values])
     assert "('board.test', 4, 2, 50, 4)" in cells
     assert not any(each in cells for each in ("Client A", case.reference, "/post/"))
+
+
+def test_a_large_report_opens_as_last_counted_and_only_for_supervisors(
+    case, history, supervisor, monkeypatch
+):
+    def count():
+        ledger.enqueue("takedowns.count_outcomes")
+        drain("jobs.casework")
+
+    count()
+    assert outcomes.opening_report(supervisor).counted_at is None
+    monkeypatch.setattr(outcomes, "COUNTED_ON_EVERY_VIEW", 3)
+    count()
+    kept = outcomes.opening_report(supervisor)
+    assert kept.counted_at and replace(kept, counted_at=None) == outcomes.report(supervisor)
+    assert "board.test" not in str(KeptReport.objects.get().sections)
+    assert outcomes.opening_report(make_staff("caseworker")).total is None
+
+    case.findings.update(state="live")
+    portal, url = portal_as(supervisor), reverse("takedowns:reports")
+    opened, shown = portal.get(url).text, portal.get(url, {"since": "", "until": ""}).text
+    assert "were counted at" in opened and "2 / 4" in opened
+    assert "were counted at" not in shown and "2 / 4" not in shown
+
+    KeptReport.objects.update(counted_at=timezone.now() - timedelta(hours=3))
+    assert outcomes.opening_report(supervisor).total.removed == 0
+    count()
+    case.notices.all().delete()
+    case.findings.all().delete()
+    assert outcomes.opening_report(supervisor).total is None
 
 
 def test_the_client_hears_only_of_verified_removals(api, case, history):

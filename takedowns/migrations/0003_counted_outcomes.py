@@ -9,6 +9,19 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="KeptReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("counted_at", models.DateTimeField()),
+                ("sections", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="TrackRecord",
             fields=[
                 (
