@@ -12,7 +12,7 @@ from matching.benchmarks._crawl_site import serving
 from protection.benchmark import Comparison, Options, apart
 
 PAGES = 3000
-ROUNDS = 3
+ROUNDS, GROWTH_ROUNDS = 3, 7
 SMALL, LARGE = 10_000, 100_000
 # Each size is measured over this many known addresses on either side of it.
 WINDOW = 7000
@@ -44,18 +44,24 @@ def _beside_scrapy(options: Options) -> list[Comparison]:
     return comparisons
 
 
+def _around(known: int, samples: list[dict[str, float]]) -> tuple[float, float]:
+    """Pages a CPU second, and megabytes."""
+    first, *_, last = (sample for sample in samples if abs(sample["known"] - known) <= WINDOW)
+    return (last["pages"] - first["pages"]) / (last["cpu"] - first["cpu"]), last["memory"] / 1e6
+
+
 def _as_it_grows(options: Options) -> list[Comparison]:
-    options.progress(f"Crawling until {LARGE:,} addresses are known")
-    with serving(10 * LARGE) as url:
-        samples = apart.measure(_crawlers.__name__, "growth", url, str(LARGE + WINDOW))["samples"]
-
-    def around(known: int) -> tuple[float, float]:
-        first, *_, last = (sample for sample in samples if abs(sample["known"] - known) <= WINDOW)
-        return (last["pages"] - first["pages"]) / (last["cpu"] - first["cpu"]), last["memory"] / 1e6
-
-    (small_rate, small_memory), (rate, memory) = around(SMALL), around(LARGE)
+    """The two sizes are met some time apart, so one round also shows changes in the machine's speed."""
+    rounds = []
+    for turn in range(GROWTH_ROUNDS if options.full else 1):
+        options.progress(f"Round {turn + 1}: crawling until {LARGE:,} addresses are known")
+        with serving(10 * LARGE) as url:
+            samples = apart.measure(_crawlers.__name__, "growth", url, str(LARGE + WINDOW))["samples"]
+        rounds.append((*_around(SMALL, samples), *_around(LARGE, samples)))
+    small_rate, small_memory, rate, memory = map(statistics.median, zip(*rounds, strict=True))
+    each = ", ".join(f"{large / small:.2f}" for small, _, large, _ in rounds)
     name, baseline = f"Crawl at {LARGE:,} known addresses", f"at {SMALL:,}"
     return [
-        Comparison(f"{name}: speed", "pages/CPU s", rate, small_rate, baseline),
+        Comparison(f"{name}: speed", "pages/CPU s", rate, small_rate, baseline, f"by round: {each}"),
         Comparison(f"{name}: memory", "MB", memory, small_memory, baseline, "lower is better"),
     ]
