@@ -1,6 +1,6 @@
 """What some tests need from outside the repository: the face models and the evaluation data.
 
-`python -m tests.material` fetches the models into `.cache/models`.
+`python -m tests.material` fetches the models into `.cache/models`, and stops CI early if the data is absent.
 """
 
 import hashlib
@@ -87,4 +87,6 @@ def fetch_models():
 
 
 if __name__ == "__main__":
+    if os.environ.get("CI") and not DATA.is_dir():
+        sys.exit(f"CI needs the evaluation data, and there is no folder {DATA}. Set PROTECTION_TEST_DATA.")
     fetch_models()
