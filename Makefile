@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL ?= $(BIN)/python -m pip install
 # Extra arguments, as in: make serve ARGS="--port 8080"
 ARGS ?=
 # Which tests run again on the real services.
@@ -45,11 +46,11 @@ $(BIN)/python:
 
 # Installing also compiles the catalogues.
 $(VENV)/.installed: pyproject.toml constraints.txt $(CATALOGUES) | $(BIN)/python
-	$(BIN)/python -m pip install --constraint constraints.txt --editable .
+	$(INSTALL) --constraint constraints.txt --editable .
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev,browser]'
+	$(INSTALL) --constraint constraints.txt --editable '.[dev,browser]'
 	@touch $@ $(VENV)/.installed
 
 # Resolved on the oldest supported Python and from wheels only, so that it serves the newer ones too.

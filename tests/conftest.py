@@ -1,3 +1,4 @@
+import gc
 import json
 
 import pytest
@@ -40,6 +41,11 @@ def pytest_collection_modifyitems(items):
         met.add(function)
     # The longest go first, so that no process is left with one at the end.
     items.sort(key=lambda test: test.path.parent.name != "whole")
+
+
+def pytest_collection_finish():
+    # All that is loaded by now lives to the end, so the garbage collector need not walk it again and again.
+    gc.freeze()
 
 
 def _empty(address):
