@@ -18,6 +18,11 @@ from protection.staff.models import Staff
 SUBJECTS = {
     "urgent_intake": gettext_lazy("An urgent request is waiting"),
     "client_message": gettext_lazy("A new message is waiting"),
+    "erasure_requested": gettext_lazy("A client has asked for erasure"),
+    "copy_requested": gettext_lazy("A client has asked for a copy of their data"),
+    "consent_withdrawn": gettext_lazy("A client has withdrawn a consent"),
+    "work_stopped": gettext_lazy("A client has stopped all work"),
+    "address_reported_again": gettext_lazy("A client has reported an address again"),
     "new_supervisor": gettext_lazy("Someone has become a supervisor"),
     "sign_in_reset": gettext_lazy("A colleague’s sign-in was reset"),
     "on_duty": gettext_lazy("Someone was put on duty for new intakes"),
