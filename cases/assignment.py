@@ -6,11 +6,12 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from cases.access import changed, locked_for
-from cases.models import Case, Policy
+from cases.models import Case, CaseState, Policy
 from protection.audit.chain import Actor
 from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role
+from protection.web import live
 
 
 def staff_with(role: Role) -> list[Staff]:
@@ -35,9 +36,23 @@ def assign(case: Case, staff: Collection[Staff], *, actor: Staff) -> Case:
         raise Refused("assignee_needed", _("Choose at least one person."))
     if not all(member.has_role(Role.CASEWORKER) for member in staff):
         raise Refused("not_a_caseworker", _("A case can be assigned only to a caseworker or a supervisor."))
+    for leaver in set(case.assignees.all()) - set(staff):
+        live.publish_to(leaver.pk, live.ACCESS)
     case.assignees.set(staff)
     changed("case.assigned", case, actor, staff=sorted(str(member.pk) for member in staff))
     return case
+
+
+def needs_supervisor() -> bool:
+    return Case.objects.exclude(state=CaseState.ERASED).exists()
+
+
+def has_orphans() -> bool:
+    """Whether there is a case that nobody can open."""
+    if staff_with(Role.SUPERVISOR):
+        return False
+    kept = Case.objects.exclude(state=CaseState.ERASED)
+    return kept.exclude(assignees__in=staff_with(Role.CASEWORKER)).exists()
 
 
 @transaction.atomic

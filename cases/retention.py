@@ -1,4 +1,4 @@
-"""What is deleted by itself, and when. A legal hold suspends all of it."""
+"""What is deleted by itself, and when. A legal hold suspends all of it, as does a clock in doubt."""
 
 from datetime import date, datetime, timedelta
 
@@ -6,10 +6,11 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from cases import erasure, photos
+from cases import erasure, hooks, photos
 from cases.models import Case, CaseState, MinorStop, Photo, Policy
 from cases.models.case import ENDED
 from protection.audit.chain import Actor
+from protection.jobs import clock, ledger
 
 
 def _days_ago(days: int) -> datetime:
@@ -51,11 +52,32 @@ def erasure_date(case: Case) -> date | None:
 @transaction.atomic
 def erase_if_due(case: Case) -> None:
     # Asked again under the lock: it may have been reopened or put on hold just now.
-    if due_cases().filter(pk=case.locked().pk).exists():
+    if due_cases().filter(pk=case.locked().pk).exists() and clock.is_trusted():
         erasure.erase(case, actor=Actor.SYSTEM, cause="retention")
 
 
 @transaction.atomic
 def remove_if_due(photo: Photo) -> None:
-    if due_photos().filter(pk=photo.pk, case=photo.case.locked()).exists():
+    if due_photos().filter(pk=photo.pk, case=photo.case.locked()).exists() and clock.is_trusted():
         photos.remove(photo, actor=Actor.SYSTEM)
+
+
+def after_clock_was_behind(first: datetime, last: datetime) -> None:
+    """What it dated would look old enough to erase."""
+    now = timezone.now()
+    Case.objects.filter(state__in=ENDED, ended_at__range=(first, last)).update(ended_at=now)
+    Case.objects.filter(state=CaseState.NEW, created_at__range=(first, last)).update(created_at=now)
+    Photo.objects.filter(verified_by=None, added_at__range=(first, last)).update(added_at=now)
+
+
+def after_clock_put_back(by: timedelta) -> None:
+    """Dates that now lie ahead stay, because it may be the new time that is wrong."""
+    ledger.enqueue("cases.resume_after_clock")
+
+
+def resume_after_clock(case: Case) -> None:
+    """A consent that the wrong date made look expired has taken the case out of the search."""
+    case = case.locked()
+    if case.is_working:
+        hooks.search_changed(case)
+        hooks.work_resumed(case)

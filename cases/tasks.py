@@ -5,13 +5,17 @@ from uuid import UUID
 
 from cases import consent, drafts, retention
 from cases.models import Case
-from protection.jobs import ledger
+from cases.models.case import WORKING
+from protection.jobs import clock, ledger
 from protection.jobs.models import Queue
 from protection.vault import files
 
 
 @ledger.handler("cases.expire", Queue.CASEWORK, every=timedelta(minutes=5))
 def expire(run: ledger.Run) -> None:
+    # Work stops by itself when a consent's date passes. Only recording its end waits for the clock.
+    if not clock.observe():
+        return
     for case in Case.objects.filter(pk__in=consent.overdue().values("case")):
         with run.step():
             consent.expire(case)
@@ -22,12 +26,21 @@ def expire(run: ledger.Run) -> None:
 
 @ledger.handler("cases.retention", Queue.CASEWORK, every=timedelta(hours=1))
 def apply_retention(run: ledger.Run) -> None:
+    if not clock.observe():
+        return
     for case in retention.due_cases():
         with run.step():
             retention.erase_if_due(case)
     for photo in retention.due_photos():
         with run.step():
             retention.remove_if_due(photo)
+
+
+@ledger.handler("cases.resume_after_clock", Queue.CASEWORK)
+def resume_after_clock(run: ledger.Run) -> None:
+    for case in Case.objects.filter(state__in=WORKING):
+        with run.step():
+            retention.resume_after_clock(case)
 
 
 @ledger.handler("cases.delete_files", Queue.CASEWORK)

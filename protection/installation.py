@@ -42,9 +42,9 @@ def prepare() -> None:
             with suppress(buckets.Unavailable):
                 buckets.ensure(settings.FILES_BUCKET)
         if not settings.ERASURE_LIST.exists():
-            # A list that was lost must not come back empty, so it starts from what the log remembers.
+            # A list that was lost must not come back empty, so it starts from what the database remembers.
             erased = Entry.objects.filter(action="case.erased").values_list("case_id", flat=True)
-            erasures.extend(filter(None, erased))
+            erasures.extend([*filter(None, erased), *erasures.noted()])
 
 
 @contextmanager

@@ -4,8 +4,9 @@ In format 1, an entry's hash is SHA-256 over the RFC 8785 canonical JSON of its 
 """
 
 import hashlib
+import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC
 from enum import StrEnum
 from typing import Any, Protocol
@@ -13,7 +14,8 @@ from uuid import UUID
 
 import rfc8785
 from django.db import transaction
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext_lazy as _
 
 from protection.audit.models import GENESIS, Entry, Head
 from protection.hooks import Hook
@@ -41,7 +43,33 @@ class Row(Protocol):
 @dataclass(frozen=True)
 class Verdict:
     entries: int
+    # In English, for commands.
     fault: str | None = None
+    cause: "Fault | None" = field(default=None, compare=False)
+
+
+_SENTENCES = {
+    "missing": _("Entry %(entry)d is missing."),
+    "changed": _("Entry %(entry)d was changed or moved."),
+    "wrong_end": _("The log does not end where its head says: it is whole up to entry %(entry)d."),
+    "cut_short": _("The log was cut short: on %(at)s it had %(entry)d entries."),
+    "rewritten": _("The log was rewritten: entry %(entry)d is not what it was on %(at)s."),
+    "bad_checkpoint": _("The checkpoint in the server’s data folder was changed."),
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    entry: int = 0
+    at: str = ""
+
+    def __str__(self) -> str:
+        return _SENTENCES[self.code] % {"entry": self.entry, "at": self.at}
+
+    def verdict(self, entries: int) -> Verdict:
+        with translation.override("en"):
+            return Verdict(entries, str(self), self)
 
 
 def _fact(value: object) -> Any:
@@ -54,8 +82,8 @@ def _fact(value: object) -> Any:
     raise ValueError("An audit entry takes only ids, counts and codes.")
 
 
-def digest(entry: Entry) -> str:
-    columns: dict[str, Any] = {
+def _columns(entry: Entry) -> dict[str, Any]:
+    return {
         "version": entry.version,
         "sequence": entry.sequence,
         "at": entry.at.astimezone(UTC).isoformat(timespec="microseconds"),
@@ -66,7 +94,10 @@ def digest(entry: Entry) -> str:
         "facts": entry.facts,
         "previous": entry.previous,
     }
-    return hashlib.sha256(rfc8785.dumps(columns)).hexdigest()
+
+
+def digest(entry: Entry) -> str:
+    return hashlib.sha256(rfc8785.dumps(_columns(entry))).hexdigest()
 
 
 @transaction.atomic(savepoint=False)
@@ -98,6 +129,17 @@ def record(
     return entry
 
 
+def is_intact(entry: Entry) -> bool:
+    """The standard library writes the same JSON for what `record` accepts, and several times as fast."""
+    quick = json.dumps(_columns(entry), sort_keys=True, separators=(",", ":")).encode()
+    if hashlib.sha256(quick).hexdigest() == entry.hash:
+        return True
+    try:
+        return digest(entry) == entry.hash
+    except rfc8785.CanonicalizationError:
+        return False
+
+
 def verify() -> Verdict:
     """Checks the chain up to the head as it is now; it may grow meanwhile."""
     newest = Entry.objects.order_by("-sequence").values_list("sequence", flat=True).first() or 0
@@ -105,10 +147,10 @@ def verify() -> Verdict:
     count, previous = 0, GENESIS
     for entry in Entry.objects.filter(sequence__lte=head.sequence).order_by("sequence").iterator():
         if entry.sequence != count + 1:
-            return Verdict(count, f"Entry {count + 1} is missing.")
-        if entry.previous != previous or entry.hash != digest(entry):
-            return Verdict(count, f"Entry {entry.sequence} was changed or moved.")
+            return Fault("missing", count + 1).verdict(count)
+        if entry.previous != previous or not is_intact(entry):
+            return Fault("changed", entry.sequence).verdict(count)
         count, previous = entry.sequence, entry.hash
     if (count, previous) != (head.sequence, head.hash) or newest > head.sequence:
-        return Verdict(count, f"The log does not end where its head says: it is whole up to entry {count}.")
+        return Fault("wrong_end", count).verdict(count)
     return Verdict(count)

@@ -27,3 +27,14 @@ class Head(models.Model):
 
     sequence = models.PositiveBigIntegerField(default=0)
     hash = models.CharField(max_length=64, default=GENESIS)
+
+
+class Verification(models.Model):
+    """The one row that holds the latest verdict. It proves nothing: verifying works it out anew."""
+
+    at = models.DateTimeField()
+    entries = models.PositiveBigIntegerField()
+    # The fields of a `chain.Fault`, or null if the log was whole.
+    fault = models.JSONField(null=True)
+    # The checkpoint that showed the fault. Each machine has its own, and another's must not clear the alarm.
+    witness = models.JSONField(null=True)

@@ -1,6 +1,7 @@
 """Writes a backup while the server goes on working."""
 
 import os
+import secrets
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -75,10 +76,10 @@ def make(file: Path, progress: Progress = lambda size: None) -> None:
         raise Refused("no_folder", f"There is no folder {file.parent}.")
     if file.exists() and not archive.is_replaceable(file):
         raise Refused("not_a_backup", f"{file} exists and is not a backup. Choose another name.")
-    partial = file.with_name(file.name + ".partial")
+    partial = file.with_name(f"{file.name}.{secrets.token_hex(4)}.partial")
     masters = master.by_id()
     try:
-        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as out:
+        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as out:
             writer = archive.Writer(out)
             with closing(_records()) as records:
                 for record in records:

@@ -1,7 +1,7 @@
-"""Restores a backup into an empty installation, and repeats the erasures and withdrawals made since."""
+"""Restores a backup into an empty installation, and repeats the erasures and other changes made since."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
 
@@ -18,12 +18,13 @@ from protection import embedded, installation
 from protection.audit import chain as audit
 from protection.audit import checkpoints
 from protection.audit.models import Entry
-from protection.backup import archive, rows
+from protection.backup import archive, revocations, rows
 from protection.backup.making import Progress
 from protection.backup.manifest import Manifest
-from protection.jobs import dispatch
+from protection.jobs import dispatch, journal
 from protection.jobs.models import Lease
 from protection.refusals import Refused
+from protection.staff.models import Invitation
 from protection.vault import erasures, keys, master
 from protection.vault.models import WrappedKey
 
@@ -34,6 +35,9 @@ class Restored:
     erased_again: int
     withdrawn_again: int
     audit: audit.Verdict
+    # How many entries of each kind in the journal were repeated.
+    repeated: dict[str, int] = field(default_factory=dict)
+    locked_out: list[str] = field(default_factory=list)
 
 
 def restore(
@@ -52,6 +56,8 @@ def restore(
         raise Refused("newer_backup", f"{file} was made by a later release. Upgrade first.")
     _require_empty()
     listed = _listed(manifest, erasure_file, without_erasures)
+    changes = [item for item in listed if isinstance(item, erasures.Change)]
+    journal.require_known(changes)
 
     os.umask(0o077)
     settings.DATA_DIR.mkdir(parents=True, exist_ok=True)
@@ -64,7 +70,9 @@ def restore(
         installation.migrate()
         keys.clear_cache()
         dispatch.release(Lease.objects.all())
-        erasures.extend(listed)
+        erasures.extend([*listed, *erasures.noted()])
+        repeated = journal.repeat_missing(changes)
+        Invitation.objects.filter(staff=None).delete()  # `serve` prints a new one while there is no admin
         erased = [item for item in listed if isinstance(item, UUID)]
         revived = [case for case in erased if WrappedKey.objects.filter(name=str(case)).exists()]
         for case_id in revived:
@@ -72,10 +80,13 @@ def restore(
         withdrawals = [item for item in listed if isinstance(item, erasures.Withdrawal)]
         withdrawn = sum(map(lifecycle.withdraw_restored, sorted(withdrawals, key=lambda each: each.at)))
         audit.record("backup.restored", actor=audit.Actor.SYSTEM, erasure_list=not without_erasures)
-        checkpoints.own_file().unlink(missing_ok=True)  # it would speak of the log that was replaced
+        checkpoints.forget()
         installation.unfinished_restore().unlink()
         installation.prepare()
-    return Restored(manifest.made_at, len(revived), withdrawn, checkpoints.verify([]))
+    verdict = checkpoints.verify([])
+    return Restored(
+        manifest.made_at, len(revived), withdrawn, verdict, dict(repeated), revocations.locked_out()
+    )
 
 
 def _master_keys(key_file: Path | None) -> list[bytes]:

@@ -53,6 +53,12 @@ def start() -> None:
             _thread.start()
 
 
+def allow(lease: UUID, time_limit: timedelta) -> None:
+    """Gives a batch that is being kept this long from now."""
+    if kept := _deadlines.get(lease):
+        _deadlines[lease] = time.monotonic() + time_limit.total_seconds(), kept[1]
+
+
 @contextmanager
 def keeping(lease: UUID, time_limit: timedelta, overdue: Callable[[], None]) -> Iterator[None]:
     _deadlines[lease] = time.monotonic() + time_limit.total_seconds(), overdue

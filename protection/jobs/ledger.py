@@ -26,13 +26,13 @@ from django.utils import timezone
 
 from protection import logs
 from protection.hooks import Hook
-from protection.jobs import dispatch, meters, streams
+from protection.jobs import dispatch, heartbeat, meters, streams
 from protection.jobs.models import Job, Priority, Queue
 from protection.jobs.streams import Batch, LeaseLost, Stream
 
 H = TypeVar("H", bound=Callable[..., None])
 
-# Somebody is waiting for an interactive job. Any other may be a backup or a long download.
+# Somebody is waiting for an interactive job. Any other may be a long download.
 INTERACTIVE_TIME_LIMIT = timedelta(minutes=10)
 TIME_LIMIT = timedelta(hours=1)
 
@@ -60,6 +60,7 @@ class Handler:
     call: Callable[..., None]
     queue: Queue
     every: timedelta | None
+    time_limit: timedelta | None = None
 
 
 @dataclass
@@ -91,11 +92,16 @@ class Run:
 _handlers: dict[str, Handler] = {}
 
 
-def handler(name: str, queue: Queue, *, every: timedelta | None = None) -> Callable[[H], H]:
-    """With `every`, the job also runs by itself, with no arguments, that long after it last ran."""
+def handler(
+    name: str, queue: Queue, *, every: timedelta | None = None, time_limit: timedelta | None = None
+) -> Callable[[H], H]:
+    """With `every`, the job also runs by itself, with no arguments, that long after it last ran.
+
+    `time_limit` replaces that of the queue.
+    """
 
     def register(call: H) -> H:
-        _handlers[name] = Handler(call, queue, every)
+        _handlers[name] = Handler(call, queue, every, time_limit)
         return call
 
     return register
@@ -170,6 +176,8 @@ def _bury(job: Job, reason: str) -> None:
 def _work(batch: Batch[Job]) -> None:
     (job,) = batch.rows
     run = Run(job, batch)
+    if limit := _handlers[job.name].time_limit:
+        heartbeat.allow(batch.lease, limit)
     try:
         with logs.about(job=job.name, job_id=job.pk):
             _handlers[job.name].call(run, **job.arguments)

@@ -106,3 +106,13 @@ class Worker(models.Model):
     memory_free = models.BigIntegerField()
     disk_free = models.BigIntegerField()
     seen_at = models.DateTimeField()
+
+
+class Clock(models.Model):
+    """The one row that remembers what the clock has said."""
+
+    seen_at = models.DateTimeField()
+    # The latest reading that followed on from the one before, or that a person vouched for.
+    trusted_at = models.DateTimeField()
+    # The first reading since the clock fell far behind, while it is.
+    behind_from = models.DateTimeField(null=True)

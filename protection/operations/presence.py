@@ -96,11 +96,12 @@ def _keep_reporting(presence: Presence) -> None:
     watched = time.monotonic()
     while True:
         try:
-            presence.report()
+            # First, because a report cannot be written to a full disk.
             if Queue.CASEWORK in presence.queues and time.monotonic() - watched >= WATCH_SECONDS:
                 watched = time.monotonic()
                 troubles.watch()
                 Worker.objects.filter(seen_at__lt=timezone.now() - FORGOTTEN_AFTER).delete()
+            presence.report()
         except Exception as error:  # noqa: BLE001 - it must go on when the database is back
             logger.warning("This worker could not report: %s", type(error).__name__)
             connection.close()

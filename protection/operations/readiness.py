@@ -1,14 +1,18 @@
-"""Whether the services that a request needs are answering."""
+"""Whether the services that a request needs are answering, and can still be written to."""
 
+import errno
 import logging
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import redis
 from django.conf import settings
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.db import connection
 
+from protection.jobs import space
 from protection.vault.models import WrappedKey
 
 logger = logging.getLogger(__name__)
@@ -21,6 +25,10 @@ FRESH_SECONDS = 2
 def _database() -> None:
     # A table, because an empty database answers too.
     WrappedKey.objects.exists()
+    if connection.vendor == "sqlite":
+        space.try_writing(Path(connection.settings_dict["NAME"]).parent)
+    elif space.database_was_just_full():
+        raise OSError(errno.ENOSPC, "The database has no room.")
 
 
 def _broker() -> None:
@@ -32,6 +40,8 @@ def _broker() -> None:
 
 def _files() -> None:
     default_storage.exists("ready")
+    if isinstance(default_storage, FileSystemStorage):
+        space.try_writing(Path(default_storage.location))
 
 
 CHECKS: dict[str, Callable[[], None]] = {"database": _database, "broker": _broker, "files": _files}

@@ -10,7 +10,7 @@ from django.utils import timezone
 from matching.crawl import handoff
 from matching.crawl.models import Media
 from matching.crawl.scratch import Area
-from protection.jobs import gearbox
+from protection.jobs import clock, gearbox
 from protection.jobs.flow import Controller, Gear, Reading
 from protection.operations import backlogs, machine, workers
 
@@ -40,8 +40,16 @@ class Steering:
     def __init__(self) -> None:
         self._controller = Controller()
         self._stepped = self._confirmed = time.monotonic() - CONFIRM_SECONDS
+        self._clock_read = 0.0
+
+    def _watch_clock(self) -> None:
+        """By the wall clock, so that a jump either way is seen at once."""
+        if abs((now := timezone.now().timestamp()) - self._clock_read) >= CONFIRM_SECONDS:
+            clock.observe()
+            self._clock_read = now
 
     def tick(self) -> None:
+        self._watch_clock()
         now = time.monotonic()
         if (seconds := now - self._stepped) < STEP_SECONDS:
             return

@@ -1,17 +1,19 @@
-"""What all staff must know: a stalled search, a low disk, a failed backup. Admins are mailed once."""
+"""What all staff must know, such as a stalled search or a failed backup. Admins are mailed once."""
 
 import time
 from datetime import timedelta
 from enum import StrEnum
 
 from django.conf import settings
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from cases import assignment
 from matching.crawl import frontier
+from protection.audit import checkpoints
 from protection.backup import nightly
-from protection.jobs import streams, totals
+from protection.jobs import clock, space, streams, totals
 from protection.jobs.models import Lease, Queue, Worker
 from protection.operations import backlogs, machine, webhooks, workers
 from protection.operations.models import Trouble
@@ -37,6 +39,13 @@ class Kind(StrEnum):
     STALLED = "search_stalled"
     DISK_LOW = "disk_low"
     BACKUP_FAILED = "backup_failed"
+    AUDIT_BROKEN = "audit_broken"
+    CLOCK_JUMPED = "clock_jumped"
+    CASES_ORPHANED = "cases_orphaned"
+
+
+# Stands in for the row that a full disk has no room for.
+_mailed_about_full_disk = False
 
 
 def _has_stalled(stage: str, pulse: totals.Pulse) -> bool:
@@ -65,11 +74,35 @@ def present() -> set[Kind]:
         Kind.STALLED: stalled_stages(),
         Kind.DISK_LOW: free < settings.LOW_DISK_BYTES * (DISK_RECOVERY if was_low else 1),
         Kind.BACKUP_FAILED: settings.BACKUP_DIR and nightly.has_failed(),
+        Kind.AUDIT_BROKEN: checkpoints.known_fault(),
+        Kind.CLOCK_JUMPED: not clock.is_trusted(),
+        Kind.CASES_ORPHANED: assignment.has_orphans(),
     }
     return {kind for kind, is_so in found.items() if is_so}
 
 
+def _was_mailed(kind: Kind) -> bool:
+    """By the job that found it."""
+    if kind is Kind.BACKUP_FAILED:
+        return not nightly.has_failed_unannounced()
+    return kind is Kind.AUDIT_BROKEN or (kind is Kind.DISK_LOW and _mailed_about_full_disk)
+
+
 def watch() -> None:
+    global _mailed_about_full_disk
+    try:
+        _record_changes()
+        _mailed_about_full_disk = False
+    except (DatabaseError, OSError) as error:
+        if not space.explains(error):
+            raise
+        if not _mailed_about_full_disk:
+            for admin in Staff.holding(Role.ADMIN):
+                alerts.send_now(admin, Kind.DISK_LOW)
+            _mailed_about_full_disk = True
+
+
+def _record_changes() -> None:
     now, known = present(), set(Trouble.objects.values_list("kind", flat=True))
     if now == known:
         return
@@ -78,7 +111,7 @@ def watch() -> None:
         for kind in sorted(now):
             if Trouble.objects.get_or_create(kind=kind)[1]:
                 webhooks.announce(f"system.{kind}")
-                if kind is not Kind.BACKUP_FAILED:  # the backup mails that itself
+                if not _was_mailed(kind):
                     alerts.alert(Staff.holding(Role.ADMIN), kind)
 
 
@@ -95,6 +128,10 @@ def warning() -> str | None:
         sentences.append(_("The search has stalled, so new posts may be missed."))
     if Kind.DISK_LOW in kinds:
         sentences.append(_("The disk is nearly full. Searching stops when it runs out."))
+    if Kind.CLOCK_JUMPED in kinds and not clock.is_trusted():
+        sentences.append(_("The server’s date has jumped, so retention is waiting."))
+    if Kind.CASES_ORPHANED in kinds:
+        sentences.append(_("There are cases that nobody can open, because there is no supervisor."))
     if not settings.EMBEDDED and _nobody_is_watching():
         sentences.append(_("Background work has stopped: rechecks and mail are waiting."))
     return " ".join([*sentences, _("Please tell an admin.")]) if sentences else None

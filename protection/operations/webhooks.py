@@ -38,6 +38,9 @@ EVENTS = {
     "system.search_stalled": gettext_lazy("The search has stalled"),
     "system.disk_low": gettext_lazy("The disk is nearly full"),
     "system.backup_failed": gettext_lazy("The nightly backup failed"),
+    "system.audit_broken": gettext_lazy("The audit log is not whole"),
+    "system.clock_jumped": gettext_lazy("The server’s date has jumped"),
+    "system.cases_orphaned": gettext_lazy("There are cases that nobody can open"),
 }
 
 

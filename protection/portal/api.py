@@ -10,11 +10,9 @@ from rest_framework.response import Response
 
 from matching.crawl import handoff
 from protection import tables
-from protection.audit import chain as audit
-from protection.audit import checkpoints
 from protection.audit.models import Entry
 from protection.jobs import ledger, streams
-from protection.portal import audit_search
+from protection.portal import audit_checks, audit_search
 from protection.staff.api import ApiView
 from protection.staff.roles import ANY_ROLE, Role
 from protection.web import downloads
@@ -49,7 +47,7 @@ class AuditEntrySerializer(serializers.ModelSerializer):
 
 AUDIT_FILTERS = [
     OpenApiParameter("actor", str, description="The id of an account, `system` or `client`."),
-    OpenApiParameter("case", str, description="A case's id or reference."),
+    OpenApiParameter("case", str, description="A case's id or reference. Lists that showed it count."),
     OpenApiParameter("action", str, description="An action, or its beginning."),
     OpenApiParameter("since", date, description="The first day, in the organisation's time zone."),
     OpenApiParameter("until", date, description="The last day."),
@@ -81,6 +79,10 @@ class AuditCheckpoint(ApiView):
 
     @extend_schema(responses=dict)
     def get(self, request: Request) -> HttpResponse:
-        """A signed checkpoint, to keep elsewhere for `protection verify_audit --checkpoint`."""
-        audit.record("audit.checkpoint_taken", actor=self.actor)
-        return downloads.attachment(checkpoints.make(), "audit-checkpoint.json", "application/json")
+        """A signed checkpoint, to keep elsewhere for `protection verify_audit --checkpoint`.
+
+        The log is verified first. If it is not whole, the answer is 409 `audit_not_whole`.
+        """
+        return downloads.attachment(
+            audit_checks.take_checkpoint(self.actor), "audit-checkpoint.json", "application/json"
+        )

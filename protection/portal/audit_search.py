@@ -3,7 +3,6 @@
 import json
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any
@@ -18,6 +17,7 @@ from django.utils.translation import gettext_lazy as _
 from cases.models import Case
 from protection import tables
 from protection.audit import chain as audit
+from protection.audit import listings
 from protection.audit.models import Entry
 from protection.refusals import Refused
 from protection.staff.models import Staff
@@ -73,9 +73,13 @@ class Filter(forms.Form):
 
 def _about_case(text: str) -> Q:
     text = unicodedata.normalize("NFKC", text)
-    with suppress(ValueError):
-        return Q(case_id=UUID(text))
-    return Q(case_id__in=Case.objects.filter(reference__iexact=text).values("pk"))
+    try:
+        case_id: UUID | None = UUID(text)
+    except ValueError:
+        case_id = Case.objects.filter(reference__iexact=text).values_list("pk", flat=True).first()
+    if case_id is None:
+        return Q(pk__in=[])
+    return Q(case_id=case_id) | Q(action__in=listings.ACTIONS, facts__icontains=str(case_id))
 
 
 @dataclass(frozen=True)
@@ -85,24 +89,35 @@ class Line:
     # The reference, which tells an auditor nothing of who the client is.
     case: str
     subject: str
+    # The references of the cases that a list showed.
+    listed: tuple[str, ...] = ()
 
     @property
     def facts(self) -> str:
-        return " ".join(f"{name}={json.dumps(value)}" for name, value in self.entry.facts.items()).replace(
-            '"', ""
-        )
+        facts = self.entry.facts
+        if not isinstance(facts, dict):  # only in an entry that was changed
+            return json.dumps(facts)
+        shown = (f"{name}={json.dumps(value)}" for name, value in facts.items() if name != listings.FACT)
+        return " ".join(shown).replace('"', "")
+
+    @property
+    def is_intact(self) -> bool:
+        return audit.is_intact(self.entry)
 
 
 def lines(entries: Iterable[Entry], names: dict[str, str]) -> list[Line]:
     entries = list(entries)
-    cases = Case.objects.filter(pk__in={entry.case_id for entry in entries if entry.case_id})
-    references = dict(cases.values_list("pk", "reference"))
+    named = {
+        case_id for entry in entries for case_id in (entry.case_id, *listings.cases_of(entry)) if case_id
+    }
+    references = {pk: case.reference for pk, case in Case.objects.only("reference").in_bulk(named).items()}
     return [
         Line(
             entry,
             str(names.get(entry.actor) or OTHER_ACTORS.get(entry.actor, entry.actor)),
             references.get(entry.case_id, str(entry.case_id)) if entry.case_id else "",
             names.get(entry.subject, entry.subject),
+            tuple(references.get(case_id, str(case_id)) for case_id in listings.cases_of(entry)),
         )
         for entry in entries
     ]

@@ -3,6 +3,7 @@
 import hmac
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -41,6 +42,12 @@ def can_approve(staff: list[Staff]) -> bool:
 
 def steps(admin: Staff) -> list[Step]:
     organisation, staff = Organisation.current(), list(Staff.objects.filter(is_active=True))
+    reachable = Step(
+        _("Give an admin’s mail address"),
+        _("A failed backup or a full disk is mailed to the admins who have one."),
+        any(one.email for one in staff if one.has_role(Role.ADMIN)),
+        reverse("staff:account"),
+    )
     return [
         Step(
             _("Enter the organisation’s details"),
@@ -63,6 +70,7 @@ def steps(admin: Staff) -> list[Step]:
             sum(one.has_role(Role.ADMIN) for one in staff) > 1,
             reverse("staff:add"),
         ),
+        *([reachable] if settings.EMAIL_HOST else []),
         Step(
             _("Review the consent texts"),
             _("The built-in texts are a starting point. Have them checked against your local law."),

@@ -12,11 +12,16 @@ from django.core import checks, mail
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.utils import timezone
 
 from protection import buckets, engine, installation
 from protection.backup import nightly
-from protection.jobs import ledger
-from protection.vault import keys, master
+from protection.jobs import clock, ledger
+from protection.refusals import Refused
+from protection.staff import alerts
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+from protection.vault import backup_folder, keys, master
 from protection.vault.models import WrappedKey
 
 GIGABYTE = 1024**3
@@ -119,20 +124,51 @@ def _broker() -> Outcome:
     return Level.OK, "Redis answers."
 
 
+def _is_current() -> bool:
+    return installation.exists() and installation.is_migrated()
+
+
 def _mail() -> Outcome:
     if not settings.EMAIL_HOST:
         return Level.NOTE, "Off: no alerts are sent. Set PROTECTION_SMTP_HOST to turn it on."
     with mail.get_connection(timeout=TIMEOUT_SECONDS):
-        return Level.OK, f"{settings.EMAIL_HOST} accepts the connection."
+        accepted = f"{settings.EMAIL_HOST} accepts the connection."
+    if _is_current() and not any(admin.email for admin in Staff.holding(Role.ADMIN)):
+        return Level.NOTE, f"{accepted} No admin has a mail address, so nobody is mailed about faults."
+    if _is_current() and alerts.sender().endswith(".invalid"):
+        return Level.NOTE, f"{accepted} Set PROTECTION_SMTP_FROM, or alerts may be refused."
+    return Level.OK, accepted
 
 
 def _backups() -> Outcome:
     if not settings.BACKUP_DIR:
         return Level.NOTE, "Off. Set PROTECTION_BACKUP_DIR for a backup each night."
+    try:
+        if _is_current() or not settings.BACKUP_DIR.is_dir():
+            backup_folder.require()
+    except Refused as refusal:
+        return Level.FAULT, refusal.detail
     if installation.exists() and nightly.has_failed():
         return Level.FAULT, f"The last one failed. Check that {settings.BACKUP_DIR} is writable and has room."
     newest = max(settings.BACKUP_DIR.glob(nightly.PATTERN), default=None)
-    return (Level.OK, f"The newest is {newest}.") if newest else (Level.NOTE, "None has been made yet.")
+    if newest is None:
+        return Level.NOTE, "None has been made yet."
+    if (
+        settings.EMBEDDED
+        and settings.DATA_DIR.exists()
+        and newest.stat().st_dev == settings.DATA_DIR.stat().st_dev
+    ):
+        return Level.NOTE, f"The newest is {newest}, on the same disk as the data."
+    return Level.OK, f"The newest is {newest}."
+
+
+def _clock() -> Outcome:
+    if _is_current() and not clock.is_trusted():
+        return (
+            Level.FAULT,
+            "It has jumped, so retention waits. Correct it, or confirm the date in the portal.",
+        )
+    return Level.OK, f"{timezone.localtime():%Y-%m-%d %H:%M %Z}."
 
 
 def _models() -> Outcome:
@@ -159,6 +195,7 @@ CHECKS: dict[str, Callable[[], Outcome]] = {
     "Broker": _broker,
     "Mail": _mail,
     "Backups": _backups,
+    "Clock": _clock,
     "Models": _models,
     "Device": _device,
 }

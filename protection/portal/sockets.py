@@ -56,6 +56,7 @@ def _may_hear(staff: Staff, topic: str, case_id: str | None) -> bool:
 class Live(AsyncJsonWebsocketConsumer):
     watcher: asyncio.Task[None] | None = None
     closed = False
+    roles: frozenset[Role] = frozenset()
 
     async def connect(self) -> None:
         if not _is_own_origin(dict(self.scope["headers"])):
@@ -69,9 +70,10 @@ class Live(AsyncJsonWebsocketConsumer):
             self.watcher = asyncio.create_task(self.watch())
 
     async def staff(self) -> Staff | None:
-        """Closes the socket if its session has ended."""
+        """Closes the socket if its session has ended, or a role that may have opened the page is gone."""
         staff = await _signed_in(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
-        if staff is None and not self.closed:
+        held, self.roles = self.roles, frozenset(role for role in Role if staff and staff.has_role(role))
+        if (staff is None or held - self.roles) and not self.closed:
             self.closed = True
             await self.close(SIGNED_OUT)
         return staff
@@ -88,6 +90,8 @@ class Live(AsyncJsonWebsocketConsumer):
 
     async def changed(self, event: dict[str, Any]) -> None:
         staff = await self.staff()
+        if staff and event.get("staff_id", str(staff.pk)) != str(staff.pk):
+            return
         if staff and not self.closed and await _may_hear(staff, event["topic"], event["case_id"]):
             await self.send_json({"topic": event["topic"]})
 

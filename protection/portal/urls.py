@@ -1,12 +1,13 @@
 from django.urls import include, path
 
 from protection.portal import api
-from protection.portal.views import audit, jobs, reference, setup, today
+from protection.portal.views import audit, clock, jobs, reference, setup, today
 
 _pages = [
     path("", today.today, name="today"),
     path("settings/", setup.index, name="settings"),
     path("settings/key-copy/", setup.key_copy, name="key_copy"),
+    path("settings/clock/", clock.confirm, name="clock"),
     path("settings/failed-jobs/", jobs.failed, name="dead_letters"),
     path("settings/failed-jobs/<uuid:job_id>/replay/", jobs.replay, name="replay"),
     path("settings/failed-jobs/<uuid:job_id>/discard/", jobs.discard, name="discard"),
@@ -16,6 +17,7 @@ _pages = [
 urlpatterns = [
     path("", include((_pages, "portal"))),
     path("audit/", audit.log, name="audit_log"),
+    path("audit/verify/", audit.verify, name="audit_verify"),
     path("audit/export.csv", audit.export, name="audit_export"),
     path("audit/checkpoint.json", audit.checkpoint, name="audit_checkpoint"),
 ]

@@ -90,11 +90,24 @@ def _keep_an_admin(staff: Staff) -> None:
         raise Conflict("last_admin", _("This is the only admin who can sign in. Add another admin first."))
 
 
+def _keep_a_supervisor(staff: Staff) -> None:
+    """New intakes, and the cases of anybody who leaves, go to the supervisors."""
+    others = [one for one in Staff.holding(Role.SUPERVISOR) if one != staff]
+    if staff.has_role(Role.SUPERVISOR) and not others and any(hooks.needs_supervisor()):
+        detail = _(
+            "This is the only supervisor, so nobody would take over the cases. Add another supervisor first. "
+            "To shut this person out at once, reset their sign-in."
+        )
+        raise Conflict("last_supervisor", detail)
+
+
 @transaction.atomic
 def change(staff: Staff, roles: Iterable[Role], email: str, *, actor: Administrator) -> None:
     staff, roles_now = _locked(staff, actor), _checked_roles(roles)
     if Role.ADMIN not in roles_now:
         _keep_an_admin(staff)
+    if Role.SUPERVISOR not in roles_now:
+        _keep_a_supervisor(staff)
     was_supervisor, was_caseworker = staff.has_role(Role.SUPERVISOR), staff.has_role(Role.CASEWORKER)
     before, staff.roles, staff.email = staff.roles, roles_now, _checked_email(email)
     staff.save()
@@ -102,6 +115,7 @@ def change(staff: Staff, roles: Iterable[Role], email: str, *, actor: Administra
         promotions.announce(staff, Promotion.Cause.SUPERVISOR)
     if was_caseworker and not staff.has_role(Role.CASEWORKER):
         hooks.account_disabled(staff)
+    live.publish("staff")  # each socket checks its roles on any event
     audit.record("staff.changed", actor=actor, subject=staff, roles=staff.roles, before=before)
 
 
@@ -126,6 +140,7 @@ def disable(staff: Staff, *, actor: Administrator) -> None:
     if not staff.is_active:
         return
     _keep_an_admin(staff)
+    _keep_a_supervisor(staff)
     staff.is_active = False
     _end_access(staff)
     hooks.account_disabled(staff)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from email.utils import make_msgid
 from smtplib import SMTPRecipientsRefused
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.conf import settings
@@ -13,6 +14,7 @@ from django.utils.translation import gettext_lazy
 
 from protection.jobs import ledger
 from protection.jobs.models import Priority, Queue
+from protection.staff import hooks
 from protection.staff.models import Staff
 
 SUBJECTS = {
@@ -31,6 +33,8 @@ SUBJECTS = {
     "backup_failed": gettext_lazy("The nightly backup failed"),
     "search_stalled": gettext_lazy("The search has stalled"),
     "disk_low": gettext_lazy("The disk is nearly full"),
+    "clock_jumped": gettext_lazy("The server’s date has jumped"),
+    "cases_orphaned": gettext_lazy("There are cases that nobody can open"),
 }
 OTHER_SUBJECT = gettext_lazy("Something needs your attention")
 
@@ -46,22 +50,33 @@ def alert(staff_list: Iterable[Staff], kind: str, case_id: UUID | None = None) -
             )
 
 
+def sender() -> str:
+    """Never borrowed from the recipient: their mail service would take that for a forgery."""
+    known = [settings.DEFAULT_FROM_EMAIL, *hooks.organisation_email(), settings.EMAIL_HOST_USER]
+    own = f"protection@{urlsplit(settings.PUBLIC_URL).hostname or 'protection.invalid'}"
+    return next((address for address in known if "@" in address), own)
+
+
 @ledger.handler("staff.alert", Queue.CASEWORK)
 def send(run: ledger.Run, staff_id: str, kind: str, case_id: str | None) -> None:
-    staff = Staff.objects.filter(pk=staff_id, is_active=True).exclude(email="").first()
-    if staff is None or not settings.EMAIL_HOST:
+    if staff := Staff.objects.filter(pk=staff_id).first():
+        try:
+            send_now(staff, kind, case_id)
+        except SMTPRecipientsRefused as refusal:
+            permanent = all(code >= 500 for code, _text in refusal.recipients.values())
+            raise ledger.Failed("address_refused", permanent=permanent) from None
+
+
+def send_now(staff: Staff, kind: str, case_id: str | None = None) -> None:
+    """Writes nothing, so it works on a full disk."""
+    if not (settings.EMAIL_HOST and staff.is_active and staff.email):
         return
     with translation.override(settings.LANGUAGE_CODE):
         subject = str(SUBJECTS.get(kind, OTHER_SUBJECT))
         lines = [subject, _("Sign in to the portal to see it."), settings.PUBLIC_URL]
         if case_id:
             lines.append(_("Case id: %(id)s") % {"id": case_id})
-    sender = settings.DEFAULT_FROM_EMAIL or settings.ORGANISATION_EMAIL or staff.email
     # The default Message-ID would give away this machine's name.
     headers = {"Message-ID": make_msgid(domain="protection.invalid"), "Auto-Submitted": "auto-generated"}
     body = "\n\n".join(filter(None, lines))
-    try:
-        EmailMessage(f"[Protection] {subject}", body, sender, [staff.email], headers=headers).send()
-    except SMTPRecipientsRefused as refusal:
-        permanent = all(code >= 500 for code, _text in refusal.recipients.values())
-        raise ledger.Failed("address_refused", permanent=permanent) from None
+    EmailMessage(f"[Protection] {subject}", body, sender(), [staff.email], headers=headers).send()

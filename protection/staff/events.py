@@ -51,6 +51,12 @@ def factor_removed(user: Staff, authenticator: Authenticator, **_: Any) -> None:
     audit.record("staff.factor_removed", actor=user, kind=authenticator.type)
 
 
+@receiver(mfa.authenticator_used)
+def factor_used(user: Staff, authenticator: Authenticator, **_: Any) -> None:
+    if authenticator.type == Authenticator.Type.RECOVERY_CODES:
+        audit.record("staff.recovery_code_used", actor=user)
+
+
 @receiver(mfa.authentication_failed)
 def wrong_factor(user: Staff, **_: Any) -> None:
     audit.record("staff.wrong_factor", actor=audit.Actor.SYSTEM, subject=user)

@@ -85,6 +85,14 @@ def _name() -> forms.CharField:
 
 class Welcome(forms.Form):
     name = _name()
+    email = forms.EmailField(
+        label=_("Mail address"),
+        help_text=_(
+            "Warnings go here, such as a failed backup. Without it, you see them only in the portal."
+        ),
+        required=False,
+        max_length=254,
+    )
     password = _new_password(_("New password"), PASSWORD_HINT)
     again = _new_password(_("New password again"))
 
@@ -93,6 +101,8 @@ class Welcome(forms.Form):
         self.staff = staff
         if staff:
             del self.fields["name"]
+            if staff.email or not staff.has_role(Role.ADMIN):
+                del self.fields["email"]
 
     def clean_password(self) -> str:
         owner = self.staff or Staff(username=self.cleaned_data.get("name", ""))

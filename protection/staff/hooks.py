@@ -5,3 +5,7 @@ from protection.staff.models import Staff
 
 # Called in the transaction that disables the account or ends its casework, to hand over its cases.
 account_disabled: Hook[[Staff], None] = Hook()
+# Whether there is work that only a supervisor could reach or do.
+needs_supervisor: Hook[[], bool] = Hook()
+# The organisation's own address, if it has given one.
+organisation_email: Hook[[], str] = Hook()

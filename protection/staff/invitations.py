@@ -43,15 +43,17 @@ def find(secret: str) -> Invitation:
 
 
 @transaction.atomic
-def accept(secret: str, password: str, name: str = "") -> Staff:
+def accept(secret: str, password: str, name: str = "", email: str = "") -> Staff:
     invitation = find(secret)
     staff = invitation.staff
     # Of two requests at the same moment, only one deletes the row.
     if not invitation.delete()[0]:
         raise Expired
     if staff is None:
-        return accounts.create(name, [Role.ADMIN], actor=audit.Actor.SYSTEM, password=password)
+        return accounts.create(name, [Role.ADMIN], actor=audit.Actor.SYSTEM, password=password, email=email)
     staff.set_password(password)
     staff.save(update_fields=["password"])
+    if email:
+        accounts.change_own_email(staff, email)
     audit.record("staff.password_set", actor=staff)
     return staff

@@ -30,13 +30,18 @@ def is_background(request: HttpRequest) -> bool:
     )
 
 
+def _seconds_since(session: SessionBase, moment: str) -> float:
+    """A moment that lies ahead, because the clock was put back, must not stay recent until it comes."""
+    return abs(time.time() - session.get(moment, 0))
+
+
 def note_activity(session: SessionBase) -> None:
-    if time.time() - session.get(SEEN_AT, 0) > NOTE_ACTIVITY_SECONDS:
+    if _seconds_since(session, SEEN_AT) > NOTE_ACTIVITY_SECONDS:
         session[SEEN_AT] = time.time()
 
 
 def is_idle(session: SessionBase) -> bool:
-    return time.time() - session.get(SEEN_AT, 0) > settings.IDLE_MINUTES * 60
+    return _seconds_since(session, SEEN_AT) > settings.IDLE_MINUTES * 60
 
 
 def note_second_factor(session: SessionBase, staff: Staff) -> None:
@@ -53,4 +58,4 @@ def note_password(session: SessionBase) -> None:
 
 def is_fresh(session: SessionBase, within: timedelta = FRESH) -> bool:
     """Whether the password was typed just now, at sign-in or since."""
-    return time.time() - session.get(PASSWORD_AT, 0) < within.total_seconds()
+    return _seconds_since(session, PASSWORD_AT) < within.total_seconds()

@@ -1,5 +1,7 @@
 """Error pages, and their JSON form under the API."""
 
+import sys
+
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -8,6 +10,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
 from protection import buckets
+from protection.jobs import space
 from protection.refusals import Conflict, Refused
 
 API_PREFIX = "/api/"
@@ -59,7 +62,23 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     )
 
 
+def _no_room(request: HttpRequest) -> HttpResponse:
+    if request.path.startswith(CLIENT_PREFIXES):
+        detail = _(
+            "We cannot save anything just now, so your last step was not kept. This is our fault, not yours. "
+            "Please try again later, or contact us another way. If you are in danger, call the police."
+        )
+    else:
+        detail = _("The server’s disk is full, so this was not done. Please tell an admin.")
+    answer = respond(request, 503, "disk_full", detail)
+    answer["Retry-After"] = "300"
+    return answer
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls it while it handles the error, be that a view's or a middleware's."""
+    if space.explains(sys.exception()):
+        return _no_room(request)
     return respond(request, 500, "server_error", _("Something went wrong on our side. Please try again."))
 
 

@@ -19,6 +19,8 @@ from django.db import transaction
 logger = logging.getLogger(__name__)
 
 GROUP = "staff"
+# The topic on which a page asks whether it may still be shown.
+ACCESS = "access"
 _server_loop: asyncio.AbstractEventLoop | None = None
 _turn = asyncio.Lock()
 
@@ -32,6 +34,11 @@ def remember_server_loop() -> None:
 def publish(topic: str, case_id: UUID | None = None) -> None:
     """Sent when the transaction commits, to the staff who may see the case."""
     event = {"type": "changed", "topic": topic, "case_id": str(case_id) if case_id else None}
+    transaction.on_commit(partial(_send, event))
+
+
+def publish_to(staff_id: UUID, topic: str) -> None:
+    event = {"type": "changed", "topic": topic, "case_id": None, "staff_id": str(staff_id)}
     transaction.on_commit(partial(_send, event))
 
 

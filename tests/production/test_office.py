@@ -60,6 +60,7 @@ class Proxy(Process):
 def office(tmp_path_factory):
     """The unit's own command and the shipped settings, with only the places changed."""
     folder, port = tmp_path_factory.mktemp("office"), free_port()
+    (folder / "backups").mkdir()
     places = {
         "PROTECTION_PUBLIC_URL": f"https://localhost:{port}",
         "PROTECTION_BACKUP_DIR": str(folder / "backups"),

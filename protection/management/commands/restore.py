@@ -30,11 +30,17 @@ class Command(commands.Command):
             )
         self.stdout.write(f"Restored the state of {done.made_at}. Cases erased again: {done.erased_again}.")
         self.stdout.write(f"Withdrawals of consent repeated: {done.withdrawn_again}.")
+        for kind, count in sorted(done.repeated.items()):
+            self.stdout.write(f"Later changes repeated, of the kind {kind}: {count}.")
         if options["without_erasures"]:
-            self.stdout.write("Cases erased and consents withdrawn since then may be back. Repeat those.")
-        self.stdout.write(
-            "Stops for a possible minor, disabled accounts and revoked tokens since then must be redone."
-        )
+            self.stdout.write(
+                "Cases erased, consents withdrawn, items stopped and access removed since then may be back. "
+                "Repeat those."
+            )
+        self.stdout.write("Sources paused and evidence packs revoked since then must be redone.")
+        if done.locked_out:
+            names = ", ".join(done.locked_out)
+            self.stdout.write(f"These accounts have no password: {names}. Run `protection reset_staff NAME`.")
         if done.audit.fault:
             raise CommandError(f"The audit log in the backup is NOT whole. {done.audit.fault}")
         self.stdout.write(f"The audit log is whole: {done.audit.entries} entries.")

@@ -5,7 +5,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from cases import hooks
-from protection.jobs import ledger
+from protection.audit import checkpoints
+from protection.jobs import clock, ledger
 from protection.portal import checklist
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.models import Staff
@@ -18,6 +19,10 @@ def _to_do(staff: Staff) -> list[hooks.ToDo]:
         items.append(
             hooks.ToDo(_("Failed jobs"), ledger.dead_letters().count(), reverse("portal:dead_letters"))
         )
+    if staff.has_role(Role.AUDITOR) and checkpoints.known_fault():
+        items.append(hooks.ToDo(_("The audit log is not whole."), 1, reverse("audit_log"), urgent=True))
+    if staff.has_role(Role.ADMIN, Role.SUPERVISOR) and not clock.is_trusted():
+        items.append(hooks.ToDo(_("Confirm the server’s date"), 1, reverse("portal:clock"), urgent=True))
     return sorted((item for item in items if item.count), key=lambda item: not item.urgent)
 
 

@@ -26,8 +26,9 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
     form = forms.Welcome(posted(request), invited)
     if form.is_valid():
         with refusals_on(form):
+            given = form.cleaned_data
             staff = invitations.accept(
-                secret, form.cleaned_data["password"], form.cleaned_data.get("name", "")
+                secret, given["password"], given.get("name", ""), given.get("email", "")
             )
             auth.logout(request)
             presence.note_password(request.session)

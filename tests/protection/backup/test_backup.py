@@ -30,18 +30,6 @@ pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.repeat]
 MARKER = "marker-相談者"
 
 
-@pytest.fixture(autouse=True)
-def _own_folder(settings, tmp_path):
-    settings.DATA_DIR = tmp_path / "data"
-    settings.ERASURE_LIST = settings.DATA_DIR / "erasures.txt"
-    installation.prepare()
-
-
-@pytest.fixture
-def file(tmp_path):
-    return tmp_path / "all.backup"
-
-
 def new_case():
     case = Case(reference=os.urandom(3).hex(), display_name=MARKER)
     keys.create(case.pk)
@@ -238,6 +226,7 @@ def test_failed_nightly_backup_is_shown_to_all_staff_and_mailed_once(
     for mended in (False, False, True):
         if mended:
             settings.BACKUP_DIR.unlink()
+            settings.BACKUP_DIR.mkdir()
         ledger.enqueue(nightly.JOB)
         drain("jobs.casework")
         assert ("nightly backup failed" in portal_as(reviewer).get("/").text) != mended
