@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from django.db import transaction
 
 from matching.crawl.models import Host
+from protection.jobs import clock
 
 # One database write buys this many seconds of requests.
 STRETCH_SECONDS = 1.0
@@ -37,18 +38,30 @@ class Pacer:
         self._next = self._end = 0.0
         self._wanted = 0.0  # the longest gap that a waiting thread needs booked
         self._held_until = 0.0
+        self._latest = time.time()
         self.stopped = False
+
+    def _now(self) -> float:
+        """If the clock was put back, the moments kept here go back with it."""
+        with self._changed:
+            now = time.time()
+            if (back := self._latest - now) > clock.TOLERANCE.total_seconds():
+                self._next, self._end = max(0, self._next - back), 0.0
+                self._held_until = max(0, self._held_until - back)
+            self._latest = now
+            return now
 
     @property
     def delay(self) -> float:
         """Seconds until the next request could go."""
-        return max(0.0, self._next - time.time())
+        now = self._now()
+        return max(0.0, self._next - now)
 
     def wait(self, gap: float) -> None:
         """Returns when a request may go. The next one then goes `gap` seconds later at the earliest."""
         with self._changed:
             while not self.stopped:
-                now = time.time()
+                now = self._now()
                 if self._next > now:
                     self._changed.wait(self._next - now)
                 elif now + gap <= self._end:
@@ -69,8 +82,8 @@ class Pacer:
         with transaction.atomic():
             booked = self._host.select_for_update().values_list("not_before", flat=True).get().timestamp()
             # If the last booking is ours, the new one simply goes on from it.
-            start = max(time.time(), self._next if _moment(booked) == _moment(self._end) else booked)
-            if start - time.time() > LONGEST_WAIT_SECONDS:
+            start = max(self._now(), self._next if _moment(booked) == _moment(self._end) else booked)
+            if start - self._now() > LONGEST_WAIT_SECONDS:
                 self.hold(0)
                 return
             end = _moment(start + gap + STRETCH_SECONDS)
@@ -82,7 +95,8 @@ class Pacer:
     def hold(self, seconds: float) -> None:
         """Stops this worker's requests at once, and, after `close`, everybody's for that long."""
         with self._changed:
-            self._held_until = max(self._held_until, time.time() + seconds)
+            until = self._now() + seconds
+            self._held_until = max(self._held_until, until)
             self.stopped = True
             self._changed.notify_all()
 

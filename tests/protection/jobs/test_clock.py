@@ -8,7 +8,7 @@ from django.utils import timezone
 from cases import lifecycle
 from cases.models import Case, Policy
 from matching.crawl import pacing, sources
-from matching.crawl.models import Source
+from matching.crawl.models import Host, Source
 from protection.jobs import clock, ledger
 from protection.operations import troubles
 from protection.operations.steering import Steering
@@ -127,6 +127,19 @@ def test_schedules_heal_at_the_next_start_after_a_clock_that_ran_ahead(set_clock
         assert len(site.hits("/")) == 2
     assert Source.objects.get().due_at <= timezone.now() + timedelta(hours=source.revisit_hours)
     assert timedelta(minutes=50) < Finding.objects.get().due_at - timezone.now() < timedelta(minutes=70)
+
+
+def test_a_visit_that_is_under_way_when_the_clock_is_corrected_does_not_hold_its_host(set_clock):
+    set_clock(hours=9)
+    Steering().tick()
+    pacer = pacing.Pacer(Host.objects.create(name="board.test").pk)
+    pacer.wait(1)
+    pacer.hold(60)
+    set_clock()
+    Steering().tick()
+    assert pacer.delay <= 1
+    pacer.close()
+    assert Host.objects.get().not_before <= timezone.now() + timedelta(seconds=60)
 
 
 def test_a_session_from_a_clock_that_ran_ahead_is_neither_active_nor_fresh():
