@@ -10,9 +10,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from cases import hooks, minors
+from cases import client_changes, hooks, minors
 from cases.access import Anyone, changed, locked_for, refuse_under_hold
 from cases.models import Address, Case
+from cases.models.case import ClientChange
 from protection.net import FetchError, Target
 from protection.refusals import Refused
 from protection.staff.models import Staff
@@ -61,9 +62,17 @@ def add(case: Case, urls: Iterable[str], *, actor: Anyone) -> None:
     case = locked_for(case, actor)
     if not case.is_open:
         raise case.wrong_state()
+    urls = list(urls)
+    passed = {address.url for address in case.addresses.exclude(passed_at=None)}
+    repeated = [url for url in urls if url in passed]
     count = store(case, urls)
     pass_on_if_clear(case, actor)
-    changed("addresses.added", case, actor, count=count)
+    if repeated:
+        client_changes.announce(case, ClientChange.ADDRESS_REPEATED, actor)
+        hooks.urls_repeated(case, repeated, actor)
+        changed("addresses.repeated", case, actor, count=len(repeated))
+    if count or not repeated:
+        changed("addresses.added", case, actor, count=count)
 
 
 def _pass_on(case: Case, addresses: QuerySet[Address], actor: Anyone) -> int:

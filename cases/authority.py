@@ -47,6 +47,9 @@ def as_pdf(authority: Authority) -> bytes:
                 (_("Version of the text"), wording.version),
             ]
         )
+        if authority.revoked_at:
+            ended = f"{timezone.localtime(authority.revoked_at):%Y-%m-%d %H:%M %Z}"
+            document.paragraph(_("This authority ended on %(when)s.") % {"when": ended})
         if document.missing:
             note = _("A character that this document’s font lacks is written as its Unicode number.")
             document.paragraph(note, small=True)

@@ -7,11 +7,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cases import hooks, photos, withdrawals, wordings
+from cases import client_changes, hooks, photos, withdrawals, wordings
 from cases.access import Anyone, changed, locked_for, staff_or_none
 from cases.models import Case, Consent, ConsentKind, ConsentText, Policy
+from cases.models.case import ClientChange
 from cases.models.consent import Ending
 from protection.audit.chain import Actor
+from protection.audit.models import Entry
 
 # Long enough to reach a client who looks at their page once a month.
 WARNING_TIME = timedelta(days=30)
@@ -63,11 +65,15 @@ def _stop(case: Case, kinds: Iterable[str], ending: Ending, actor: Anyone) -> No
     if ended:
         hooks.work_stopped(case)
     for kind in ended:
+        if ending == Ending.WITHDRAWN:
+            client_changes.announce(case, ClientChange.CONSENT_WITHDRAWN, actor)
+            hooks.consent_withdrawn(case, ConsentKind(kind), actor)
         changed(f"consent.{ending}", case, actor, kind=kind)
 
 
 @transaction.atomic
 def withdraw(case: Case, kind: ConsentKind, *, actor: Anyone) -> None:
+    """Withdrawing the consent to evidence destroys the evidence. Withdrawing the whole case does not."""
     case = locked_for(case, actor)
     withdrawals.note(case, kind)
     _stop(case, [kind], Ending.WITHDRAWN, actor)
@@ -104,3 +110,11 @@ def wants_renewal(case: Case) -> bool:
 def withdrawn(case: Case) -> set[ConsentKind]:
     """What rests on these is undone, where an expiry only holds it up."""
     return {kind for kind, row in latest(case).items() if row and row.ending == Ending.WITHDRAWN}
+
+
+def withdrawn_alone(case: Case, kind: ConsentKind) -> bool:
+    """Whether this very consent was withdrawn, rather than ending with all work, and not given since."""
+    events = Entry.objects.filter(
+        case_id=case.pk, action__in=("consent.given", "consent.withdrawn"), facts__kind=kind.value
+    )
+    return events.order_by("sequence").values_list("action", flat=True).last() == "consent.withdrawn"

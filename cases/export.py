@@ -82,7 +82,8 @@ def _contents(case: Case, with_notes: bool) -> dict[str, bytes]:
     contents = {"README.txt": f"{guide}\n".encode(), "case.json": record.encode()}
     for number, photo in enumerate(case.photos.filter(from_candidate=False), 1):
         contents[f"photos/{number}.jpg"] = photos.read(photo)
-    if signed := authority.current(case):
+    # Also one that has ended, as it has whenever the client asks for erasure.
+    if signed := case.authorities.select_related("wording").order_by("signed_at").last():
         contents["authority.pdf"] = authority.as_pdf(signed)
     for more in hooks.export(case):
         contents |= more

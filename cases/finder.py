@@ -10,7 +10,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from cases import codes, consent
+from cases import codes, consent, hooks
 from cases.models import (
     Address,
     Case,
@@ -25,6 +25,7 @@ from cases.models import (
 )
 from cases.models.case import ENDED, OPEN, WORKING
 from cases.models.consent import Ending
+from cases.models.minors import TO_REPORT
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.vault import fields
@@ -53,9 +54,20 @@ def _may_search() -> Q:
     return Q(Exists(in_force), state__in=WORKING)
 
 
+def _lists_waiting(approver: Staff | None) -> Q:
+    return Q(*map(_has, hooks.unapproved_watch_lists(approver)), _connector=Q.OR)
+
+
 def _awaits_approval(staff: Staff) -> Q:
     waiting = Photo.objects.filter(state=PhotoState.ACCEPTED, approved_by=None).exclude(verified_by=staff)
-    return _has(waiting) & _may_search() & ~Q(state=CaseState.VERIFIED, verified_by=staff)
+    without_photos = Q(state=CaseState.VERIFIED) & ~_has(Photo.objects.exclude(state=PhotoState.REJECTED))
+    anything = _has(waiting) | without_photos | _lists_waiting(staff)
+    return anything & _may_search() & ~Q(state=CaseState.VERIFIED, verified_by=staff)
+
+
+def _awaits_check(_staff: Staff) -> Q:
+    listed = Q(state=CaseState.OPEN) & _lists_waiting(None)
+    return (_has(Photo.objects.filter(verified_by=None)) | listed) & _may_search()
 
 
 def _has_lapsed(_staff: Staff) -> Q:
@@ -71,23 +83,25 @@ NEEDS = {
         _("New intakes with threats or blackmail"), lambda staff: Q(state=CaseState.NEW, urgent=True), True
     ),
     "referral": Need(
-        _("Possible minors to report to a hotline"), lambda staff: _has(_STOPS.filter(referred_at=None)), True
+        _("Possible minors to report to a hotline"), lambda staff: _has(_STOPS.filter(TO_REPORT)), True
     ),
     "erasure": Need(_("Requests for erasure"), lambda staff: Q(erasure_requested_at__isnull=False), True),
+    "client_change": Need(
+        _("Clients who withdrew a consent, stopped work or reported an address again"),
+        lambda staff: ~Q(client_change=""),
+        True,
+    ),
     "triage": Need(_("New intakes"), lambda staff: Q(state=CaseState.NEW, urgent=False)),
     "messages": Need(
         _("Cases with unread messages"), lambda staff: _has(Message.objects.filter(author=None, read_at=None))
     ),
-    "approval": Need(_("Photos waiting for your approval"), _awaits_approval, role=Role.SUPERVISOR),
+    "approval": Need(_("Searches waiting for your approval"), _awaits_approval, role=Role.SUPERVISOR),
     "lift": Need(
         _("Stops that a colleague proposes to lift"),
         lambda staff: _has(_STOPS.filter(lift_proposed_by__isnull=False).exclude(lift_proposed_by=staff)),
         role=Role.SUPERVISOR,
     ),
-    "check": Need(
-        _("Identity checks to record"),
-        lambda staff: _has(Photo.objects.filter(verified_by=None)) & _may_search(),
-    ),
+    "check": Need(_("Identity checks to record"), _awaits_check),
     "addresses": Need(
         _("Clients’ addresses to go through"),
         lambda staff: Q(state__in=WORKING) & _has(Address.objects.filter(passed_at=None)),

@@ -1,11 +1,14 @@
 """How a case reaches the apps above it. A hook that changes data runs with the case locked."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from enum import StrEnum
+from typing import Any, ClassVar
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from cases.models import Case, MinorStop
+from cases.models import Case, ConsentKind, MinorStop
 from protection.audit.chain import Actor
 from protection.hooks import Hook
 from protection.staff.models import Staff
@@ -48,6 +51,14 @@ class ToDo:
     urgent: bool = False
 
 
+class Loss(StrEnum):
+    """The actions on a case that destroy evidence."""
+
+    CONSENT_WITHDRAWN = "consent_withdrawn"
+    HOLD_RELEASED = "hold_released"
+    ERASURE = "erasure"
+
+
 # An upload as an upright JPEG without metadata, or the code of its fault. Never in a transaction.
 clean_photo: Hook[[bytes], bytes | str] = Hook()
 # A URL as the crawler would write it, as a page and as a file.
@@ -57,6 +68,8 @@ url_forms: Hook[[str], set[str]] = Hook()
 search_changed: Hook[[Case], None] = Hook()
 # Paused, closed or withdrawn, or a consent ended. The case itself says what must now be cancelled.
 work_stopped: Hook[[Case], None] = Hook()
+# Somebody withdrew this one consent, on a page that said what would follow.
+consent_withdrawn: Hook[[Case, ConsentKind, Staff | Actor], None] = Hook()
 # Resumed or reopened, or a consent was given.
 work_resumed: Hook[[Case], None] = Hook()
 # Whatever a legal hold kept from being deleted goes now.
@@ -74,5 +87,15 @@ to_do: Hook[[Staff], list[ToDo]] = Hook()
 
 # URLs from the client, once staff have accepted the intake and nothing suggests a minor.
 urls_added: Hook[[Case, list[str], Staff | Actor], None] = Hook()
+# URLs that were passed on before, and that the client has reported again.
+urls_repeated: Hook[[Case, list[str], Staff | Actor], None] = Hook()
+# The pictures and hashes that wait for a second person: rows with a `case`, without this person's own.
+unapproved_watch_lists: Hook[[Staff | None], QuerySet[Any]] = Hook()
+# The case's first approval, which covers these rows of its watch list.
+watch_list_approved: Hook[[Case, list[UUID], Staff], None] = Hook()
+# How many captures an action would destroy, for its page to say so.
+evidence_at_stake: Hook[[Case, Loss], int] = Hook()
+# How many of the case's candidates and findings are held by other cases' stops.
+stopped_from_elsewhere: Hook[[Case], int] = Hook()
 minor_stopped: Hook[[MinorStop], None] = Hook()
 minor_lifted: Hook[[MinorStop], None] = Hook()

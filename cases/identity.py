@@ -1,5 +1,6 @@
 """The identity check, and its approval by a second person."""
 
+import hashlib
 from collections.abc import Collection
 from uuid import UUID
 
@@ -72,6 +73,16 @@ def _choose(case: Case, actor: Staff, photo_ids: Collection[UUID] | None) -> lis
     return chosen
 
 
+def unapproved_watch_list(case: Case, approver: Staff | None = None) -> list[UUID]:
+    """The pictures and hashes that wait for a second person, without those that `approver` added."""
+    lists = hooks.unapproved_watch_lists(approver)
+    return sorted(pk for rows in lists for pk in rows.filter(case=case).values_list("pk", flat=True))
+
+
+def digest(ids: Collection[UUID]) -> str:
+    return hashlib.sha256(b"".join(each.bytes for each in sorted(ids))).hexdigest()
+
+
 @transaction.atomic
 def approve(
     case: Case,
@@ -79,10 +90,14 @@ def approve(
     actor: Staff,
     photo_ids: Collection[UUID] | None = None,
     leave_out: Collection[UUID] = (),
+    without_photos: bool = False,
+    seen: str | None = None,
 ) -> Case:
     """Starts the search, or adds later photos to it.
 
-    Without `photo_ids` it takes every accepted photo, except any that matches another case.
+    Without `photo_ids` it takes every accepted photo, except any that matches another case. With
+    `without_photos` it takes none, and only copies are searched for. The first approval also covers what
+    colleagues have put on the watch list by then. `seen` is the `digest` of that list as it was shown.
     """
     case = locked_for(case, actor, Role.SUPERVISOR)
     if not case.is_working:
@@ -93,15 +108,22 @@ def approve(
         raise _second_person_needed()
     if not case.has_consent(ConsentKind.SEARCH):
         raise Conflict("consent_needed", _("The client has not consented to a search."))
-    chosen = [photo.pk for photo in _choose(case, actor, photo_ids)]
+    if without_photos and photo_ids:
+        raise Refused("photos_named", _("Name photos, or approve without photos, but not both."))
+    chosen = [] if without_photos else [photo.pk for photo in _choose(case, actor, photo_ids)]
     case.photos.filter(pk__in=chosen).update(approved_by=actor)
-    left_out = _leave_out(case, leave_out)
+    left_out, listed = _leave_out(case, leave_out), []
     if case.state == CaseState.VERIFIED:
         case.approved_by, case.approved_at = actor, timezone.now()
         case.save(update_fields=["approved_by", "approved_at"])
         case.move_to(CaseState.ACTIVE)
+        listed = unapproved_watch_list(case, actor)
+        if seen is not None and seen != digest(listed):
+            detail = _("The watch list has changed since you read this page. Read it again, then approve.")
+            raise Conflict("list_changed", detail)
+        hooks.watch_list_approved(case, listed, actor)
     hooks.search_changed(case)
-    changed("case.approved", case, actor, photos=chosen, left_out=left_out)
+    changed("case.approved", case, actor, photos=chosen, left_out=left_out, watched=len(listed))
     return case
 
 

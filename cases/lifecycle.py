@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from cases import addresses, codes, consent, hooks, photos, withdrawals, wordings
+from cases import addresses, client_changes, codes, consent, hooks, photos, withdrawals, wordings
 from cases.access import Anyone, changed, locked_for
 from cases.models import Case, CaseState, Consent, ConsentKind
-from cases.models.case import MOVES
+from cases.models.case import MOVES, ClientChange
 from cases.models.consent import Ending
 from protection.audit.chain import Actor
 from protection.refusals import Conflict, Refused
@@ -86,6 +86,7 @@ def _stop(case: Case, state: CaseState, actor: Anyone) -> Case:
     case = locked_for(case, actor)
     if case.state != state:
         halt(case, state)
+        client_changes.announce(case, ClientChange.WORK_STOPPED, actor)
         changed(f"case.{state}", case, actor)
     return case
 

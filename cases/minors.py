@@ -1,30 +1,45 @@
 """The "may be a minor" stop, its referral to a hotline, and its lifting by two people."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases import hooks
-from cases.access import changed, locked_for, locked_for_review
+from cases.access import Anyone, changed, locked_for, locked_for_review, staff_or_none
 from cases.models import Case, MinorStop, Policy, StoppedUrl
+from protection.audit.chain import Actor
 from protection.refusals import Conflict, Forbidden, Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.vault import keys
 
+# Under the oldest SQLite limit on a statement's parameters.
+_AT_ONCE = 900
 
-def _hash(url: str) -> str:
+
+def address_hash(url: str) -> str:
     return keys.lookup_hash("minor-stop", url)
+
+
+def _marks(urls: Iterable[str]) -> Iterator[tuple[str, UUID]]:
+    by_hash = {address_hash(url): url for url in urls if url}
+    hashes = list(by_hash)
+    for start in range(0, len(hashes), _AT_ONCE):
+        rows = StoppedUrl.objects.filter(hash__in=hashes[start : start + _AT_ONCE])
+        yield from ((by_hash[found], item) for found, item in rows.values_list("hash", "item"))
 
 
 def stopped_among(urls: Iterable[str]) -> set[str]:
     """Those of these normalised URLs that are stopped, in any case."""
-    by_hash = {_hash(url): url for url in urls if url}
-    return {
-        by_hash[found] for found in StoppedUrl.objects.filter(hash__in=by_hash).values_list("hash", flat=True)
-    }
+    return {url for url, _item in _marks(urls)}
+
+
+def items_at(urls: Iterable[str]) -> set[UUID]:
+    """The stopped items that any of these normalised URLs belongs to."""
+    return {item for _url, item in _marks(urls)}
 
 
 def forms_of(url: str) -> set[str]:
@@ -40,14 +55,41 @@ def stopped_as_typed(urls: Iterable[str]) -> set[str]:
 
 @transaction.atomic
 def stop(case: Case, urls: Iterable[str], *, actor: Staff) -> MinorStop:
-    """Stops viewing, export, notices and fetching for these normalised URLs. It works in every state."""
+    """Stops viewing, export, notices and fetching for the item at these normalised URLs, in every state."""
     case = locked_for_review(case, actor)
     purge = Policy.current().purge_minors and not case.legal_hold
     made = case.minor_stops.create(urls=sorted(set(filter(None, urls))), purge=purge, stopped_by=actor)
-    StoppedUrl.objects.bulk_create(StoppedUrl(stop=made, hash=_hash(url)) for url in made.urls)
+    StoppedUrl.objects.bulk_create(
+        StoppedUrl(stop=made, item=made.pk, hash=address_hash(url)) for url in made.urls
+    )
     hooks.minor_stopped(made)
+    made.refresh_from_db()
     changed("minor.stopped", case, actor, made, urls=len(made.urls), purge=purge)
     return made
+
+
+def take_over(item: UUID, case: Case, *, purge: bool = False) -> MinorStop:
+    """Gives a stop whose case is gone to one that holds the item, so that it can be reported and lifted.
+
+    Nobody here chose a purge, so it only seals, unless a restore is repeating one.
+    The caller holds the case.
+    """
+    made = case.minor_stops.create(id=item, urls=[], purge=purge)
+    StoppedUrl.objects.filter(item=item).update(stop=made)
+    return made
+
+
+def hotline_list(item: MinorStop, reader: Staff) -> list[str]:
+    """The addresses that this person may read.
+
+    Otherwise one caseworker could trace anybody's picture by stopping it. Unless the search was approved,
+    what turned up beyond their own cases is for a colleague to report.
+    """
+    if item.traced or not item.foreign or item.stopped_by_id != reader.pk:
+        return list(item.urls)
+    own = Case.objects.visible_to(reader).filter(pk__in=set(item.foreign.values()) - {""})
+    allowed = {None, *map(str, own.values_list("pk", flat=True))}
+    return [url for url in item.urls if item.foreign.get(url) in allowed]
 
 
 def _standing(item: MinorStop, actor: Staff, role: Role = Role.CASEWORKER) -> MinorStop:
@@ -58,9 +100,18 @@ def _standing(item: MinorStop, actor: Staff, role: Role = Role.CASEWORKER) -> Mi
 
 
 @transaction.atomic
-def refer(item: MinorStop, hotline: str, reference: str, *, actor: Staff) -> MinorStop:
-    """Records that staff reported the URLs, and nothing else, to a hotline."""
+def refer(
+    item: MinorStop, hotline: str, reference: str, *, actor: Staff, shown: int | None = None
+) -> MinorStop:
+    """Records that staff reported the URLs, and nothing else, to a hotline.
+
+    `shown` is how many were on the screen: one that joined the list meanwhile is still to be reported.
+    """
     item = _standing(item, actor)
+    reported = set(hotline_list(item, actor)[:shown])
+    earlier = len(item.urls) - item.unreported if item.referred_at else 0
+    left = [place for place, url in enumerate(item.urls) if place >= earlier and url not in reported]
+    item.unreported = len(item.urls) - left[0] if left else 0
     item.hotline, item.hotline_reference, item.referred_at = hotline, reference, timezone.now()
     item.save()
     changed("minor.referred", item.case, actor, item)
@@ -86,9 +137,19 @@ def lift(item: MinorStop, *, actor: Staff) -> MinorStop:
     if item.lift_proposed_by_id == actor.pk:
         detail = _("You recorded the evidence, so a different supervisor must lift the stop.")
         raise Forbidden("second_person_needed", detail)
-    item.lifted_by, item.lifted_at = actor, timezone.now()
+    return _lift(item, actor)
+
+
+def lift_restored(item_id: UUID) -> None:
+    """Repeats a lifting that a backup knows nothing of. Call it in a transaction."""
+    if item := MinorStop.objects.filter(pk=item_id, lifted_at=None).first():
+        _lift(item, Actor.SYSTEM)
+
+
+def _lift(item: MinorStop, actor: Anyone) -> MinorStop:
+    item.lifted_by, item.lifted_at = staff_or_none(actor), timezone.now()
     item.save()
-    item.hashes.all().delete()
+    StoppedUrl.objects.filter(item=item.pk).delete()
     hooks.minor_lifted(item)
     changed("minor.lifted", item.case, actor, item)
     return item

@@ -3,9 +3,10 @@
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from cases import addresses, authority, conversation, hooks, photos
+from cases import addresses, authority, conversation, hooks, identity, photos
 from cases.hooks import Step
 from cases.models import Case, CaseState, ConsentKind
+from cases.models.minors import TO_REPORT
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -15,7 +16,7 @@ def _page(case: Case, name: str) -> str:
 
 
 def _pressing(case: Case) -> Step | None:
-    if case.minor_stops.filter(referred_at=None, lifted_at=None).exists():
+    if case.minor_stops.filter(TO_REPORT, lifted_at=None).exists():
         return Step(
             _("An item may show a minor. Report its address to a hotline."),
             _("See the item"),
@@ -25,6 +26,8 @@ def _pressing(case: Case) -> Step | None:
     if case.erasure_requested_at:
         text = _("The client asked for erasure. Offer them their evidence, then erase the case.")
         return Step(text, _("Go to erasure"), _page(case, "erase"), True)
+    if case.client_change:
+        return Step(case.get_client_change_display(), _("See the timeline"), _page(case, "timeline"), True)
     if case.state == CaseState.NEW:
         text = _("Read this new intake, and accept it if we can help. Nothing is fetched until then.")
         return Step(text, _("Accept the intake"), _page(case, "accept"), case.urgent)
@@ -46,6 +49,22 @@ def _requests(case: Case, staff: Staff) -> Step | None:
         text = _("Go through the client’s addresses with them. None has been fetched.")
         return Step(text, _("See the addresses"), _page(case, "addresses"))
     return None
+
+
+def _towards_copy_search(case: Case, staff: Staff) -> Step | None:
+    """For a case that has no photo on its way to approval."""
+    listed = identity.unapproved_watch_list(case)
+    if case.state == CaseState.OPEN and listed:
+        text = _("Copies are searched for only after the identity check and a supervisor’s approval.")
+        return Step(text, _("Record the identity check"), _page(case, "verify"))
+    may_approve = staff.has_role(Role.SUPERVISOR)
+    if case.state == CaseState.VERIFIED and may_approve and case.verified_by_id != staff.pk:
+        text = _("A colleague has recorded the identity check. The search needs your approval.")
+        return Step(text, _("Review and approve"), _page(case, "approve"))
+    if case.state == CaseState.ACTIVE and may_approve and identity.unapproved_watch_list(case, staff):
+        text = _("A colleague has added pictures or hashes to the watch list. They need your approval.")
+        return Step(text, _("Review and approve"), reverse("matching:approve_watched", args=[case.pk]))
+    return Step(_("The watch list waits for a supervisor who did not add to it.")) if listed else None
 
 
 def _towards_search(case: Case, staff: Staff) -> Step | None:
@@ -78,9 +97,11 @@ def _towards_search(case: Case, staff: Staff) -> Step | None:
                 "This keeps any one person from searching for somebody else’s face."
             )
         )
-    if not photos.usable(case).exists():
+    if step := _towards_copy_search(case, staff):
+        return step
+    if case.state != CaseState.ACTIVE and not photos.usable(case).exists():
         return Step(
-            _("A search needs at least one clear photo of the client’s face."),
+            _("A search by face needs at least one clear photo of the client’s face."),
             _("Add photos"),
             _page(case, "photos"),
         )

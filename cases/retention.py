@@ -9,6 +9,7 @@ from django.utils import timezone
 from cases import erasure, hooks, photos
 from cases.models import Case, CaseState, MinorStop, Photo, Policy
 from cases.models.case import ENDED
+from cases.models.minors import TO_REPORT
 from protection.audit.chain import Actor
 from protection.jobs import clock, ledger
 
@@ -19,7 +20,7 @@ def _days_ago(days: int) -> datetime:
 
 def preserved_stops() -> QuerySet[MinorStop]:
     """Not yet reported, or sealed because the law may want it kept. Only a person may erase these."""
-    return MinorStop.objects.filter(Q(referred_at=None) | Q(purge=False), lifted_at=None)
+    return MinorStop.objects.filter(TO_REPORT | Q(purge=False), lifted_at=None)
 
 
 def _unheld() -> QuerySet[Case]:

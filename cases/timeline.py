@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
@@ -12,6 +13,9 @@ from protection.audit.chain import Actor
 from protection.audit.models import Entry
 from protection.staff.models import Staff
 
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
 LABELS = {
     "case.submitted": _("The form was sent"),
     "case.registered": _("The client was registered"),
@@ -20,7 +24,7 @@ LABELS = {
     "case.handed_over": _("The case was handed to the supervisors"),
     "case.edited": _("The details were changed"),
     "case.verified": _("The identity check was recorded"),
-    "case.approved": _("Photos were approved for the search"),
+    "case.approved": _("The search was approved"),
     "case.paused": _("The case was paused"),
     "case.resumed": _("Work was resumed"),
     "case.closed": _("The case was closed"),
@@ -38,12 +42,16 @@ LABELS = {
     "photo.removed": _("A photo was removed"),
     "photo.left_out": _("Photos were left out of the search"),
     "addresses.added": _("The client added addresses"),
+    "addresses.repeated": _("The client reported addresses again"),
     "addresses.passed_on": _("The client’s addresses became findings"),
     "message.sent": _("A message was sent"),
     "note.added": _("A note was added"),
     "copy.requested": _("The client asked for a copy"),
     "erasure.requested": _("The client asked for erasure"),
     "erasure.taken_back": _("The client took back the request for erasure"),
+    "watch_list.approved": _("Pictures or hashes were approved for the search"),
+    "watch_list.declined": _("Pictures or hashes were left out of the search"),
+    "evidence.destroyed": _("Evidence was destroyed"),
     "candidate.shown_to_client": _("A candidate was shown to the client"),
     "finding.added": _("A finding was added"),
     "finding.retracted": _("A finding was retracted"),
@@ -61,17 +69,25 @@ LABELS = {
     "findings.imported": _("Addresses were imported"),
     "pack.exported": _("An evidence pack was downloaded"),
     "minor.stopped": _("An item was stopped: it may show a minor"),
+    "minor.widened": _("More copies of an item that may show a minor were stopped"),
     "minor.referred": _("The item was reported to a hotline"),
     "minor.lift_proposed": _("Evidence of age was recorded"),
     "minor.lifted": _("The stop was lifted"),
 }
 # Actions of which only some outcomes are events: the fact that tells, and the label for each value.
-OUTCOMES = {
+OUTCOMES: dict[str, tuple[str, dict[object, "StrOrPromise"]]] = {
     "candidate.decided": ("decision", {"remove": _("A candidate was confirmed")}),
+    "candidate.undone": ("retracted", {True: _("A confirmation was undone")}),
     "finding.state_changed": (
         "state",
         {"removed": _("A finding was seen to be gone"), "reappeared": _("A removed item has come back")},
     ),
+}
+DESTRUCTION_CAUSES = {
+    "retracted": _("its finding was retracted"),
+    "consent_withdrawn": _("the consent was withdrawn"),
+    "hold_released": _("the legal hold was released"),
+    "minor": _("it may show a minor"),
 }
 _ACTORS = {Actor.CLIENT.value: _("Client"), Actor.SYSTEM.value: _("System")}
 
@@ -97,11 +113,11 @@ def _text(entry: Entry) -> str:
         fact, labels = OUTCOMES[entry.action]
         return str(labels[entry.facts[fact]])
     label = LABELS[entry.action]
-    return (
-        f"{label} · {ConsentKind(entry.facts['kind']).label}"
-        if entry.action.startswith("consent.")
-        else str(label)
-    )
+    if entry.action.startswith("consent."):
+        return f"{label} · {ConsentKind(entry.facts['kind']).label}"
+    if entry.action == "evidence.destroyed" and (cause := DESTRUCTION_CAUSES.get(entry.facts["cause"])):
+        return f"{label} ({entry.facts['captures']}) · {cause}"
+    return str(label)
 
 
 def events(rows: Iterable[Entry]) -> list[Event]:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from cases.hooks import Figure, Panel, Step, ToDo
 from cases.models import Case
-from matching import generations, lookout, pictures
+from matching import decisions, generations, lookout
 from matching.crawl import handoff
 from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search
 from matching.models.candidates import TO_LOOK_AT
@@ -84,16 +84,15 @@ def export(case: Case) -> dict[str, bytes]:
     content = {
         "version": EXPORT_VERSION,
         "face_references": case.references.count(),
-        "watched_pictures": case.watched.count(),
+        "watched_pictures": case.watched.filter(stopped=False).count(),
         "confirmed": places,
     }
     return {"search.json": json.dumps(content, ensure_ascii=False, indent=2).encode()}
 
 
 def discard_dismissed(case: Case) -> None:
-    dismissed = case.candidates.filter(state__in=[CandidateState.REJECTED, CandidateState.LEFT])
-    for candidate in dismissed.exclude(crop_file="", picture_file=""):
-        pictures.discard(candidate)
+    for candidate in case.candidates.filter(state__in=[CandidateState.REJECTED, CandidateState.LEFT]):
+        decisions.discard_if_dismissed(candidate)
         candidate.save()
 
 

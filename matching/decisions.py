@@ -1,8 +1,12 @@
 """A person's decision on a candidate, and undoing it."""
 
 from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -10,10 +14,14 @@ from django.utils.translation import gettext as _
 from cases import minors
 from cases.access import changed, locked_for_review
 from cases.models import Case
-from matching import enrolment, hooks, pictures
+from matching import enrolment, hooks, pictures, watchlist
 from matching.crawl import handoff
+from matching.crawl.bulk import chunks
 from matching.models import Candidate, CandidateState, ClientAnswer, Decision, Location, LocationState
 from matching.models.candidates import DECIDED, UNDECIDED
+from matching.review import places
+from matching.stops import gate
+from matching.stops.holdings import Bond, Links
 from matching.vision.copies.videos import frames_from_bytes
 from protection.jobs import ledger
 from protection.refusals import Conflict, Forbidden
@@ -25,6 +33,7 @@ from protection.web import live
 State = CandidateState
 # No hash list needs more of a video to tell whether it is still served.
 MAX_FINDING_FRAMES = 600
+_UNDECIDED: dict[str, Any] = {"state": State.OPEN, "by": None, "at": None}
 
 
 def locked(candidate: Candidate, actor: Staff) -> Candidate:
@@ -51,9 +60,7 @@ def decide(candidate: Candidate, decision: Decision, *, actor: Staff) -> Candida
     candidate = locked(candidate, actor)
     refuse_if_stopped(candidate)
     if decision == Decision.MINOR:
-        # Possible in any state of the case and of the candidate. The stop's hook changes the candidate.
-        minors.stop(candidate.case, media_urls(candidate), actor=actor)
-        candidate.refresh_from_db()
+        _stop(candidate, actor)
     else:
         _check_may_decide(candidate, decision)
         _apply(candidate, decision, actor)
@@ -75,8 +82,17 @@ def decide_many(candidates: Iterable[Candidate], decision: Decision, *, actor: S
     return len([decide(candidate, decision, actor=actor) for candidate in waiting.select_related("case")])
 
 
+def _stop(candidate: Candidate, actor: Staff) -> None:
+    """Possible in any state of the case and of the candidate. The stop's hook changes the candidate."""
+    places.recall(candidate)
+    stop = minors.stop(candidate.case, media_urls(candidate), actor=actor)
+    if not stop.urls:  # no address is known any more, so only the candidate itself leads to the item
+        gate.add(stop.pk, Links(rows={candidate.pk: Bond.SAME}))
+    candidate.refresh_from_db()
+
+
 def media_urls(candidate: Candidate) -> set[str]:
-    return {location.media_url for location in candidate.locations.all()}
+    return {location.media_url for location in candidate.locations.all() if location.media_url}
 
 
 def _check_may_decide(candidate: Candidate, decision: Decision) -> None:
@@ -87,6 +103,9 @@ def _check_may_decide(candidate: Candidate, decision: Decision) -> None:
     if decision == Decision.NOT_CLIENT and _has_confirmed_places(candidate):
         detail = _("This picture was confirmed before. If that was a mistake, undo that decision.")
         raise Conflict("already_confirmed", detail)
+    if decision == Decision.REMOVE and not media_urls(candidate):
+        detail = _("Its address was forgotten when it was dismissed, and the search has not met it again.")
+        raise Conflict("no_location", detail)
 
 
 def _has_confirmed_places(candidate: Candidate) -> bool:
@@ -94,23 +113,39 @@ def _has_confirmed_places(candidate: Candidate) -> bool:
 
 
 def _apply(candidate: Candidate, decision: Decision, actor: Staff) -> None:
+    by, at = candidate.decided_by_id, candidate.decided_at
+    before = {"state": candidate.state, "by": by and str(by), "at": at and at.isoformat()}
+    candidate.history = [*candidate.history, before]
     new = candidate.locations.filter(state=LocationState.NEW)
     if decision == Decision.UNSURE:
         candidate.state = State.UNSURE
     elif decision == Decision.REMOVE:
-        _confirm(candidate, list(new), actor)
-        new.update(state=LocationState.CONFIRMED)
+        confirming = list(new.filter(crawl_key=None))
+        new.filter(crawl_key=None).update(state=LocationState.CONFIRMED, decision=len(candidate.history))
+        _confirm(candidate, confirming, actor)
+        return
     else:
-        new.update(state=LocationState.DISMISSED)
+        new.update(state=LocationState.DISMISSED, decision=len(candidate.history))
         if _has_confirmed_places(candidate):
             candidate.state = State.CONFIRMED
         else:
             candidate.state = State.LEFT if decision == Decision.LEAVE else State.REJECTED
-            if not candidate.case.legal_hold:
-                pictures.discard(candidate)
+            discard_if_dismissed(candidate)
+    _sign(candidate, actor)
+
+
+def _sign(candidate: Candidate, actor: Staff) -> None:
     candidate.decided_by, candidate.decided_at = actor, timezone.now()
     candidate.claimed_by = candidate.claimed_until = None
     candidate.save()
+
+
+def discard_if_dismissed(candidate: Candidate) -> None:
+    """The caller saves the candidate."""
+    if candidate.state in (State.LEFT, State.REJECTED) and not candidate.case.legal_hold:
+        pictures.discard(candidate)
+        if candidate.state == State.REJECTED:
+            places.forget(candidate)
 
 
 def _confirm(candidate: Candidate, locations: list[Location], actor: Staff) -> None:
@@ -118,6 +153,7 @@ def _confirm(candidate: Candidate, locations: list[Location], actor: Staff) -> N
         # The copy of a watched picture is not watched as well: each addition makes all media stale.
         ledger.enqueue("matching.watch", case_id=candidate.case_id, candidate_id=candidate.pk)
     candidate.state = State.CONFIRMED
+    _sign(candidate, actor)
     frames = frames_from_bytes(candidate.frames)
     fingerprints = [
         frame.fingerprint.to_bytes() for frame in frames[:: len(frames) // MAX_FINDING_FRAMES + 1]
@@ -128,11 +164,29 @@ def _confirm(candidate: Candidate, locations: list[Location], actor: Staff) -> N
         for location in locations
     ]
     hooks.confirmed(candidate.case, confirmations, actor)
+    candidate.refresh_from_db()  # a finding may have shown it to be part of a stopped item
+
+
+def _settled_last(candidate: Candidate) -> QuerySet[Location]:
+    return candidate.locations.filter(decision__gte=len(candidate.history))
+
+
+def confirmed_last(candidate: Candidate) -> list[tuple[str, str]]:
+    """The pages and files that only the latest decision has confirmed."""
+    rows = _settled_last(candidate).filter(state=LocationState.CONFIRMED)
+    others = Location.objects.filter(
+        case=candidate.case_id, state=LocationState.CONFIRMED, media_hash__in=rows.values("media_hash")
+    ).exclude(candidate=candidate)
+    return [(row.page_url, row.media_url) for row in rows.exclude(place_hash__in=others.values("place_hash"))]
 
 
 @transaction.atomic
-def undo(candidate: Candidate, *, actor: Staff) -> Candidate:
-    """Returns the candidate to review. Findings are retracted; discarded pictures are fetched again."""
+def undo(candidate: Candidate, *, actor: Staff, decided_at: datetime | None = None) -> Candidate:
+    """Takes back the latest decision, and no earlier one. `decided_at` says which one was on the screen.
+
+    The findings that it opened are retracted and their evidence is destroyed. Discarded pictures are
+    fetched again.
+    """
     candidate = locked(candidate, actor)
     refuse_if_stopped(candidate)
     case = candidate.case
@@ -143,12 +197,76 @@ def undo(candidate: Candidate, *, actor: Staff) -> Candidate:
     own_case = actor.has_role(Role.CASEWORKER) and Case.objects.visible_to(actor).filter(pk=case.pk).exists()
     if candidate.decided_by_id != actor.pk and not own_case:
         raise Forbidden("not_yours", _("Only the person who decided, or the caseworker, can undo this."))
-    if _has_confirmed_places(candidate):
+    if decided_at and decided_at != candidate.decided_at:
+        raise Conflict("decision_changed", _("This candidate has changed since. Look at it again first."))
+    opened, was_confirmed = confirmed_last(candidate), _has_confirmed_places(candidate)
+    _settled_last(candidate).update(state=LocationState.NEW, decision=0)
+    before = candidate.history.pop() if candidate.history else _UNDECIDED
+    candidate.state, candidate.decided_by_id = before["state"], before["by"] and UUID(before["by"])
+    candidate.decided_at = before["at"] and datetime.fromisoformat(before["at"])
+    _back_to_review(candidate, was_confirmed)
+    if opened:
+        hooks.places_unconfirmed(case, opened, actor)
+    if was_confirmed and not _has_confirmed_places(candidate):
         hooks.unconfirmed(case, candidate.pk, actor)
-        stop_searching_with(candidate)
-    reopen(candidate)
-    announce("candidate.undone", candidate, actor)
+    candidate.refresh_from_db()
+    announce("candidate.undone", candidate, actor, retracted=bool(opened))
     return candidate
+
+
+def _back_to_review(candidate: Candidate, was_confirmed: bool) -> None:
+    places.recall(candidate)
+    if was_confirmed and not _has_confirmed_places(candidate):
+        stop_searching_with(candidate)
+        if candidate.locations.filter(state=LocationState.RETRACTED).exists():
+            _start_again(candidate)  # nothing is left of the earlier confirmation either
+    candidate.save()
+    watchlist.review_unvouched_reposts(candidate.case)
+    if not candidate.picture_file:
+        handoff.refetch(urls=media_urls(candidate), urgent=True)
+
+
+def retract_places(case: Case, retracted: Iterable[tuple[str, str]]) -> None:
+    """For retracted findings, in a case that the caller holds. A candidate with none left is reopened."""
+    touched: set[UUID] = set()
+    for chunk in chunks(retracted):
+        rows = places.confirmed(case, chunk)
+        touched.update(rows.values_list("candidate", flat=True))
+        rows.update(state=LocationState.RETRACTED)
+    for candidate in case.candidates.filter(pk__in=touched).exclude(state=State.MINOR):
+        if not _has_confirmed_places(candidate):
+            stop_searching_with(candidate)
+            _start_again(candidate)
+            live.publish("candidates", case.pk)
+    watchlist.review_unvouched_reposts(case)
+
+
+def _start_again(candidate: Candidate) -> None:
+    """Somebody must look at it afresh. A place that staff chose to leave stays left."""
+    candidate.locations.filter(state=LocationState.RETRACTED).update(state=LocationState.NEW)
+    candidate.locations.update(decision=0)
+    candidate.state, candidate.history = State.OPEN, []
+    candidate.decided_by = candidate.decided_at = None
+    candidate.save()
+    if not candidate.picture_file:
+        handoff.refetch(urls=media_urls(candidate), urgent=True)
+
+
+def resume(candidate: Candidate) -> None:
+    """After a lifted stop it stands where it stood. Purged pictures return with the sources' next passes."""
+    confirmed, waiting = _has_confirmed_places(candidate), candidate.locations.filter(state=LocationState.NEW)
+    if not (candidate.state_before_stop or confirmed):
+        reopen(candidate)
+        return
+    candidate.state, candidate.state_before_stop = candidate.state_before_stop or State.CONFIRMED, ""
+    if candidate.state in (State.CONFIRMED, State.LEFT) and waiting.filter(crawl_key=None).exists():
+        candidate.state = State.REPOSTED
+    discard_if_dismissed(candidate)
+    candidate.save()
+    if confirmed:
+        ledger.enqueue("matching.watch", case_id=candidate.case_id, candidate_id=candidate.pk)
+    elif candidate.state == State.REPOSTED and candidate.decided_at is None:
+        _start_again(candidate)  # its original is not on the watch list again yet
 
 
 def stop_searching_with(candidate: Candidate) -> None:
@@ -162,8 +280,6 @@ def stop_searching_with(candidate: Candidate) -> None:
 
 
 def reopen(candidate: Candidate) -> None:
+    """Forgets every decision."""
     candidate.locations.update(state=LocationState.NEW)
-    candidate.state, candidate.decided_by, candidate.decided_at = State.OPEN, None, None
-    candidate.save()
-    if not candidate.picture_file:
-        handoff.refetch(urls=media_urls(candidate), urgent=True)
+    _start_again(candidate)

@@ -17,7 +17,12 @@ from protection.staff.models import Staff
 
 
 def may_watch(case: Case) -> bool:
-    """Looking for copies of a picture compares no face, so it needs the consent but no approval."""
+    """Looking for copies of a picture traces a person, so it needs all that a search by face does."""
+    return case.is_searchable
+
+
+def may_list(case: Case) -> bool:
+    """The watch list can be prepared before the approval."""
     return case.is_working and case.has_consent(ConsentKind.SEARCH)
 
 
@@ -38,7 +43,7 @@ def sync(case: Case, *, watch_list_grew: bool = False, embed: bool = True) -> No
         wanted = sorted(str(pk) for pk in usable.values_list("pk", flat=True))
         if embed and without_reference(case, search.model_id).exists():
             ledger.enqueue("matching.enrol", priority=Priority.URGENT, case_id=case.pk)
-    watching = may_watch(case) and case.watched.exists()
+    watching = may_watch(case) and case.watched.in_use().exists()
 
     before, _created = Enrolment.objects.get_or_create(case=case)
     new_faces = bool(wanted) and (wanted, case.sensitivity) != (before.references, before.sensitivity)

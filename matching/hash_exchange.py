@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases.access import changed, locked_for
 from cases.models import Case, ConsentKind
 from matching import enrolment, watchlist
+from matching.stops import gate, hashes
+from matching.stops.candidates import of_watched
 from matching.vision.copies import exchange
 from matching.vision.copies.exchange import Problem
 from matching.vision.copies.videos import frames_from_bytes
@@ -49,7 +52,7 @@ def import_hashes(case: Case, file: bytes, *, actor: Staff) -> Imported:
     telling = [(frames, is_video) for frames, is_video in offered if any(each.usable for _at, each in frames)]
     with transaction.atomic():
         case = locked_for(case, actor)
-        if not enrolment.may_watch(case):
+        if not enrolment.may_list(case):
             raise Conflict(
                 "consent_needed", _("Searching for copies needs an open case and consent to search.")
             )
@@ -58,7 +61,12 @@ def import_hashes(case: Case, file: bytes, *, actor: Staff) -> Imported:
             watchlist.entry(case, frames, is_video=is_video, origin=None) for frames, is_video in telling
         ]
         new = [entry for entry in entries if entry.frames not in known]
+        now = timezone.now()
+        for entry in new:
+            entry.added_by, entry.added_at = actor, now
         watchlist.add(case, new)
+        if stopped := hashes.stopped():
+            gate.catch(*(holding for holding in map(of_watched, new) if stopped.items_like(holding)))
         changed("hashes.imported", case, actor, added=len(new))
     return Imported(len(new), len(entries) - len(new), len(offered) - len(telling))
 
@@ -80,7 +88,7 @@ def export_hashes(case: Case, form: str, *, client_agreed: bool, actor: Staff) -
             "Hashes are shared only if the client consents to removal requests and has agreed to this."
         )
         raise Conflict("consent_needed", detail)
-    rows = case.watched.filter(is_video=form == "vpdq").defer("keypoints").order_by("added_at")
+    rows = case.watched.filter(is_video=form == "vpdq", stopped=False).defer("keypoints").order_by("added_at")
     frames = [frames_from_bytes(row.frames) for row in rows]
     changed("hashes.exported", case, actor, form=form, count=len(frames))
     if form == "vpdq":

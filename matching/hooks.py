@@ -8,7 +8,10 @@ from protection.hooks import Hook
 from protection.staff.models import Staff
 
 if TYPE_CHECKING:
-    from cases.models import Case
+    from collections.abc import Collection, Iterable
+
+    from cases.models import Case, MinorStop
+    from matching.stops.holdings import Holding, Links, Shown
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,25 @@ class Confirmation:
 
 
 confirmed: Hook[["Case", list[Confirmation], Staff], None] = Hook()
-# A confirmation of this candidate was undone. A receiver may refuse.
+# The last confirmation of this candidate was undone. A receiver may refuse.
 unconfirmed: Hook[["Case", UUID, Staff], None] = Hook()
+# One decision was undone, which had confirmed these pairs of page and file. A receiver may refuse.
+places_unconfirmed: Hook[["Case", list[tuple[str, str]], Staff], None] = Hook()
+# How many captures undoing it would destroy.
+evidence_of_places: Hook[["Case", list[tuple[str, str]]], int] = Hook()
 client_confirmed: Hook[["Case", UUID], None] = Hook()
+# The client's latest answer is no longer that it shows them.
+client_unconfirmed: Hook[["Case", UUID], None] = Hook()
+
+# What an app holds that has one of these addresses, digests or ids.
+holdings_at: Hook[["Links"], "Iterable[Holding]"] = Hook()
+# All that it holds, in these cases or in any, to compare with the hashes and these addresses of an item.
+all_holdings: Hook[["Collection[UUID] | None", "Collection[str]"], "Iterable[Holding]"] = Hook()
+# The files that it knows these pages to show.
+shown_on: Hook[["Collection[str]"], "Iterable[Shown]"] = Hook()
+# More rows, or more addresses, may belong to the stop. Their cases are locked.
+stop_widened: Hook[["MinorStop"], None] = Hook()
+# These rows were part of a stop that has been lifted.
+stop_lifted: Hook[["MinorStop", "Collection[UUID]"], None] = Hook()
+# Once, on data that the first release stored.
+upgrading: Hook[[], None] = Hook()

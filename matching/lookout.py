@@ -60,7 +60,7 @@ def _load(search: Search) -> Lookout:
     keys.preload(row.case_id for row in enrolments)
     watched = [
         (Watcher(row.case_id, row.origin is not None), row)
-        for row in Watched.objects.filter(case__enrolment__watching=True)
+        for row in Watched.objects.in_use().filter(case__enrolment__watching=True)
     ]
     return Lookout(
         search.revision,

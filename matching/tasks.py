@@ -1,13 +1,23 @@
 """The jobs and streams of matching."""
 
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings
 from django.db.models import F
 
 from cases import photos
 from cases.models import Case
-from matching import calibrations, enrolment, lookout, photo_checks, pictures, readiness, watchlist
+from matching import (
+    calibrations,
+    enrolment,
+    lookout,
+    minor_stops,
+    photo_checks,
+    pictures,
+    readiness,
+    watchlist,
+)
 from matching.crawl import handoff
 from matching.lookback import store as lookback
 from matching.models import Candidate, Enrolment, LocationState, Search
@@ -16,7 +26,7 @@ from matching.scan import images, locations, videos
 from matching.vision.copies.videos import frames_from_bytes
 from matching.vision.results import Analysis
 from protection import engine
-from protection.jobs import ledger, streams
+from protection.jobs import clock, ledger, streams
 from protection.jobs.models import Queue
 
 streams.register(
@@ -135,5 +145,27 @@ def look_back(run: ledger.Run, case_id: str) -> None:
 
 @ledger.handler("matching.tidy", Queue.CASEWORK, every=timedelta(hours=1))
 def tidy(run: ledger.Run) -> None:
-    lookback.tidy()
-    videos.forget_abandoned()
+    if clock.is_trusted():
+        lookback.tidy()
+        videos.forget_abandoned()
+
+
+@ledger.handler("matching.search_for_stop", Queue.CASEWORK)
+def search_for_stop(run: ledger.Run, item: str) -> None:
+    minor_stops.search_everywhere(UUID(item))
+
+
+@ledger.handler("matching.link_copy", Queue.CASEWORK)
+def link_copy(run: ledger.Run, case_id: str, candidate_id: str) -> None:
+    """Finds the original of a crop that the first release found without noting it."""
+    unlinked = Candidate.objects.filter(pk=candidate_id, copy_of=None, state__in=VIEWABLE)
+    if not (candidate := unlinked.exclude(picture_file="").first()):
+        return
+    with readiness.or_later():
+        (result,) = engine.analyser().analyse_images([pictures.picture(candidate)], keypoints=True)
+    earlier = watchlist.seen_by_staff(candidate.case_id).filter(added_at__lte=candidate.found_at)
+    if isinstance(result, Analysis) and (
+        original := watchlist.original_of(earlier, [], is_video=False, keypoints=result.keypoints)
+    ):
+        with run.commit():
+            unlinked.update(copy_of=original.origin)

@@ -3,7 +3,7 @@ from django.urls import include, path
 from matching.api import calibration as calibration_api
 from matching.api import candidates as candidates_api
 from matching.api import search as search_api
-from matching.views import candidate, console, lists, search, settings
+from matching.views import candidate, console, lists, search, settings, watch_list
 
 _pages = [
     path("review/", console.review, name="review"),
@@ -18,6 +18,7 @@ _pages = [
     path("review/<uuid:candidate_id>/ask/", candidate.ask_client, name="ask"),
     path("review/<uuid:candidate_id>/promote/", candidate.promote, name="promote"),
     path("cases/<uuid:case_id>/search/", search.search, name="search"),
+    path("cases/<uuid:case_id>/watch-list/approve/", watch_list.approve, name="approve_watched"),
     path("cases/<uuid:case_id>/hashes/import/", search.import_hashes, name="import_hashes"),
     path("cases/<uuid:case_id>/hashes/remove/", search.remove_hashes, name="remove_hashes"),
     path("cases/<uuid:case_id>/hashes/export/", search.export_hashes, name="export_hashes"),
@@ -30,6 +31,9 @@ api_urlpatterns = [
     path("cases/<uuid:case_id>/search/", search_api.CaseSearch.as_view()),
     path("cases/<uuid:case_id>/hashes/", search_api.Hashes.as_view()),
     path("cases/<uuid:case_id>/hashes/export/", search_api.HashExport.as_view()),
+    path("cases/<uuid:case_id>/watch-list/", search_api.WatchList.as_view()),
+    path("cases/<uuid:case_id>/watch-list/approve/", search_api.ApproveWatched.as_view()),
+    path("cases/<uuid:case_id>/watch-list/decline/", search_api.DeclineWatched.as_view()),
     path("calibration/", calibration_api.Calibration.as_view()),
     path("candidates/", candidates_api.Candidates.as_view()),
     path("candidates/next/", candidates_api.Next.as_view()),

@@ -15,10 +15,14 @@ from filelock import FileLock
 
 from protection import buckets, crawler_role
 from protection.audit.models import Entry
+from protection.hooks import Hook
 from protection.vault import erasures, keys, master
 from protection.vault.models import WrappedKey
 
 _PREPARE_LOCK = int.from_bytes(b"prepare")
+
+# The part of an upgrade that needs the keys, which migrations lack. It is called at every start.
+upgrade_data: Hook[[], None] = Hook()
 
 
 def prepare() -> None:
@@ -45,6 +49,7 @@ def prepare() -> None:
             # A list that was lost must not come back empty, so it starts from what the database remembers.
             erased = Entry.objects.filter(action="case.erased").values_list("case_id", flat=True)
             erasures.extend([*filter(None, erased), *erasures.noted()])
+        upgrade_data()
 
 
 @contextmanager

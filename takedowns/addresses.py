@@ -3,6 +3,7 @@
 import re
 
 from matching.crawl.extraction import normalise
+from protection.vault import keys
 from takedowns import hosts
 
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
@@ -64,3 +65,11 @@ def one(text: str) -> str | None:
         return _canonical(mended)
     found = find(text)
     return found[0] if len(found) == 1 else None
+
+
+def url_key(url: str) -> str:
+    return keys.lookup_hash("finding-url", url) if url else ""
+
+
+def site_key(url: str) -> str:
+    return keys.lookup_hash("finding-site", hosts.site_of(hosts.host_of(url)))

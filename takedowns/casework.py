@@ -13,13 +13,12 @@ from django.utils.translation import gettext_lazy
 
 from cases.hooks import Figure, Panel, ToDo
 from cases.models import Case
-from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from takedowns import listing, worklist
 from takedowns.models import Drafting, Hold, NoticeState, Pack, State
 from takedowns.models.findings import VERIFIED_GONE
-from takedowns.notices import exports
+from takedowns.notices import exports, letters, readiness
 from takedowns.worklist import Need
 
 PANEL_ORDER = 30
@@ -85,19 +84,19 @@ def export(case: Case) -> dict[str, bytes]:
         }
         for row in case.findings.standing().defer("memory")
     ]
-    content = {"version": EXPORT_VERSION, "findings": rows}
-    files = {
-        "removal.json": json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2).encode()
-    }
-    # A retracted finding may show somebody else.
-    for notice in case.notices.filter(state=NoticeState.SENT).exclude(
-        items__finding__retracted_at__isnull=False
-    ):
-        try:
-            files[f"notices/{notice.reference}.txt"] = exports.as_text(notice, exports.released(notice))
-        except Refused:
-            continue
-    return files
+    files, left_out = {}, []
+    # Their own name is no secret from the client, whatever has become of their consent to giving it.
+    for notice in case.notices.filter(state__in=(NoticeState.SENT, NoticeState.UNCERTAIN)):
+        findings = list(notice.findings)
+        if readiness.shows_minor(findings):
+            left_out.append({"reference": notice.reference, "reason": "may_be_minor"})
+        elif any(finding.retracted_at for finding in findings):  # it may show somebody else
+            left_out.append({"reference": notice.reference, "reason": "retracted"})
+        else:
+            files[f"notices/{notice.reference}.txt"] = exports.as_text(notice, letters.letter_of(notice))
+    content = {"version": EXPORT_VERSION, "findings": rows, "notices_left_out": left_out}
+    record = json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
+    return {"removal.json": record.encode(), **files}
 
 
 def to_do(staff: Staff) -> list[ToDo]:

@@ -4,8 +4,11 @@ import hashlib
 import json
 import logging
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from typing import Any
+from uuid import UUID
 
 import rfc8785
 from django.db import transaction
@@ -13,16 +16,17 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases.access import Anyone, changed
-from cases.models import ConsentKind
+from cases.models import Case, ConsentKind
 from matching.vision.results import Failure
 from protection import net
+from protection.audit.chain import Actor
 from protection.engine import analyser
 from protection.jobs import ledger
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from protection.vault import files
 from takedowns import access
-from takedowns.checks import schedule
+from takedowns.checks import likeness, schedule
 from takedowns.checks.fetching import Answer, Fetched
 from takedowns.models import Capture, Finding, Policy
 
@@ -120,11 +124,36 @@ def original(finding: Finding) -> bytes | None:
     return None
 
 
-def destroy(captures: Iterable[Capture]) -> None:
+class Cause(StrEnum):
+    """Why evidence may be destroyed. Each is an action whose page says so beforehand."""
+
+    RETRACTED = "retracted"
+    CONSENT_WITHDRAWN = "consent_withdrawn"
+    HOLD_RELEASED = "hold_released"
+    MINOR = "minor"
+    ERASURE = "erasure"
+
+
+def destroy(
+    captures: Iterable[Capture], *, cause: Cause = Cause.RETRACTED, actor: Anyone = Actor.SYSTEM
+) -> None:
+    """The only way in which evidence goes. It goes on record, so call it last in the action.
+
+    The caller holds their cases. A legal hold keeps it, unless an erasure that a backup lacks is repeated.
+    """
+    by_case: dict[UUID, list[Capture]] = defaultdict(list)
     for made in captures:
-        for name in made.files.values():
-            files.delete(made.case_id, name)
-        made.delete()
+        by_case[made.case_id].append(made)
+    for case in Case.objects.filter(pk__in=by_case).order_by("pk"):
+        if case.legal_hold and cause != Cause.ERASURE:
+            continue
+        for made in by_case[case.pk]:
+            for name in made.files.values():
+                files.delete(made.case_id, name)
+            made.delete()
+        findings = {made.finding_id for made in by_case[case.pk]}
+        Finding.objects.filter(pk__in=findings).update(wants_capture=True)
+        changed("evidence.destroyed", case, actor, cause=cause, captures=len(by_case[case.pk]))
 
 
 def _consented(finding: Finding, actor: Staff) -> Finding:
@@ -148,6 +177,8 @@ def add_screenshot(finding: Finding, data: bytes, *, actor: Staff) -> Capture:
     if isinstance(probe, Failure) or not probe.width:
         detail = _("This is not a picture that can be read. Use a PNG or JPEG of up to 30 MB.")
         raise Refused("not_an_image", detail)
+    if likeness.is_stopped(finding.case_id, data):
+        raise access.stopped()
     with transaction.atomic():
         made = _keep(_consented(finding, actor), {SCREENSHOT: data}, [_entry(SCREENSHOT, data)], actor)
         note_custody("evidence.screenshot_added", made, actor)

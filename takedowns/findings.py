@@ -6,23 +6,28 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases import minors
-from cases.access import changed, locked_for
+from cases.access import Anyone, changed, locked_for, locked_for_review
 from cases.models import Case, MinorStop
-from matching import watchlist
+from matching import decisions, watchlist
 from matching.crawl import sources
+from matching.stops import gate
+from matching.stops.holdings import Bond, Links
 from matching.vision.copies import Fingerprint
+from protection.audit.chain import Actor
 from protection.jobs import dispatch
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
-from protection.vault import keys
-from takedowns import access, addresses, evidence, hosts
+from takedowns import access, addresses, evidence, holdings, hosts
+from takedowns.addresses import url_key
 from takedowns.checks import schedule, states
 from takedowns.checks.memory import Memory
-from takedowns.models import Finding, Reason, State
+from takedowns.evidence import Cause
+from takedowns.models import Capture, Finding, Reason, State
 from takedowns.notices import drafts, ladder
 
 SEARCH_ENGINES = ("google", "bing")
@@ -43,9 +48,10 @@ class Location:
     def keys(self) -> tuple[str, str]:
         return url_key(self.page_url), url_key(self.media_url)
 
-
-def url_key(url: str) -> str:
-    return keys.lookup_hash("finding-url", url) if url else ""
+    @property
+    def item_urls(self) -> set[str]:
+        """What stopping it stops: its file or, if it has none, its page in each spelling."""
+        return {self.media_url} if self.media_url else minors.forms_of(self.page_url)
 
 
 def _learn(finding: Finding, location: Location) -> dict[str, object]:
@@ -59,9 +65,25 @@ def _learn(finding: Finding, location: Location) -> dict[str, object]:
         memory = Memory.load(finding.memory).knowing(map(Fingerprint.from_bytes, location.fingerprints))
         fields |= {"state": State.LIVE, "reason": Reason.REVIEWED, "last_seen_at": timezone.now()}
         fields["memory"] = memory.dump() | {"video": len(location.fingerprints) > 1}
-    if location.candidate_id and (finding._state.adding or finding.retracted_at):
+    if finding._state.adding or finding.retracted_at:
         fields["candidate_id"] = location.candidate_id
     return fields
+
+
+def stopped_among(locations: Iterable[Location]) -> set[str]:
+    """Their stopped addresses. A page counts however it is spelt, but a file's query may be its name."""
+    listed = list(locations)
+    pages = minors.stopped_as_typed({each.page_url for each in listed if each.page_url})
+    return pages | minors.stopped_among(each.media_url for each in listed)
+
+
+def _join_their_stops(findings: Sequence[Finding]) -> None:
+    gate.catch(*map(holdings.outline, findings))
+    for finding in findings:
+        # Staff say that this file is on a stopped page. Review says so of a site's furniture too.
+        if finding.media_url and not finding.candidate_id:
+            for item_id in minors.items_at(minors.forms_of(finding.page_url)):
+                gate.add(item_id, Links(urls={finding.media_url: Bond.SAME}))
 
 
 def open_all(case: Case, locations: Iterable[Location]) -> tuple[list[Finding], int]:
@@ -69,7 +91,7 @@ def open_all(case: Case, locations: Iterable[Location]) -> tuple[list[Finding], 
     wanted = {location.keys: location for location in locations}
     pages = {page_key for page_key, _media_key in wanted}
     known = {(row.page_key, row.media_key): row for row in case.findings.filter(page_key__in=pages)}
-    stopped = minors.stopped_among(url for each in wanted.values() for url in (each.page_url, each.media_url))
+    stopped = stopped_among(wanted.values())
     new, revived = [], []
     for (page_key, media_key), location in wanted.items():
         if finding := known.get((page_key, media_key)):
@@ -82,7 +104,7 @@ def open_all(case: Case, locations: Iterable[Location]) -> tuple[list[Finding], 
             media_url=location.media_url,
             page_key=page_key,
             media_key=media_key,
-            site_key=keys.lookup_hash("finding-site", hosts.site_of(hosts.host_of(location.page_url))),
+            site_key=addresses.site_key(location.page_url),
             stopped=not stopped.isdisjoint((location.page_url, location.media_url)),
             due_at=None,
         )
@@ -93,6 +115,8 @@ def open_all(case: Case, locations: Iterable[Location]) -> tuple[list[Finding], 
         schedule.spread([finding for finding in new if not finding.stopped], timezone.now())
         schedule.check_soon(revived)
     Finding.objects.bulk_create(new, batch_size=500)
+    if caught := [finding for finding in new if finding.stopped]:
+        _join_their_stops(caught)
     dispatch.wake(schedule.STREAM)
     for url in {hosts.host_of(row.page_url): row.page_url for row in new if not row.stopped}.values():
         # Afterwards, because the crawl's lock must never be taken after the audit log's.
@@ -115,7 +139,7 @@ def add(
     case = access.working(case, actor)
     page_url, media_url = _address(page_url, "page_url"), media_url and _address(media_url, "media_url")
     if may_be_minor:
-        minors.stop(case, [media_url or page_url], actor=actor)
+        minors.stop(case, Location(page_url, media_url).item_urls, actor=actor)
     (finding,), opened = open_all(case, [Location(page_url, media_url)])
     if opened:
         changed("finding.added", case, actor, finding)
@@ -144,23 +168,40 @@ def set_state(finding: Finding, state: State, note: str = "", *, actor: Staff) -
     return finding
 
 
-def withdraw_all(findings: Sequence[Finding]) -> None:
+def withdraw_all(findings: Sequence[Finding], *, actor: Anyone = Actor.SYSTEM) -> None:
     """Retracts findings of a case that the caller holds. What was kept of them shows somebody else."""
+    if not findings:
+        return
+    case = findings[0].case
     for finding in findings:
         finding.change(retracted_at=timezone.now(), due_at=None, wants_watch=False)
-        watchlist.unwatch(finding.case, finding.pk)
-        if not finding.case.legal_hold:
-            evidence.destroy(finding.captures.all())
+        watchlist.unwatch(case, finding.pk)
+    decisions.retract_places(case, [(each.page_url, each.media_url) for each in findings])
     drafts.take_out(findings)
+    evidence.destroy(evidence_of(findings), cause=Cause.RETRACTED, actor=actor)
+
+
+def evidence_of(findings: Sequence[Finding]) -> QuerySet[Capture]:
+    """What retracting them destroys. Sealed evidence is its stop's to keep or to purge."""
+    return Capture.objects.filter(finding__in=findings, finding__stopped=False)
 
 
 @transaction.atomic
+def retract_all(case: Case, findings: Iterable[Finding], *, actor: Staff) -> list[Finding]:
+    """All of them, or none."""
+    case = locked_for(case, actor)
+    rows = list(case.findings.filter(pk__in=[finding.pk for finding in findings]).defer("memory"))
+    for finding in rows:
+        access.require_standing(finding)
+    withdraw_all(rows, actor=actor)
+    for finding in rows:
+        changed("finding.retracted", case, actor, finding)
+    return rows
+
+
 def retract(finding: Finding, *, actor: Staff) -> Finding:
-    finding = locked_for(finding.case, actor).findings.get(pk=finding.pk)
-    access.require_standing(finding)
-    withdraw_all([finding])
-    changed("finding.retracted", finding.case, actor, finding)
-    return finding
+    (retracted,) = retract_all(finding.case, [finding], actor=actor)
+    return retracted
 
 
 @transaction.atomic
@@ -170,11 +211,12 @@ def for_each(action: Callable[..., Finding], findings: Iterable[Finding], *, act
         action(finding, actor=actor)
 
 
+@transaction.atomic
 def stop_as_minor(finding: Finding, *, actor: Staff) -> MinorStop:
+    finding = locked_for_review(finding.case, actor).findings.get(pk=finding.pk)
     if finding.stopped:
         raise access.stopped()
-    urls = [finding.media_url or finding.page_url, *Memory.load(finding.memory).copies]
-    return minors.stop(finding.case, urls, actor=actor)
+    return minors.stop(finding.case, Location(finding.page_url, finding.media_url).item_urls, actor=actor)
 
 
 @transaction.atomic

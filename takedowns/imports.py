@@ -173,7 +173,7 @@ def read(data: bytes, name: str = "") -> list[Line]:
 def _judged(case: Case, lines: Sequence[Line]) -> Iterator[Line]:
     known = set(case.findings.filter(retracted_at=None).values_list("page_key", "media_key"))
     known |= {(page_key, "") for page_key, _media_key in known}  # a page whose files were picked
-    stopped = minors.stopped_among(url for line in lines for url in (line.page_url, line.media_url))
+    stopped = findings.stopped_among(line.location for line in lines)
     earlier = set()
     for line in lines:
         keys = line.location.keys
@@ -210,7 +210,7 @@ def confirm(waiting: Import, may_be_minor: Collection[int], *, actor: Staff) -> 
         raise Conflict("already_imported", _("This list has already been imported."))
     if not all(place in lines and lines[place].page_url for place in may_be_minor):
         raise Refused("no_such_line", _("A line that was marked as a possible minor holds no address."))
-    doubtful = {lines[place].media_url or lines[place].page_url for place in may_be_minor}
+    doubtful = {url for place in may_be_minor for url in lines[place].location.item_urls}
     if doubtful:
         minors.stop(case, doubtful, actor=actor)
     new = (line for line in lines.values() if line.outcome == Outcome.NEW)

@@ -14,6 +14,7 @@ from protection.engine import analyser
 from protection.refusals import Conflict
 from protection.staff.models import Staff
 from takedowns import access, evidence, findings, picking
+from takedowns.checks import likeness
 from takedowns.checks.fetching import Answer, fetch
 from takedowns.models import Capture, Finding
 
@@ -51,6 +52,10 @@ def on_page(finding: Finding, url: str, clarity: Clarity, *, actor: Staff) -> by
         raise finding.case.wrong_state()
     _allow(finding, _Picture(findings.url_key(url)), clarity, actor)
     file = fetch(url, referer=finding.page_url)
+    if file.is_media and likeness.is_stopped(
+        finding.case_id, file.body, is_video=file.answer is Answer.VIDEO, url=url
+    ):
+        raise access.stopped()
     if file.answer is Answer.VIDEO:
         return _drawn(analyser().video_still(io.BytesIO(file.body)), clarity)
     return _drawn(file.body if file.is_media else b"", clarity)
@@ -61,4 +66,6 @@ def captured(capture: Capture, clarity: Clarity, *, actor: Staff) -> bytes:
     name = evidence.imagery_name(capture)
     data = evidence.read(capture, name) if name else b""
     is_video = bool(name and name.endswith(evidence.VIDEO))
+    if data and likeness.is_stopped(capture.case_id, data, is_video=is_video):
+        raise access.stopped()
     return _drawn(analyser().video_still(io.BytesIO(data)) if is_video else data, clarity)

@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 
 from cases import minors
 from cases.access import changed
-from matching import watchlist
+from matching import watch_approval, watchlist
 from matching.models import Watched
 from matching.vision.errors import EngineError
-from matching.vision.results import Analysis, Failure
+from matching.vision.results import Analysis, Face, Failure
 from protection.engine import analyser
 from protection.refusals import Refused
 from protection.staff.models import Staff
@@ -57,8 +57,9 @@ def pick(finding: Finding, urls: Sequence[str], *, actor: Staff) -> list[Finding
         case, (findings.Location(page, "" if url == page and not finding.media_url else url) for url in urls)
     )
     watched = set(case.watched.values_list("origin", flat=True))
+    picked = [each for each in picked if each.is_standing]
     wanted = [each for each in picked if watched.isdisjoint({each.pk, each.candidate_id or each.pk})]
-    Finding.objects.filter(pk__in=[each.pk for each in wanted]).update(wants_watch=True)
+    Finding.objects.filter(pk__in=[each.pk for each in wanted]).update(wants_watch=True, picked_by=actor)
     schedule.check_soon(picked)
     schedule.check_now(finding)
     changed("finding.picked", case, actor, finding, files=len(picked))
@@ -71,17 +72,26 @@ def stop_as_minor(finding: Finding, urls: Sequence[str], *, actor: Staff) -> Non
     minors.stop(finding.case, urls, actor=actor)
 
 
+def _vouched(entry: Watched, finding: Finding, faces: Sequence[Face]) -> Watched:
+    entry.added_by_id, entry.waiting = finding.picked_by_id, not watch_approval.is_the_clients(entry, faces)
+    return entry
+
+
 def describe(finding: Finding, file: Fetched) -> Watched | None:
     """The watch list's entry for a file that a check has just seen. Call it outside any transaction."""
     try:
         if file.answer is Answer.VIDEO:
-            pieces = analyser().video_pieces(io.BytesIO(file.body))
-            frames = [frame for piece in pieces if not isinstance(piece, Failure) for frame in piece.frames]
-            return watchlist.entry(finding.case, frames, is_video=True, origin=finding.pk) if frames else None
+            read = analyser().video_pieces(io.BytesIO(file.body))
+            pieces = [piece for piece in read if not isinstance(piece, Failure)]
+            frames = [frame for piece in pieces for frame in piece.frames]
+            faces = [track.face for piece in pieces for track in piece.tracks]
+            entry = watchlist.entry(finding.case, frames, is_video=True, origin=finding.pk)
+            return _vouched(entry, finding, faces) if frames else None
         found = analyser().analyse_images([file.body], keypoints=True)[0] if file.is_media else None
     except EngineError:
         return None  # the next check tries again
     if not isinstance(found, Analysis) or found.fingerprint is None:
         return None
     still = [(0.0, found.fingerprint)]
-    return watchlist.entry(finding.case, still, is_video=False, origin=finding.pk, keypoints=found.keypoints)
+    entry = watchlist.entry(finding.case, still, is_video=False, origin=finding.pk, keypoints=found.keypoints)
+    return _vouched(entry, finding, found.faces)

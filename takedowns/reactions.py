@@ -1,24 +1,32 @@
 """What happens here when a case or a review changes. Each runs in the transaction of that change."""
 
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from cases import consent, minors
+from cases import consent
 from cases.access import Anyone
+from cases.hooks import Loss
 from cases.models import Case, ConsentKind, MinorStop
-from matching import watchlist
+from matching import decisions, watchlist
+from matching.crawl.bulk import chunks
 from matching.crawl.extraction import normalise
 from matching.hooks import Confirmation
+from matching.models import Location as Seen
+from matching.review import places as review_places
+from matching.stops import gate
 from protection.refusals import Conflict
 from protection.staff.models import Staff
-from takedowns import evidence, findings
+from takedowns import evidence, findings, holdings
 from takedowns.checks import schedule
 from takedowns.checks.memory import Memory
+from takedowns.evidence import Cause
 from takedowns.findings import Location
-from takedowns.models import Drafting, Finding, Hold, Import, Notice, NoticeState
+from takedowns.models import Capture, Drafting, Finding, Hold, Import, Notice, NoticeState
 from takedowns.notices import correspondence, drafts
 
 
@@ -34,25 +42,73 @@ def confirmed(case: Case, confirmations: list[Confirmation], actor: Staff) -> No
     )
 
 
-def unconfirmed(case: Case, candidate_id: UUID, actor: Staff) -> None:
-    opened = case.findings.standing().filter(candidate_id=candidate_id)
+def _from_review(case: Case, places: Sequence[tuple[str, str]]) -> list[Finding]:
+    """A finding that staff had added themselves owes nothing to the decision."""
+    wanted = {Location(*place).keys for place in places}
+    rows = case.findings.filter(retracted_at=None, page_key__in={page for page, _media in wanted})
+    return [
+        row
+        for row in rows.exclude(candidate_id=None).defer("memory")
+        if (row.page_key, row.media_key) in wanted
+    ]
+
+
+def _take_back(case: Case, opened: Sequence[Finding], actor: Staff) -> None:
     notices = Notice.objects.filter(items__finding__in=opened, approved_at__isnull=False)
     if notices.exclude(state=NoticeState.CANCELLED).exists():
         detail = _("A notice about it has been approved. Cancel that notice or retract the finding first.")
         raise Conflict("notice_approved", detail)
-    findings.withdraw_all(list(opened))
+    findings.withdraw_all(opened, actor=actor)
+
+
+def places_unconfirmed(case: Case, places: list[tuple[str, str]], actor: Staff) -> None:
+    _take_back(case, _from_review(case, places), actor)
+
+
+def evidence_of_places(case: Case, places: list[tuple[str, str]]) -> int:
+    return findings.evidence_of(_from_review(case, places)).count()
+
+
+def unconfirmed(case: Case, candidate_id: UUID, actor: Staff) -> None:
+    """A finding that another confirmed candidate shares becomes that one's."""
+    opened = []
+    for finding in case.findings.standing().filter(candidate_id=candidate_id):
+        if other := review_places.confirmed(case, [(finding.page_url, finding.media_url)]).first():
+            finding.change(candidate_id=other.candidate_id)
+        else:
+            opened.append(finding)
+    _take_back(case, opened, actor)
 
 
 def client_confirmed(case: Case, candidate_id: UUID) -> None:
-    case.findings.filter(candidate_id=candidate_id).update(client_confirmed=True)
+    _of_candidate(case, candidate_id).update(client_confirmed=True)
+
+
+def client_unconfirmed(case: Case, candidate_id: UUID) -> None:
+    _of_candidate(case, candidate_id).update(client_confirmed=False)
+
+
+def _of_candidate(case: Case, candidate_id: UUID) -> QuerySet[Finding]:
+    """Also one that staff had added themselves for the same file."""
+    seen = Seen.objects.filter(case=case, candidate=candidate_id)
+    files = {findings.url_key(row.media_url) for row in seen} - {""}
+    return case.findings.filter(Q(candidate_id=candidate_id) | Q(media_key__in=files))
 
 
 def urls_added(case: Case, urls: list[str], actor: Anyone) -> None:
     findings.open_all(case, (Location(url) for url in map(normalise, urls) if url))
 
 
+def urls_repeated(case: Case, urls: list[str], actor: Anyone) -> None:
+    """The client may have seen it come back, so it is checked now, however it last stood."""
+    keys = [findings.url_key(url) for url in map(normalise, urls) if url]
+    if case.is_working:
+        rows = case.findings.standing().filter(Q(page_key__in=keys) | Q(media_key__in=keys))
+        schedule.check_soon(rows.defer("memory"))
+
+
 def work_stopped(case: Case) -> None:
-    """A pause or an expiry only holds work up. A withdrawal undoes what rested on the consent."""
+    """A pause or an expiry only holds work up. A withdrawal cancels notices. Neither touches the evidence."""
     withdrawn = consent.withdrawn(case)
     if not case.is_working:
         case.findings.update(due_at=None)
@@ -62,10 +118,30 @@ def work_stopped(case: Case) -> None:
         drafts.cancel_unsent(case)
     elif ConsentKind.NAMING in withdrawn:
         drafts.cancel_unsent(case, only_named=True)
-    # When the whole case is withdrawn, the evidence stays until erasure, so that it can be offered first.
-    if case.is_open and ConsentKind.EVIDENCE in withdrawn and not case.legal_hold:
-        evidence.destroy(case.captures.filter(finding__stopped=False))
-        case.findings.update(wants_capture=True)
+
+
+def _doomed(case: Case, loss: Loss) -> QuerySet[Capture]:
+    """Both the page that warns and the action ask here."""
+    if loss == Loss.ERASURE:
+        return case.captures.all()
+    unsealed = case.captures.filter(finding__stopped=False)
+    if loss == Loss.CONSENT_WITHDRAWN or consent.withdrawn_alone(case, ConsentKind.EVIDENCE):
+        return unsealed
+    return unsealed.filter(finding__retracted_at__isnull=False)
+
+
+def evidence_at_stake(case: Case, loss: Loss) -> int:
+    purged = case.captures.filter(finding__in=gate.to_purge(case).values("row"))
+    return _doomed(case, loss).count() + (purged.count() if loss == Loss.HOLD_RELEASED else 0)
+
+
+def consent_withdrawn(case: Case, kind: ConsentKind, actor: Anyone) -> None:
+    if kind == ConsentKind.EVIDENCE:
+        evidence.destroy(_doomed(case, Loss.CONSENT_WITHDRAWN), cause=Cause.CONSENT_WITHDRAWN, actor=actor)
+
+
+def hold_released(case: Case) -> None:
+    evidence.destroy(_doomed(case, Loss.HOLD_RELEASED), cause=Cause.HOLD_RELEASED)
 
 
 def work_resumed(case: Case) -> None:
@@ -76,34 +152,61 @@ def work_resumed(case: Case) -> None:
 
 
 def erasing(case: Case) -> None:
-    evidence.destroy(case.captures.all())
+    evidence.destroy(_doomed(case, Loss.ERASURE), cause=Cause.ERASURE)
     for rows in (case.notices, case.findings, case.packs):
         rows.all().delete()
     for model in (Import, Hold, Drafting):
         model.objects.filter(case=case).delete()
 
 
-def _at(stop: MinorStop) -> QuerySet[Finding]:
-    """In every case, since the same item may be in several."""
-    keys = [findings.url_key(url) for url in stop.urls]
-    return Finding.objects.filter(Q(page_key__in=keys) | Q(media_key__in=keys)).order_by("case")
+def _at(urls: Iterable[str], rows: Iterable[UUID]) -> list[Finding]:
+    """In every case: the item's own findings, and any other on a page that is stopped."""
+    choices = [Q(page_key__in=chunk) for chunk in chunks(map(findings.url_key, urls))]
+    choices += [Q(pk__in=chunk) for chunk in chunks(rows)]
+    found = {row.pk: row for choice in choices for row in Finding.objects.filter(choice)}
+    ids = {row.case_id for row in found.values()}
+    cases = Case.objects.order_by("pk").select_for_update(no_key=True).in_bulk(ids)
+    for row in found.values():
+        row.case = cases[row.case_id]
+    return list(found.values())
 
 
 def minor_stopped(stop: MinorStop) -> None:
-    for finding in _at(stop):
-        case = finding.case.locked()
-        finding.change(stopped=True, due_at=None)
-        drafts.take_out([finding])
-        watchlist.unwatch(case, finding.pk)
-        if stop.purge and not case.legal_hold:
-            evidence.destroy(finding.captures.all())
-            memory = replace(Memory.load(finding.memory), page_media=())
-            finding.change(wants_capture=True, memory=memory.dump())
+    """It runs again whenever the stop widens."""
+    certain = gate.stopped_rows(stop.pk)
+    held = _at(stop.urls, certain)
+    for finding in held:
+        if not finding.stopped:
+            watched = finding.case.watched.filter(origin=finding.pk).exists()
+            finding.change(stopped=True, due_at=None, wants_watch=finding.wants_watch or watched)
+            watchlist.unwatch(finding.case, finding.pk)
+    drafts.take_out(held)
+    purged = [row for row in held if stop.purge and certain.get(row.pk) and not row.case.legal_hold]
+    for finding in purged:
+        if (memory := Memory.load(finding.memory)).page_media:
+            finding.change(memory=replace(memory, page_media=()).dump())
+    evidence.destroy(Capture.objects.filter(finding__in=purged), cause=Cause.MINOR)
 
 
-def minor_lifted(stop: MinorStop) -> None:
-    for finding in _at(stop).filter(stopped=True):
-        case = finding.case.locked()
-        if not minors.stopped_among(finding.urls):  # another stop may still hold it
+def minor_lifted(stop: MinorStop, rows: Collection[UUID] = ()) -> None:
+    """Another stop may still hold some of them."""
+    for finding in _at(stop.urls, rows):
+        still = gate.is_stopped(finding.pk) or findings.stopped_among(
+            [Location(finding.page_url, finding.media_url)]
+        )
+        if finding.stopped and not still:
             finding.change(stopped=False)
-            schedule.check_soon([finding] if case.is_working and finding.is_standing else [])
+            schedule.check_soon([finding] if finding.case.is_working and finding.is_standing else [])
+
+
+def upgrading() -> None:
+    """The first release left a candidate confirmed when its findings were retracted."""
+    retracted = Finding.objects.filter(retracted_at__isnull=False)
+    for case in Case.objects.filter(pk__in=retracted.values("case")):
+        with transaction.atomic():
+            rows = retracted.filter(case=case.locked()).defer("memory")
+            decisions.retract_places(case, [(row.page_url, row.media_url) for row in rows])
+    # These may belong to a stop that was erased with its case.
+    for finding in Finding.objects.filter(stopped=True):
+        if not gate.is_stopped(finding.pk):
+            gate.catch(holdings.outline(finding))

@@ -12,7 +12,7 @@ from protection.audit import triggers
 from protection.demo.people import DRAWN_CALIBRATION
 from protection.vault import keys
 
-pytest_plugins = ["tests.staff", "tests.browser", "tests.matching.scenery"]
+pytest_plugins = ["tests.staff", "tests.browser", "tests.mail", "tests.matching.scenery"]
 
 
 def pytest_configure(config):

@@ -2,7 +2,8 @@
 
 from rest_framework import serializers as s
 
-from cases.models import CaseState, ConsentKind, PhotoState, Sensitivity
+from cases import minors
+from cases.models import CaseState, ConsentKind, MinorStop, PhotoState, Sensitivity
 
 
 class CaseStateSerializer(s.Serializer):
@@ -37,6 +38,7 @@ class CaseSerializer(CaseRowSerializer):
     ended_at = s.DateTimeField(allow_null=True)
     copy_requested_at = s.DateTimeField(allow_null=True)
     erasure_requested_at = s.DateTimeField(allow_null=True)
+    client_change = s.CharField(help_text="What the client last changed, until the timeline has been read.")
 
 
 class ReceiptSerializer(s.Serializer):
@@ -109,11 +111,20 @@ class AddressSerializer(s.Serializer):
 
 class MinorStopSerializer(s.Serializer):
     id = s.UUIDField()
-    urls = s.ListField(child=s.CharField())
+    urls = s.SerializerMethodField(help_text="The item’s addresses, in the order in which they were found.")
+    pages = s.SerializerMethodField(help_text="Pages that show it. They are not stopped.")
     purge = s.BooleanField()
     stopped_at = s.DateTimeField()
+    searched_at = s.DateTimeField(allow_null=True, help_text="Null while copies are still being looked for.")
     hotline = s.CharField()
     hotline_reference = s.CharField()
     referred_at = s.DateTimeField(allow_null=True)
+    unreported = s.IntegerField(help_text="How many addresses were found after the report.")
     age_evidence = s.CharField()
     lifted_at = s.DateTimeField(allow_null=True)
+
+    def get_urls(self, stop: MinorStop) -> list[str]:
+        return minors.hotline_list(stop, self.context["request"].user)
+
+    def get_pages(self, stop: MinorStop) -> list[str]:
+        return stop.pages or []

@@ -64,7 +64,7 @@ class PhotoUploadSerializer(s.Serializer):
     file = s.FileField()
 
 
-class ApprovalSerializer(s.Serializer):
+class _PhotosSerializer(s.Serializer):
     photos = s.ListField(
         child=s.UUIDField(),
         source="photo_ids",
@@ -74,7 +74,11 @@ class ApprovalSerializer(s.Serializer):
     )
 
 
-class IdentityCheckSerializer(ApprovalSerializer):
+class ApprovalSerializer(_PhotosSerializer):
+    without_photos = s.BooleanField(default=False, help_text="Approve the search for copies alone.")
+
+
+class IdentityCheckSerializer(_PhotosSerializer):
     method = s.ChoiceField(CheckMethod.choices)
     age_basis = s.ChoiceField(AgeBasis.choices, required=False)
 

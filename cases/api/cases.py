@@ -13,7 +13,7 @@ from cases import assignment, codes, details, erasure, export, finder, lifecycle
 from cases.api import answers, bodies
 from cases.api.base import CASEWORKERS, SUPERVISORS, CaseView, state_of
 from cases.models import Case
-from protection.audit import chain as audit
+from protection.audit import listings
 from protection.refusals import Refused
 from protection.staff.api import ApiView
 from protection.staff.models import Staff
@@ -33,7 +33,8 @@ class Cases(ApiView):
         found: Any = finder.find(self.actor, **query.validated_data)  # the paginator takes any sequence
         rows: list[Case] = self.paginate_queryset(found) or []
         keys.preload(case.pk for case in rows)
-        audit.record("cases.listed", actor=self.actor, count=len(rows))
+        shown, searched = [case.pk for case in rows], bool(query.validated_data.get("text"))
+        listings.record("cases.listed", shown, actor=self.actor, count=len(rows), searched=searched)
         return self.get_paginated_response(answers.CaseRowSerializer(rows, many=True).data)
 
     @extend_schema(request=bodies.NewCaseSerializer, responses={201: answers.CaseStateSerializer})
@@ -107,6 +108,7 @@ class LegalHold(CaseView):
 
     @extend_schema(request=bodies.LegalHoldSerializer, responses=answers.CaseStateSerializer)
     def put(self, request: Request, **_ids: Any) -> Response:
+        """Releasing the hold destroys the evidence that only it had kept."""
         return state_of(
             details.set_legal_hold(self.case, **self.parse(bodies.LegalHoldSerializer), actor=self.actor)
         )

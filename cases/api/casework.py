@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from cases import conversation, notes, timeline
+from cases import client_changes, conversation, notes, timeline
 from cases.api import answers, bodies
 from cases.api.base import CASEWORKERS, CaseView
 
@@ -67,5 +67,7 @@ class Timeline(CaseView):
 
     @extend_schema(responses=answers.EventSerializer(many=True))
     def get(self, request: Request, **_ids: Any) -> Response:
-        events = timeline.events(self.paginate_queryset(timeline.entries(self.read("timeline"))) or [])
+        case = self.read("timeline")
+        client_changes.mark_seen(case, self.actor)
+        events = timeline.events(self.paginate_queryset(timeline.entries(case)) or [])
         return self.get_paginated_response(answers.EventSerializer(events, many=True).data)

@@ -35,7 +35,10 @@ class OneConsent(CaseView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, kind: str, **_ids: Any) -> Response:
-        """Withdraws one consent: `search`, `evidence`, `removal` or `naming`."""
+        """Withdraws one consent: `search`, `evidence`, `removal` or `naming`.
+
+        Withdrawing `evidence` destroys the case’s evidence. Make a pack first.
+        """
         if kind not in ConsentKind.values:
             raise Http404
         consent.withdraw(self.case, ConsentKind(kind), actor=self.actor)

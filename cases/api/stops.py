@@ -36,7 +36,9 @@ class MinorStops(CaseView):
 
     @extend_schema(responses=answers.MinorStopSerializer(many=True))
     def get(self, request: Request, **_ids: Any) -> Response:
-        return self.listing(self.read("stops").minor_stops.all(), answers.MinorStopSerializer)
+        stops = self.paginate_queryset(self.read("stops").minor_stops.all())
+        shown = answers.MinorStopSerializer(stops, many=True, context={"request": request})
+        return self.get_paginated_response(shown.data)
 
 
 class Refer(CaseView):
@@ -48,7 +50,7 @@ class Refer(CaseView):
         stop = minors.refer(
             self.child(self.case.minor_stops), **self.parse(bodies.ReferralSerializer), actor=self.actor
         )
-        return Response(answers.MinorStopSerializer(stop).data)
+        return Response(answers.MinorStopSerializer(stop, context={"request": request}).data)
 
 
 class ProposeLift(CaseView):
@@ -58,7 +60,7 @@ class ProposeLift(CaseView):
     def post(self, request: Request, **_ids: Any) -> Response:
         stop = self.child(self.case.minor_stops)
         stop = minors.propose_lift(stop, **self.parse(bodies.AgeEvidenceSerializer), actor=self.actor)
-        return Response(answers.MinorStopSerializer(stop).data)
+        return Response(answers.MinorStopSerializer(stop, context={"request": request}).data)
 
 
 class Lift(CaseView):
@@ -68,4 +70,4 @@ class Lift(CaseView):
     def post(self, request: Request, **_ids: Any) -> Response:
         """Needs evidence of age that somebody else recorded."""
         stop = minors.lift(self.child(self.case.minor_stops), actor=self.actor)
-        return Response(answers.MinorStopSerializer(stop).data)
+        return Response(answers.MinorStopSerializer(stop, context={"request": request}).data)

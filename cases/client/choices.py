@@ -16,6 +16,7 @@ from cases import (
 from cases.client.visit import ask, page, with_case
 from cases.forms.shared import ConsentForm, SignatureForm
 from cases.models import Case, ConsentKind
+from cases.views import evidence
 from cases.wordings import AUTHORITY
 from protection.audit.chain import Actor
 from protection.web.forms import posted
@@ -56,6 +57,7 @@ def withdraw(request: HttpRequest, case: Case, kind: ConsentKind) -> HttpRespons
         heading=kind.label,
         lead=_("The work that rests on this consent stops at once."),
         button=_("Withdraw this consent"),
+        **evidence.of_withdrawal(case, kind),
     )
 
 

@@ -35,9 +35,14 @@ def _step(view: Callable[[HttpRequest, Draft], HttpResponse]) -> visit.View:
             return view(request, draft)
         if visit.recall(request, visit.RECEIPT):
             return redirect("client:receipt")
-        messages.info(
-            request, _("For your safety, an unfinished form is deleted after two hours. Please start here.")
+        if visit.case_of(request):
+            messages.info(request, _("We have your form. You do not need to send it again."))
+            return redirect("client:status")
+        closed = _(
+            "That form is no longer open. If you sent it, we have it, and your receipt code opens your page. "
+            "A form that was not sent is deleted after two hours, for your safety."
         )
+        messages.info(request, closed)
         return redirect("client:intake")
 
     return with_draft
@@ -178,7 +183,6 @@ def check(request: HttpRequest, draft: Draft) -> HttpResponse:
     if request.method == "POST":
         ratelimit.check(request, "intake", SUBMISSIONS_AN_HOUR, visit.HOUR)
         case, code = intake.submit(draft, get_language())
-        # The cookie is kept as it is: the answer to a double tap's first request never arrives.
         visit.remember(request, visit.RECEIPT, code)
         visit.remember(request, visit.CASE, case.receipt_hash)
         return redirect("client:receipt")

@@ -11,7 +11,10 @@ def _of_search(case: Case) -> str:
         return _("We are working on what you have told us. We are not searching with photos of your face.")
     if case.state == CaseState.ACTIVE and photos.usable(case).exists():
         return _("We are searching for you. You do not need to search yourself.")
-    if not case.photos.exclude(state=PhotoState.REJECTED).exists():
+    has_photos = case.photos.exclude(state=PhotoState.REJECTED).exists()
+    if case.state == CaseState.ACTIVE and not has_photos:
+        return _("We can search for copies of known images. To search for your face too, add a photo below.")
+    if not has_photos:
         return _("To search for you, we need a clear photo of your face. You can add one below.")
     if case.state == CaseState.OPEN:
         return _(

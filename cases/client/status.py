@@ -17,7 +17,7 @@ from cases import (
     photos,
 )
 from cases.access import note_read
-from cases.client import progress, visit
+from cases.client import progress, unsent, visit
 from cases.client.visit import ask, page, public, with_case
 from cases.forms.client import MoreAddressesForm, ReceiptForm
 from cases.forms.shared import MessageForm, PhotosForm
@@ -38,6 +38,11 @@ def _sign_in(request: HttpRequest) -> HttpResponse:
         ratelimit.check(request, "receipt", CODE_TRIES, CODE_SECONDS)
         if case := codes.case_with_receipt(form.cleaned_data["code"]):
             visit.open_case(request, case)
+            if interrupted := unsent.page_for(request, case.receipt_hash):
+                messages.warning(
+                    request, _("This has not been sent yet. Check it, then press the button again.")
+                )
+                return redirect(interrupted)
             return redirect("client:status")
         form.add_error("code", _("This code does not open anything. Check the digits and try again."))
     return page(request, "code", form=form)

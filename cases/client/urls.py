@@ -18,6 +18,7 @@ urlpatterns = [
     path("intake/7/", intake.check, name="check"),
     path("intake/sent/", intake.receipt, name="receipt"),
     path("intake/leave/", visit.leave, name="leave"),
+    path("intake/language/", visit.switch_language, name="language"),
     path("status/", status.status, name="status"),
     path("status/close/", status.sign_out, name="sign_out"),
     path("status/messages/", status.talk, name="messages"),

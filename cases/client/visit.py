@@ -6,17 +6,23 @@ from functools import wraps
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.encoding import iri_to_uri
 from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+from django.views.i18n import set_language
 
 from cases import drafts, policy
+from cases.client import unsent
 from cases.models import Case, Draft
 from protection.organisation.models import Organisation
 from protection.web import ratelimit
+from protection.web.errors import CLIENT_PREFIXES
 from protection.web.forms import posted, submit
 
 DRAFT, CASE, RECEIPT = "client.draft", "client.case", "client.receipt"
@@ -41,6 +47,7 @@ def public(view: View) -> View:
 
 
 def page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+    unsent.fill_in(request, context.get("form"))
     shared = {"organisation": Organisation.current(), **policy.public_texts(get_language())}
     return render(request, f"client/{template}.html", shared | context)
 
@@ -85,7 +92,7 @@ def forget(request: HttpRequest) -> None:
         drafts.discard(draft.pk)
     if not request.user.is_authenticated:
         request.session.flush()
-    for name in (DRAFT, CASE, RECEIPT):
+    for name in (DRAFT, CASE, RECEIPT, unsent.KEY):
         request.session.pop(name, None)
 
 
@@ -105,10 +112,29 @@ def with_case(view: View) -> View:
     @public
     @wraps(view)
     def opened(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        case = case_of(request)
-        return view(request, case, **arguments) if case else redirect("client:status")
+        owner = request.session.get(CASE, [None])[0]
+        if case := case_of(request):
+            return view(request, case, **arguments)
+        if request.method == "POST":
+            unsent.keep(request, request.path, owner)
+            closed = _(
+                "This page had closed for your safety, so nothing was sent or changed. "
+                "Enter your code, and you can go on where you were."
+            )
+            messages.warning(request, closed)
+        return redirect("client:status")
 
     return opened
+
+
+@public
+@require_POST
+def switch_language(request: HttpRequest) -> HttpResponse:
+    """The page's own form is sent here, so that what was typed into it comes back."""
+    if (path := request.GET.get("next", "")).startswith(CLIENT_PREFIXES):
+        unsent.keep(request, path, request.session.get(CASE, [None])[0])
+    request.POST = request.GET
+    return set_language(request)
 
 
 @never_cache

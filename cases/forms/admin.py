@@ -11,6 +11,7 @@ from cases import policy, wordings
 from cases.forms.shared import Radios, Text
 from cases.forms.staff import Caseworkers
 from cases.models import Policy
+from protection.web.editing import EditForm
 
 # A slip of the finger must not erase cases overnight, nor keep them for ever.
 LEAST_DAYS = 7
@@ -27,7 +28,7 @@ class _Days(forms.IntegerField):
         super().__init__(min_value=LEAST_DAYS, max_value=MOST_DAYS, **options)
 
 
-class PolicyForm(forms.Form):
+class PolicyForm(EditForm):
     consent_days = _Days(
         label=_("Days that a consent lasts"), help_text=_("It applies to consents given from now on.")
     )
@@ -91,7 +92,7 @@ class PolicyForm(forms.Form):
         )
 
 
-class WordingsForm(forms.Form):
+class WordingsForm(EditForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.slots = {}

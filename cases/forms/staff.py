@@ -14,6 +14,7 @@ from cases.models import Case, CaseState, ConsentKind
 from cases.models.case import AgeBasis, CheckMethod
 from protection.staff.models import Staff
 from protection.staff.roles import Role
+from protection.web.editing import EditForm
 
 
 class Ids(forms.Field):
@@ -82,7 +83,7 @@ class RegisterForm(_Details):
     )
 
 
-class DetailsForm(_Details):
+class DetailsForm(EditForm, _Details):
     look_alike = forms.BooleanField(
         label=_("The client has a twin or a look-alike"),
         help_text=_("A notice then needs the client’s own confirmation. Only a supervisor can undo this."),
@@ -90,7 +91,7 @@ class DetailsForm(_Details):
     )
 
 
-class AssignForm(forms.Form):
+class AssignForm(EditForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["assignees"] = Caseworkers(
@@ -112,6 +113,10 @@ class ChoiceOfRowsForm(forms.Form):
     chosen = Ids(required=False)
 
 
+class ApprovalForm(ChoiceOfRowsForm):
+    seen = forms.CharField(required=False, empty_value=None)
+
+
 class NoteForm(forms.Form):
     text = Text(label=_("New note"), help_text=_("The client’s page never shows notes."))
 
@@ -125,6 +130,7 @@ class ReminderForm(forms.Form):
 class ReferralForm(forms.Form):
     hotline = Line(label=_("Which hotline did you report it to?"))
     reference = Line(label=_("Their reference, if they gave one"), required=False)
+    shown = forms.IntegerField(widget=forms.HiddenInput, min_value=0, required=False)
 
 
 class AgeEvidenceForm(forms.Form):

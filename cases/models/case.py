@@ -59,6 +59,12 @@ class AgeBasis(models.TextChoices):
     INTERVIEW = "interview", _("From our conversation, with no document")
 
 
+class ClientChange(models.TextChoices):
+    CONSENT_WITHDRAWN = "consent_withdrawn", _("The client withdrew a consent.")
+    WORK_STOPPED = "work_stopped", _("The client stopped all work.")
+    ADDRESS_REPEATED = "address_reported_again", _("The client reported an address again. It may be back.")
+
+
 class CaseQuerySet(models.QuerySet["Case"]):
     def visible_to(self, staff: Staff) -> "CaseQuerySet":
         """The one gate to case data."""
@@ -112,6 +118,8 @@ class Case(models.Model):
     ended_at = models.DateTimeField(null=True)
     copy_requested_at = models.DateTimeField(null=True)
     erasure_requested_at = models.DateTimeField(null=True)
+    # The latest thing that the client did on their own page, until the responsible staff have seen it.
+    client_change = models.CharField(max_length=24, choices=ClientChange, blank=True)
 
     objects = CaseQuerySet.as_manager()
 

@@ -10,6 +10,7 @@ from cases import authority, consent
 from cases.access import case_for, read_case
 from cases.forms.shared import ConsentForm, SignatureForm
 from cases.models import ConsentKind
+from cases.views import evidence
 from cases.views.pages import ask, tab
 from cases.wordings import AUTHORITY
 from protection.staff.guard import StaffRequest, allow
@@ -54,6 +55,7 @@ def withdraw(request: StaffRequest, case_id: UUID, kind: ConsentKind) -> HttpRes
         lead=_("The work that rests on this consent stops at once."),
         button=_("Withdraw this consent"),
         danger=True,
+        **evidence.of_withdrawal(case, kind),
     )
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from cases import finder, lifecycle, wordings
 from cases.forms.staff import FilterForm, RegisterForm
 from cases.models import ConsentKind
-from protection.audit import chain as audit
+from protection.audit import listings
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.vault import keys
@@ -35,9 +35,11 @@ def case_list(request: StaffRequest) -> HttpResponse:
     form = FilterForm(query)
     chosen = form.cleaned_data if form.is_valid() else {}
     filtered = any(chosen.values())
-    page = page_of(request, finder.find(request.user, text=chosen.pop("q", ""), **chosen))
+    text = chosen.pop("q", "")
+    page = page_of(request, finder.find(request.user, text=text, **chosen))
     keys.preload(case.pk for case in page)
-    audit.record("cases.listed", actor=request.user, count=len(page))
+    shown = [case.pk for case in page]
+    listings.record("cases.listed", shown, actor=request.user, count=len(page), searched=bool(text))
     return render(request, "cases/list.html", {"form": form, "page": page, "filtered": filtered})
 
 

@@ -15,7 +15,9 @@ from django.utils.translation import gettext_lazy
 from cases import assignment, codes, details, erasure, export, lifecycle, retention
 from cases.access import case_for, read_case
 from cases.forms.staff import AssignForm, DetailsForm, EraseForm, ExportForm
+from cases.hooks import Loss
 from cases.models import Case
+from cases.views import evidence
 from cases.views.pages import ask, tab
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
@@ -130,9 +132,14 @@ def assign(request: StaffRequest, case_id: UUID) -> HttpResponse:
 def hold(request: StaffRequest, case_id: UUID, held: bool) -> HttpResponse:
     case = case_for(request.user, case_id)
     title = _("Place a legal hold") if held else _("Release the legal hold")
-    lead = _("Under a legal hold a case cannot be erased, by staff or by the retention schedule.")
+    lead = _(
+        "Under a legal hold a case cannot be erased, by staff or by the retention schedule. "
+        "Evidence and pictures that would have been destroyed meanwhile are destroyed when it is released."
+    )
     act = partial(details.set_legal_hold, case, held, actor=request.user)
-    return ask(request, case, act, back="manage", heading=title, lead=lead, button=title)
+    loss = {} if held else evidence.at_stake(case, Loss.HOLD_RELEASED) | {"releases_hold": True}
+    warning = loss if loss.get("captures") else {}
+    return ask(request, case, act, back="manage", heading=title, lead=lead, button=title, **warning)
 
 
 @allow(Role.CASEWORKER)
@@ -193,4 +200,5 @@ def erase(request: StaffRequest, case_id: UUID) -> HttpResponse:
         preserved=retention.preserved_stops().filter(case=case).exists(),
         button=_("Erase for good"),
         danger=True,
+        **evidence.at_stake(case, Loss.ERASURE),
     )

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.http import HttpResponse
 
-from cases import addresses, authority, consent, hooks, next_step, photos, retention, timeline
+from cases import addresses, authority, client_changes, consent, hooks, next_step, photos, retention, timeline
 from cases.access import read_case
 from cases.views.pages import tab
 from protection.staff.guard import StaffRequest, allow
@@ -29,7 +29,7 @@ def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
         usable=photos.usable(case).count(),
         photo_count=case.photos.count(),
         held_addresses=addresses.held(case).count(),
-        stops=case.minor_stops.count(),
+        stops=case.minor_stops.count() or sum(hooks.stopped_from_elsewhere(case)),
         reminders=case.reminders.filter(done_at=None),
         erasure_date=retention.erasure_date(case),
         panels=sorted(filter(None, hooks.panels(request, case)), key=lambda panel: panel.order),
@@ -40,5 +40,6 @@ def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
 @allow(Role.CASEWORKER)
 def whole_timeline(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "timeline")
+    client_changes.mark_seen(case, request.user)
     page = page_of(request, timeline.entries(case))
     return tab(request, case, "timeline", page=page, events=timeline.events(page))

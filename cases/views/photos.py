@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from cases import identity, photos
 from cases.access import case_for, read_case
 from cases.forms.shared import PhotosForm
-from cases.forms.staff import ChoiceOfRowsForm, IdentityCheckForm
+from cases.forms.staff import ApprovalForm, IdentityCheckForm
+from cases.models import CaseState
 from cases.views.pages import ask, tab
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
@@ -92,18 +93,23 @@ def verify(request: StaffRequest, case_id: UUID) -> HttpResponse:
 @allow(Role.SUPERVISOR)
 def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "photos")
-    form = ChoiceOfRowsForm(posted(request))
+    form = ApprovalForm(posted(request))
 
     def act() -> None:
-        chosen = form.cleaned_data["chosen"]
-        left_out = set(form.cleaned_data["shown"]) - set(chosen)
+        chosen, shown, seen = (form.cleaned_data[name] for name in ("chosen", "shown", "seen"))
         if "decline" in request.POST:
-            identity.decline(case, form.cleaned_data["shown"], actor=request.user)
+            identity.decline(case, shown, actor=request.user)
+        elif "without_photos" in request.POST:
+            identity.approve(case, without_photos=True, seen=seen, actor=request.user)
+            messages.success(request, _("Approved. Copies are searched for, and no face is."))
         else:
-            identity.approve(case, photo_ids=chosen, leave_out=left_out, actor=request.user)
+            left_out = set(shown) - set(chosen)
+            identity.approve(case, photo_ids=chosen, leave_out=left_out, seen=seen, actor=request.user)
             messages.success(request, _("Approved. The search uses these photos from now on."))
 
     waiting = photos.awaiting_approval(case).select_related("verified_by")
+    checked_it = case.state == CaseState.VERIFIED and case.verified_by_id == request.user.pk
+    listed = identity.unapproved_watch_list(case, request.user)
     return ask(
         request,
         case,
@@ -111,6 +117,9 @@ def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
         form=form,
         template="approve",
         waiting=waiting.exclude(verified_by=request.user),
-        own=waiting.filter(verified_by=request.user).exists(),
+        own=checked_it or waiting.filter(verified_by=request.user).exists(),
+        first=case.state == CaseState.VERIFIED and not checked_it,
+        listed=len(listed),
+        seen=identity.digest(listed),
         photos=photos.usable(case),
     )

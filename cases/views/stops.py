@@ -8,12 +8,14 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from cases import addresses, minors, policy
+from cases import addresses, hooks, minors, policy
 from cases.access import case_for, read_case
 from cases.forms.staff import AgeEvidenceForm, ChoiceOfRowsForm, ReferralForm
+from cases.models import MinorStop
 from cases.views.pages import ask
 from protection.refusals import Refused
 from protection.staff.guard import StaffRequest, allow
+from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.web.forms import posted
 
@@ -40,15 +42,33 @@ def held_addresses(request: StaffRequest, case_id: UUID) -> HttpResponse:
 def stops(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "stops")
     rows = case.minor_stops.select_related("stopped_by", "lift_proposed_by", "lifted_by")
-    return render(
-        request, "cases/stops.html", {"case": case, "stops": rows, **policy.public_texts(get_language())}
-    )
+    context = {
+        "case": case,
+        "stops": [_listed(stop, request.user) for stop in rows],
+        "from_elsewhere": sum(hooks.stopped_from_elsewhere(case)),
+    }
+    return render(request, "cases/stops.html", context | policy.public_texts(get_language()))
+
+
+def _listed(stop: MinorStop, reader: Staff) -> dict[str, object]:
+    urls = minors.hotline_list(stop, reader)
+    later = set(stop.urls[len(stop.urls) - stop.unreported :])
+    return {
+        "stop": stop,
+        "urls": [url for url in urls if url not in later],
+        "later": [url for url in urls if url in later],
+        "shown": len(urls),
+        "withheld": len(stop.urls) - len(urls),
+    }
 
 
 @allow(Role.CASEWORKER)
 def refer(request: StaffRequest, case_id: UUID, stop_id: UUID) -> HttpResponse:
-    case, form = case_for(request.user, case_id), ReferralForm(posted(request))
+    case = case_for(request.user, case_id)
     stop = get_object_or_404(case.minor_stops, pk=stop_id)
+    # The list was read on the page before this one, whose link says how long it was.
+    shown = request.GET.get("shown", "")
+    form = ReferralForm(posted(request), initial={"shown": shown if shown.isdecimal() else None})
     return ask(
         request,
         case,

@@ -29,6 +29,18 @@ groups:
         expr: protection_trouble{kind="backup_failed"} == 1
         labels: {severity: critical}
         annotations: {summary: "The nightly backup failed."}
+      - alert: AuditBroken
+        expr: protection_trouble{kind="audit_broken"} == 1
+        labels: {severity: critical}
+        annotations: {summary: "The audit log is not whole."}
+      - alert: ClockJumped
+        expr: protection_trouble{kind="clock_jumped"} == 1
+        labels: {severity: critical}
+        annotations: {summary: "The date has jumped, so retention waits."}
+      - alert: CasesOrphaned
+        expr: protection_trouble{kind="cases_orphaned"} == 1
+        labels: {severity: critical}
+        annotations: {summary: "There are cases that nobody can open."}
       - alert: DiskLow
         expr: protection_trouble{kind="disk_low"} == 1
         for: 5m

@@ -30,6 +30,11 @@ class LocationSerializer(s.Serializer):
     state = s.ChoiceField(LocationState.choices)
 
 
+class ClientAnswerSerializer(s.Serializer):
+    is_me = s.BooleanField(allow_null=True)
+    consented = s.BooleanField(allow_null=True, default=None)
+
+
 class NamelessCandidateSerializer(s.Serializer):
     """What a reviewer may see. An address can hold a name, so there are none."""
 
@@ -40,10 +45,13 @@ class NamelessCandidateSerializer(s.Serializer):
     is_video = s.BooleanField()
     moments = s.ListField(child=s.ListField(child=s.FloatField()), help_text="Starts and ends, in seconds.")
     found_at = s.DateTimeField()
+    answer = ClientAnswerSerializer(allow_null=True, read_only=True, help_text="What the client last said.")
 
 
 class CandidateSerializer(NamelessCandidateSerializer):
-    locations = LocationSerializer(many=True)
+    locations = LocationSerializer(
+        many=True, source="places", help_text="Empty for a stranger’s picture, and for a possible minor."
+    )
 
 
 class CandidateQuerySerializer(s.Serializer):
@@ -68,11 +76,6 @@ class RevealSerializer(s.Serializer):
     clarity = s.ChoiceField(looking.Clarity.choices, default=looking.Clarity.BLURRED)
 
 
-class ClientAnswerSerializer(s.Serializer):
-    is_me = s.BooleanField(allow_null=True)
-    consented = s.BooleanField(allow_null=True, default=None)
-
-
 class ProposedPhotoSerializer(s.Serializer):
     id = s.UUIDField()
 
@@ -80,7 +83,12 @@ class ProposedPhotoSerializer(s.Serializer):
 def _filtered(request: Request, rows: QuerySet[Candidate]) -> QuerySet[Candidate]:
     query = CandidateQuerySerializer(data=request.query_params)
     query.is_valid(raise_exception=True)
-    return rows.filter(**query.validated_data).defer("frames").order_by("found_at", "pk")
+    return (
+        rows.filter(**query.validated_data)
+        .select_related("answer")
+        .defer("frames")
+        .order_by("found_at", "pk")
+    )
 
 
 class CaseCandidates(CaseView):
@@ -152,6 +160,7 @@ class Decide(CandidateView):
 class Undo(CandidateView):
     @extend_schema(request=None, responses=NamelessCandidateSerializer)
     def post(self, request: Request, candidate_id: UUID) -> Response:
+        """Takes back the latest decision. The findings that it opened, and their evidence, go with it."""
         return Response(NamelessCandidateSerializer(decisions.undo(self.candidate, actor=self.actor)).data)
 
 

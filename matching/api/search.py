@@ -8,9 +8,9 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from cases.api.base import CASEWORKERS, CaseView
+from cases.api.base import CASEWORKERS, SUPERVISORS, CaseView
 from cases.models import Case, Sensitivity
-from matching import casework, enrolment, hash_exchange
+from matching import casework, enrolment, hash_exchange, watch_approval
 from protection.web.downloads import attachment
 
 
@@ -29,6 +29,7 @@ class SensitivitySerializer(s.Serializer):
 
 class SearchSerializer(SensitivitySerializer):
     watched = s.IntegerField()
+    waiting = s.IntegerField(help_text="Those of `watched` that a second person has yet to approve.")
     coverage = SourceCoverageSerializer(many=True)
 
 
@@ -47,10 +48,28 @@ class HashExportSerializer(s.Serializer):
     client_agreed = s.BooleanField()
 
 
+class WatchedSerializer(s.Serializer):
+    id = s.UUIDField()
+    origin = s.UUIDField(allow_null=True, help_text="Its candidate or finding. Null for an imported hash.")
+    is_video = s.BooleanField()
+    added_at = s.DateTimeField()
+    added_by = s.UUIDField(source="added_by_id", allow_null=True)
+    waiting = s.BooleanField(help_text="It is not searched for until a second person approves it.")
+
+
+class ChosenWatchedSerializer(s.Serializer):
+    entries = s.ListField(child=s.UUIDField(), min_length=1)
+
+
+class WatchedCountSerializer(s.Serializer):
+    count = s.IntegerField(help_text="How many of them were still waiting.")
+
+
 def _search(case: Case) -> Response:
     facts = {
         "sensitivity": case.sensitivity,
-        "watched": case.watched.count(),
+        "watched": case.watched.filter(stopped=False).count(),
+        "waiting": case.watched.to_approve().count(),
         "coverage": casework.coverage(case),
     }
     return Response(SearchSerializer(facts).data)
@@ -92,3 +111,32 @@ class HashExport(CaseView):
         case, body = self.case, self.parse(HashExportSerializer)
         text = hash_exchange.export_hashes(case, actor=self.actor, **body)
         return attachment(text.encode(), f"{body['form']}.txt", "text/plain; charset=utf-8")
+
+
+class WatchList(CaseView):
+    roles = {"GET": CASEWORKERS}
+
+    @extend_schema(responses=WatchedSerializer(many=True))
+    def get(self, request: Request, case_id: UUID) -> Response:
+        rows = self.read("search").watched.filter(stopped=False).defer("frames", "keypoints")
+        return self.listing(rows.order_by("added_at", "pk"), WatchedSerializer)
+
+
+class ApproveWatched(CaseView):
+    roles = {"POST": SUPERVISORS}
+
+    @extend_schema(request=ChosenWatchedSerializer, responses=WatchedCountSerializer)
+    def post(self, request: Request, case_id: UUID) -> Response:
+        """Starts the search for these entries’ copies. Somebody else must have added them."""
+        case, entries = self.case, self.parse(ChosenWatchedSerializer)["entries"]
+        return Response({"count": watch_approval.approve(case, entries, actor=self.actor)})
+
+
+class DeclineWatched(CaseView):
+    roles = {"POST": SUPERVISORS}
+
+    @extend_schema(request=ChosenWatchedSerializer, responses=WatchedCountSerializer)
+    def post(self, request: Request, case_id: UUID) -> Response:
+        """Takes waiting entries off the list. A picked picture stays a finding."""
+        case, entries = self.case, self.parse(ChosenWatchedSerializer)["entries"]
+        return Response({"count": watch_approval.decline(case, entries, actor=self.actor)})

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from matching.crawl import sources
 from matching.crawl.models import Skill
 from matching.crawl.skills.sandbox import MAX_CODE_LENGTH
+from protection.web.editing import EditForm
 
 
 def _reason_field() -> forms.CharField:
@@ -17,7 +18,7 @@ def _reason_field() -> forms.CharField:
     )
 
 
-class TermsForm(forms.Form):
+class TermsForm(EditForm):
     requests_per_second = forms.FloatField(
         label=_("Requests a second"),
         help_text=_("1 is polite for most sites. A faster crawler is more likely to be blocked."),

@@ -6,7 +6,7 @@ inside that transaction; each of them settles its rows.
 """
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -20,7 +20,7 @@ from matching.crawl.coverage import Coverage, coverage
 from matching.crawl.discovery import page_key
 from matching.crawl.extraction import normalise
 from matching.crawl.frontier import IMAGES, LOCATIONS, VIDEOS
-from matching.crawl.models import Barred, Media, Page, Sighting, key_of
+from matching.crawl.models import Barred, Media, Page, Sighting, Source, key_of
 from matching.crawl.scratch import Lost
 from matching.crawl.sources import propose_source
 from protection.jobs import dispatch, meters
@@ -199,26 +199,34 @@ def mark_noted(sightings: Iterable[Sighting]) -> None:
 
 
 def bar(urls: Iterable[str]) -> None:
-    """These files are never fetched again. Their rows and bytes go; only a hash of each address stays."""
-    listed = list(urls)
-    keys = _keys(listed) | {page_key(url) for given in listed if (url := normalise(given, page=True))}
+    """These files and pages are never fetched again. Only a hash of each address stays."""
+    bar_keys(barring_keys(urls))
+
+
+def barring_keys(urls: Iterable[str]) -> set[int]:
+    """Each address as a file and as a page. One that names a post by its fragment is nothing we fetch."""
+    listed = [url for url in urls if "#" not in url]
+    return _keys(listed) | {page_key(url) for given in listed if (url := normalise(given, page=True))}
+
+
+def bar_keys(keys: Collection[int]) -> None:
     with frontier_lock():
         Barred.objects.bulk_create([Barred(key=key) for key in keys], ignore_conflicts=True)
         for chunk in chunks(keys):
             rows = Media.objects.filter(key__in=chunk)
             _drop_bytes(rows)
             rows.delete()
-            Page.objects.filter(key__in=chunk, role=Page.Role.FILE).delete()
+            Page.objects.filter(source__in=Source.objects.all(), key__in=chunk).delete()
 
 
 def unbar(urls: Iterable[str]) -> None:
     """The files are found again in their sources' next passes."""
-    listed = list(urls)
-    keys = _keys(listed) | {page_key(url) for given in listed if (url := normalise(given, page=True))}
+    keys = barring_keys(urls)
     with frontier_lock():
         if sum(Barred.objects.filter(key__in=chunk).delete()[0] for chunk in chunks(keys)):
             # Nothing says where they were, so every page must be read again.
             Page.objects.update(etag="", last_modified="", digest=None, next_pass=0)
+            refetch(ids=Media.objects.filter(problem="barred").values_list("pk", flat=True))
 
 
 def is_barred(url: str) -> bool:

@@ -24,6 +24,7 @@ EXPLANATIONS = {
     "redirect_loop": _("Too many redirects"),
     "xml_entities": _("The XML declares entities, which are unsafe"),
     "left_source": _("Redirects to another site"),
+    "barred": _("Leads to an address that must not be fetched"),
     "robots": _("Closed by robots.txt"),
     "robots_unavailable": _("robots.txt could not be read"),
     "login": _("Behind a login"),

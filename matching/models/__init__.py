@@ -1,6 +1,7 @@
 from matching.models.candidates import Candidate, CandidateState, Decision, Kind, Location, LocationState
 from matching.models.review import ClientAnswer, ReviewPolicy, Shift
 from matching.models.search import Enrolment, Reference, Search, Watched
+from matching.models.stops import StoppedFile, StoppedRow
 from matching.models.videos import PieceFrames, PieceMatch
 
 __all__ = [
@@ -18,5 +19,7 @@ __all__ = [
     "ReviewPolicy",
     "Search",
     "Shift",
+    "StoppedFile",
+    "StoppedRow",
     "Watched",
 ]

@@ -76,6 +76,13 @@ class Candidate(models.Model):
 
     # The reference photo that was cut from it, which must go if the confirmation does.
     promoted_to = models.OneToOneField(Photo, models.SET_NULL, null=True, related_name="+")
+    # The watched candidate or finding that it was found as a copy of.
+    copy_of = models.UUIDField(null=True, db_index=True)
+    # Where it returns to if the stop is lifted.
+    state_before_stop = models.CharField(max_length=10, choices=CandidateState, blank=True)
+
+    # For each decision that stands, the `state`, `by` and `at` that undoing it brings back.
+    history = models.JSONField(default=list)
     decided_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)
     claimed_by = models.ForeignKey(Staff, models.SET_NULL, null=True, related_name="+")
@@ -90,11 +97,19 @@ class Candidate(models.Model):
             models.Index(fields=["-found_at"]),
         ]
 
+    @property
+    def places(self) -> list["Location"]:
+        """The locations that staff may read: none of a stranger's picture, or of a possible minor's."""
+        if self.state in (CandidateState.REJECTED, CandidateState.MINOR):
+            return []
+        return [location for location in self.locations.all() if location.media_url]
+
 
 class LocationState(models.TextChoices):
     NEW = "new"
     CONFIRMED = "confirmed"
     DISMISSED = "dismissed"
+    RETRACTED = "retracted"
 
 
 class Location(models.Model):
@@ -103,11 +118,17 @@ class Location(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
     candidate = models.ForeignKey(Candidate, models.CASCADE, related_name="locations")
     state = models.CharField(max_length=10, choices=LocationState, default=LocationState.NEW)
+    # The place in the candidate's `history` of the decision that settled it, from 1.
+    decision = models.PositiveSmallIntegerField(default=0)
+    # Both are empty once the picture is known to be a stranger's.
     page_url = SealedText("location.page")
     media_url = SealedText("location.media")
+    # Then this alone lets the crawler say where it was, should the decision be undone.
+    crawl_key = SealedJSON("location.crawl_key", null=True)
     # Null for a still, else the best moment in the video.
     seconds = models.FloatField(null=True)
     place_hash = models.CharField(max_length=64)
+    page_hash = models.CharField(max_length=64, db_index=True, blank=True)
     media_hash = models.CharField(max_length=64, db_index=True)
     content_hash = models.CharField(max_length=64, db_index=True)
     seen_at = models.DateTimeField(default=timezone.now)

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from cases.models import Case, Photo
 from matching.vision.results import Vector
+from protection.staff.models import Staff
 from protection.vault.fields import SealedBytes
 
 # How a vector is stored.
@@ -24,6 +25,8 @@ class Search(models.Model):
     model_id = models.CharField(max_length=100, blank=True)
     # An adopted calibration file. Empty means the one that ships with the model.
     calibration = models.TextField(blank=True)
+    # Below the default, `matching.upgrade` has work to do that needs the keys, which migrations lack.
+    data_version = models.PositiveSmallIntegerField(default=2)
 
     @classmethod
     def current(cls) -> "Search":
@@ -50,6 +53,14 @@ class Reference(models.Model):
         return np.frombuffer(self.embedding, VECTOR_TYPE)
 
 
+class WatchedQuerySet(models.QuerySet["Watched"]):
+    def in_use(self) -> "WatchedQuerySet":
+        return self.filter(waiting=False, stopped=False)
+
+    def to_approve(self) -> "WatchedQuerySet":
+        return self.filter(waiting=True, stopped=False)
+
+
 class Watched(models.Model):
     """A picture or video whose copies are searched for."""
 
@@ -62,6 +73,16 @@ class Watched(models.Model):
     frames = SealedBytes("watched.frames")
     keypoints = SealedBytes("watched.keypoints", null=True)
     added_at = models.DateTimeField(default=timezone.now)
+    added_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    # Nothing shows that it is the client's, so a second person must approve it.
+    waiting = models.BooleanField(default=False)
+    # An imported hash of an item that may show a minor. It is neither searched for nor exported.
+    stopped = models.BooleanField(default=False)
+
+    objects = WatchedQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["case"], condition=models.Q(waiting=True), name="watched_waiting")]
 
 
 class Enrolment(models.Model):

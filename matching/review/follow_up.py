@@ -36,12 +36,14 @@ def show_to_client(candidate: Candidate, *, actor: Staff) -> None:
 
 @transaction.atomic
 def record_answer(candidate: Candidate, *, is_me: bool | None, consented: bool | None, actor: Staff) -> None:
-    """The answer informs the decision, which stays with staff."""
+    """The answer informs the decision, which stays with staff. It replaces any earlier one."""
     candidate = _for_the_client(candidate, actor)
     answer = {"is_me": is_me, "consented": consented, "asked_by": actor, "asked_at": timezone.now()}
     ClientAnswer.objects.update_or_create(candidate=candidate, defaults=answer)
     if is_me:
         hooks.client_confirmed(candidate.case, candidate.pk)
+    else:
+        hooks.client_unconfirmed(candidate.case, candidate.pk)
     decisions.announce("candidate.client_answered", candidate, actor)
 
 

@@ -55,7 +55,9 @@ def _references(case_ids: Iterable[UUID]) -> dict[UUID, list[bytes]]:
 
 def faces(candidates: Sequence[Candidate], *, actor: Staff) -> list[Faces]:
     """In the order given, without any that this person may not see."""
-    visible = Candidate.objects.visible_to(actor).select_related("case").prefetch_related("locations")
+    visible = (
+        Candidate.objects.visible_to(actor).select_related("case", "answer").prefetch_related("locations")
+    )
     fresh = visible.in_bulk([candidate.pk for candidate in candidates])
     rows = [fresh[candidate.pk] for candidate in candidates if candidate.pk in fresh]
     keys.preload(row.case_id for row in rows)

@@ -1,6 +1,7 @@
 """Records matches as candidates and locations. Doing it twice changes nothing."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -9,16 +10,18 @@ from django.conf import settings
 from cases import minors
 from cases.access import changed
 from cases.models import Case
-from matching import enrolment, pictures
-from matching.crawl import handoff
+from matching import enrolment, pictures, watchlist
 from matching.models import Candidate, CandidateState, Kind, Location, LocationState
-from matching.models.candidates import UNDECIDED
+from matching.models.candidates import VIEWABLE
+from matching.review import places
 from matching.scan.grouping import Groups
-from matching.scan.matches import Item, Match, media_hash
+from matching.scan.matches import Item, Match
+from matching.stops import gate
+from matching.stops.candidates import holdings_at
+from matching.stops.holdings import Bond, Links
 from matching.vision.copies.videos import frames_to_bytes
 from protection.audit.chain import Actor
 from protection.jobs import ledger
-from protection.vault import keys
 from protection.web import live
 
 
@@ -35,6 +38,7 @@ class Recorder:
     def record(self, item: Item, pages: Sequence[str], match: Match) -> None:
         if not self._permits(match.case_id, match.kind) or minors.stopped_among([item.url]):
             return
+        match = self._as_of_now(item, match)
         groups = self._groups[match.case_id]
         candidate = groups.find(item, match)
         if candidate is None:
@@ -46,7 +50,7 @@ class Recorder:
 
     def seen_again(self, known: Location, pages: Sequence[str]) -> None:
         """A file that has already matched is on more pages."""
-        if self._permits(known.case_id, known.candidate.kind):
+        if known.media_url and self._permits(known.case_id, known.candidate.kind):
             candidate = Candidate.objects.get(pk=known.candidate_id)
             self._place(candidate, known.media_url, pages, known.content_hash, known.seconds)
 
@@ -64,6 +68,15 @@ class Recorder:
             enrolment.sync(case)
         return False
 
+    def _as_of_now(self, item: Item, match: Match) -> Match:
+        """Its original may have been retracted while the file was being analysed."""
+        if match.repost and not watchlist.seen_by_staff(match.case_id).filter(origin=match.copy_of).exists():
+            original = watchlist.original_of(
+                watchlist.seen_by_staff(match.case_id), item.frames, is_video=item.is_video
+            )
+            return replace(match, repost=original is not None, copy_of=original.origin if original else None)
+        return match
+
     def _create(self, item: Item, match: Match) -> Candidate:
         candidate = Candidate(
             case_id=match.case_id,
@@ -74,6 +87,7 @@ class Recorder:
             is_video=item.is_video,
             frames=frames_to_bytes(item.frames),
             moments=match.moments,
+            copy_of=match.copy_of,
         )
         pictures.keep(candidate, match.pictures)
         candidate.save(force_insert=True)
@@ -84,8 +98,8 @@ class Recorder:
         return candidate
 
     def _improve(self, candidate: Candidate, item: Item, match: Match) -> None:
-        """Brings back the pictures of a candidate whose rejection was undone."""
-        if candidate.state in UNDECIDED and not candidate.picture_file and match.pictures.picture:
+        """Brings back the pictures of a candidate whose rejection was undone, or whose stop was lifted."""
+        if candidate.state in VIEWABLE and not candidate.picture_file and match.pictures.picture:
             pictures.keep(candidate, match.pictures)
             candidate.save(update_fields=["crop_file", "picture_file"])
             self._news.setdefault(candidate.pk, ("candidate.fetched_again", candidate))
@@ -95,29 +109,21 @@ class Recorder:
     ) -> None:
         if candidate.state == CandidateState.REJECTED:
             return  # where a stranger's picture is, is not ours to keep
-        known = set(candidate.locations.values_list("place_hash", flat=True))
-        places = {keys.lookup_hash("candidate-place", f"{page}\n{url}"): page for page in pages}
-        new = [
-            Location(
-                case_id=candidate.case_id,
-                candidate=candidate,
-                page_url=page,
-                media_url=url,
-                seconds=seconds,
-                place_hash=place,
-                media_hash=media_hash(url),
-                content_hash=content,
-            )
-            for place, page in places.items()
-            if place not in known
-        ]
+        known = {row.place_hash: row for row in candidate.locations.defer("page_url", "media_url")}
+        new = []
+        for page in dict.fromkeys(pages):
+            location = known.get(places.place_hash(page, url))
+            if location is None:
+                new.append(places.new(candidate, page, url, content, seconds))
+            elif location.crawl_key is not None:
+                places.fill_in(location, page, url)
         if not new:
             return
-        if candidate.state == CandidateState.MINOR:
-            handoff.bar([url])
-        elif candidate.state == CandidateState.LEFT:
+        if candidate.state == CandidateState.LEFT:
             _dismiss_on_known_hosts(candidate, new)
         Location.objects.bulk_create(new)
+        if candidate.state == CandidateState.MINOR:
+            gate.catch(*holdings_at(Links(rows={candidate.pk: Bond.SAME})))
         decided = candidate.state in (CandidateState.CONFIRMED, CandidateState.LEFT)
         if decided and any(location.state == LocationState.NEW for location in new):
             candidate.state = CandidateState.REPOSTED
@@ -126,9 +132,7 @@ class Recorder:
 
 
 def _allowed_kinds(case: Case) -> set[str]:
-    if case.is_searchable:
-        return {Kind.FACE, Kind.COPY}
-    return {Kind.COPY} if enrolment.may_watch(case) else set()
+    return {Kind.FACE, Kind.COPY} if case.is_searchable else set()
 
 
 def _dismiss_on_known_hosts(candidate: Candidate, new: list[Location]) -> None:
@@ -136,4 +140,4 @@ def _dismiss_on_known_hosts(candidate: Candidate, new: list[Location]) -> None:
     hosts = {urlsplit(location.page_url).netloc for location in candidate.locations.all()}
     for location in new:
         if urlsplit(location.page_url).netloc in hosts:
-            location.state = LocationState.DISMISSED
+            location.state, location.decision = LocationState.DISMISSED, len(candidate.history)

@@ -5,15 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from matching import lookout, pictures
+from matching import lookout, pictures, watchlist
 from matching.crawl import handoff
 from matching.crawl.handoff import Media
 from matching.lookout import Lookout
 from matching.models import Kind, Location, Search
-from matching.models.candidates import UNDECIDED
-from matching.scan import strangers
+from matching.models.candidates import VIEWABLE
+from matching.scan import stopped, strangers
 from matching.scan.candidates import Recorder
 from matching.scan.matches import Item, Match, content_hash
+from matching.stops import hashes
+from matching.stops.holdings import Bond, Holding, Links, digests_of
 from matching.vision.copies.videos import Frame
 from matching.vision.results import Analysis, Face, Failure
 from protection import engine
@@ -29,6 +31,7 @@ GROUP_BYTES = 64 * 1024 * 1024
 @dataclass
 class _Scanned:
     analysis: Analysis
+    file: Holding
     item: Item | None = None
     matches: list[Match] = field(default_factory=list)
 
@@ -61,19 +64,30 @@ def _compare(analysis: Analysis, watch: Lookout) -> list[tuple[Match, Face | Non
 def _needs_pictures(item: Item, match: Match) -> bool:
     """Not when a pass meets the same file again."""
     known = Location.objects.filter(case=match.case_id, content_hash=item.content_hash).last()
-    return known is None or (known.candidate.state in UNDECIDED and not known.candidate.picture_file)
+    return known is None or (known.candidate.state in VIEWABLE and not known.candidate.picture_file)
+
+
+def _with_original(match: Match, item: Item, analysis: Analysis) -> Match:
+    if match.kind != Kind.COPY:
+        return match
+    watched = watchlist.seen_by_staff(match.case_id)
+    original = watchlist.original_of(watched, item.frames, is_video=False, keypoints=analysis.keypoints)
+    return replace(match, copy_of=original.origin if original else None)
 
 
 def _scan(media: Media, data: bytes, analysis: Analysis, watch: Lookout) -> _Scanned:
     found = [] if analysis.moving else _compare(analysis, watch)
-    if not found or analysis.fingerprint is None:
-        return _Scanned(analysis)
-    item = Item(media.url, content_hash(hashlib.sha256(data).hexdigest()), [Frame(0, analysis.fingerprint)])
+    frames = [Frame(0, analysis.fingerprint)] if analysis.fingerprint else []
+    file = Holding(Links({media.url: Bond.SAME}, digests_of(data)), frames=frames)
+    if not found or not frames:
+        return _Scanned(analysis, file)
+    item = Item(media.url, content_hash(hashlib.sha256(data).hexdigest()), frames)
+    found = [(_with_original(match, item, analysis), face) for match, face in found]
     matches = [
         replace(match, pictures=pictures.render(data, face)) if _needs_pictures(item, match) else match
         for match, face in found
     ]
-    return _Scanned(analysis, item, matches)
+    return _Scanned(analysis, file, item, matches)
 
 
 def _groups(rows: list[Media]) -> list[list[Media]]:
@@ -98,12 +112,23 @@ def _analyse(rows: list[Media], watch: Lookout) -> dict[Media, _Scanned | Failur
     }
 
 
+def _like_a_stopped_item(scanned: dict[Media, _Scanned]) -> list[Media]:
+    items = hashes.stopped()
+    return [media for media, result in scanned.items() if items and items.items_like(result.file)]
+
+
 def _commit(batch: Batch[Media], scanned: dict[Media, _Scanned], watch: Lookout) -> None:
     with batch.commit() as held:
         done = {media: scanned[media] for media in held if media in scanned}
         recorder = Recorder(match.case_id for result in done.values() for match in result.matches)
         generation = Search.locked().generation
-        pages = handoff.page_urls(media for media, result in done.items() if result.matches)
+        suspects = _like_a_stopped_item(done)
+        pages = handoff.page_urls(
+            media for media, result in done.items() if result.matches or media in suspects
+        )
+        for media in suspects:
+            if stopped.catch(done[media].file, pages[media.pk], done[media].matches):
+                del done[media]
         for media, result in done.items():
             for match in result.matches:
                 assert result.item
@@ -127,7 +152,10 @@ def work(batch: Batch[Media]) -> None:
     }
     scanned = {media: result for media, result in results.items() if isinstance(result, _Scanned)}
     stills = {media: result for media, result in scanned.items() if not result.analysis.moving}
-    strangers.remember({media: result.analysis.faces for media, result in stills.items()}, watch)
+    suspects = _like_a_stopped_item(stills)
+    strangers.remember(
+        {media: each.analysis.faces for media, each in stills.items() if media not in suspects}, watch
+    )
     _commit(batch, stills, watch)
     if len(stills) < len(batch.rows):
         with batch.commit() as rest:

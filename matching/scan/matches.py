@@ -36,3 +36,5 @@ class Match:
     pictures: Pictures = field(default_factory=Pictures)
     seconds: float | None = None
     moments: tuple[tuple[float, float], ...] = ()
+    # The watched candidate or finding that it is a copy of.
+    copy_of: UUID | None = None

@@ -9,15 +9,16 @@ from uuid import UUID
 from django.utils import timezone
 
 from cases.models import Case
-from matching import lookout, pictures
+from matching import lookout, pictures, watchlist
 from matching.crawl import handoff
 from matching.crawl.handoff import Media
 from matching.lookout import Lookout
 from matching.models import Kind, Location, PieceFrames, PieceMatch, Search
 from matching.pictures import Pictures
-from matching.scan import strangers
+from matching.scan import stopped, strangers
 from matching.scan.candidates import Recorder
 from matching.scan.matches import Item, Match, content_hash, media_hash
+from matching.stops.holdings import HEAD_BYTES, Bond, Holding, Links, digests_of
 from matching.vision.copies.videos import Frame, frames_from_bytes, frames_to_bytes
 from matching.vision.results import Failure
 from matching.vision.video.appearances import clients_in, join_moments
@@ -149,6 +150,8 @@ def _with_copies(file: IO[bytes], whole: _Searched, watch: Lookout) -> list[Matc
             matches[case_id] = replace(
                 copy, pictures=Pictures(None, jpeg if isinstance(jpeg, bytes) else None)
             )
+        original = watchlist.original_of(watchlist.seen_by_staff(case_id), whole.frames, is_video=True)
+        matches[case_id] = replace(matches[case_id], copy_of=original.origin if original else None)
     return list(matches.values())
 
 
@@ -163,14 +166,20 @@ def _digest(file: IO[bytes]) -> str:
 def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: _Searched, watch: Lookout) -> None:
     whole = _with_earlier_pieces(media, last)
     matches = _with_copies(file, whole, watch)
-    item = Item(media.url, content_hash(_digest(file)) if matches else "", whole.frames, is_video=True)
+    item = Item(media.url, content_hash(_digest(file)), whole.frames, is_video=True)
+    file.seek(0)
+    digests = {item.content_hash: Bond.SAME, **digests_of(file.read(HEAD_BYTES))}
+    holding = Holding(Links({media.url: Bond.SAME}, digests), frames=whole.frames, is_video=True)
     with batch.commit() as held:
         if not held:
             return
         recorder = Recorder(match.case_id for match in matches)
         generation = Search.locked().generation
+        pages = handoff.page_urls([media])[media.pk]
+        if stopped.catch(holding, pages, matches):
+            return
         for match in matches:
-            recorder.record(item, handoff.page_urls([media])[media.pk], match)
+            recorder.record(item, pages, match)
         forget([media_hash(media.url)])
         summary = handoff.Analysis(media, watch.generation, whole.faces, partly_searched=whole.partial)
         handoff.mark_analysed([summary], generation)

@@ -11,13 +11,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
 
-from matching.models import ClientAnswer
 from matching.models.candidates import UNDECIDED
 from matching.review import follow_up, queue
 from matching.views.cards import REVIEWERS, candidate_for, cards
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web.forms import posted, refusals_on
+from protection.web.submissions import repeatable
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrPromise
@@ -46,7 +46,6 @@ def detail(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
         "card": cards([candidate], request.user)[0],
         "undecided": candidate.state in UNDECIDED and candidate.case.is_working,
         "held": queue.held_by_another(candidate, request.user),
-        "answer": ClientAnswer.objects.filter(candidate=candidate).first(),
     }
     return render(request, "matching/candidate.html", context)
 
@@ -61,7 +60,8 @@ def ask_client(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
             messages.success(request, _("The client’s answer is on record."))
             return redirect("matching:candidate", candidate_id)
     follow_up.show_to_client(candidate, actor=request.user)
-    return render(request, "matching/ask.html", {"card": cards([candidate], request.user)[0], "form": form})
+    context = {"card": cards([candidate], request.user)[0], "form": form}
+    return repeatable(render(request, "matching/ask.html", context))
 
 
 @allow(*REVIEWERS)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from cases.models import Case
 from matching import calibrations
-from matching.models import Candidate, Kind, LocationState
+from matching.models import Candidate, ClientAnswer, Kind, LocationState
 from matching.review import looking
 from matching.vision.calibration import Calibration, Sensitivity
 from protection.staff.models import Staff
@@ -32,6 +32,10 @@ class Card:
     moments: list[str]
     # The person works on this case, so may see its addresses, which can hold a name.
     own_case: bool
+
+    @property
+    def answer(self) -> ClientAnswer | None:
+        return getattr(self.candidate, "answer", None)
 
     @property
     def can_reveal(self) -> bool:
@@ -61,7 +65,7 @@ def _clock(seconds: float) -> str:
 
 
 def hosts(candidate: Candidate, state: LocationState | None = None) -> list[str]:
-    chosen = (location for location in candidate.locations.all() if state in (None, location.state))
+    chosen = (location for location in candidate.places if state in (None, location.state))
     return sorted({urlsplit(location.page_url).hostname or "" for location in chosen})
 
 

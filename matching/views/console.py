@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from cases.hooks import ToDo
-from matching import decisions
+from matching import decisions, hooks
 from matching.models import Candidate, CandidateState, Decision
 from matching.models.candidates import TO_LOOK_AT
 from matching.review import exposure, looking, queue
@@ -18,6 +18,7 @@ from matching.views.cards import REVIEWERS, candidate_for, cards, data_uri
 from protection.refusals import Refused
 from protection.staff.guard import StaffRequest, allow
 from protection.web.forms import sent
+from protection.web.submissions import repeatable
 
 
 class Position(forms.Form):
@@ -30,6 +31,10 @@ class Position(forms.Form):
 
 class Verdict(Position):
     decision = forms.ChoiceField(choices=Decision.choices)
+
+
+class Undoing(Position):
+    decided_at = forms.DateTimeField(required=False)
 
 
 class Reveal(forms.Form):
@@ -91,8 +96,18 @@ def decide(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
 @allow(*REVIEWERS)
 @require_POST
 def undo(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
-    case_id = sent(Position(request.POST))["case"]
-    decisions.undo(candidate_for(request.user, candidate_id), actor=request.user)
+    wanted, candidate = sent(Undoing(request.POST)), candidate_for(request.user, candidate_id)
+    case_id, opened = wanted["case"], decisions.confirmed_last(candidate)
+    decisions.refuse_if_stopped(candidate)
+    if "destroy_evidence" not in request.POST and (
+        captures := sum(hooks.evidence_of_places(candidate.case, opened))
+    ):
+        carried = {
+            name: request.POST[name] for name in ("console", "case", "decided_at") if name in request.POST
+        }
+        context = {"candidate": candidate, "findings": len(opened), "captures": captures, "carried": carried}
+        return render(request, "matching/undo.html", context)
+    decisions.undo(candidate, actor=request.user, decided_at=wanted["decided_at"])
     if "console" not in request.POST:
         return redirect("matching:candidate", candidate_id)
     return redirect(reverse("matching:review", query={"following": candidate_id, "case": case_id or ""}))
@@ -107,4 +122,5 @@ def reveal(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
         shown = {"picture": data_uri(looking.reveal(candidate, clarity, actor=request.user))}
     except Refused as refusal:
         shown = {"refusal": refusal.detail}
-    return render(request, "matching/revealed.html" if request.htmx else "matching/revealed_page.html", shown)
+    template = "matching/revealed.html" if request.htmx else "matching/revealed_page.html"
+    return repeatable(render(request, template, shown))

@@ -78,7 +78,7 @@ def reposts(request: StaffRequest) -> HttpResponse:
         count = decisions.decide_many(_ticked(request, waiting), decision, actor=request.user)
         messages.success(request, _("Decided: %(count)d.") % {"count": count})
         return redirect("matching:reposts")
-    page = page_of_endless(request, waiting.select_related("case").prefetch_related("locations"))
+    page = page_of_endless(request, waiting.select_related("case", "answer").prefetch_related("locations"))
     keys.preload(row.case_id for row in page)
     rows = [(row, hosts(row, LocationState.NEW), _was_left(row)) for row in page]
     return render(request, "matching/reposts.html", {"page": page, "rows": rows})

@@ -18,10 +18,11 @@ from matching import calibrations, casework, enrolment, hash_exchange
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web.downloads import attachment
+from protection.web.editing import EditForm
 from protection.web.forms import posted, refusals_on
 
 
-class SensitivityForm(forms.Form):
+class SensitivityForm(EditForm):
     sensitivity = forms.ChoiceField(
         label=gettext_lazy("How close must a face be?"),
         help_text=gettext_lazy("A wider search misses less, and shows reviewers more strangers."),
@@ -72,7 +73,8 @@ def search(request: StaffRequest, case_id: UUID) -> HttpResponse:
         "form": form,
         "coverage": casework.coverage(case),
         "confirmed": case.watched.exclude(origin=None).count(),
-        "imported": case.watched.filter(origin=None).count(),
+        "waiting": case.watched.to_approve().count(),
+        "imported": case.watched.filter(origin=None, stopped=False).count(),
     }
     return render(request, "matching/search.html", context)
 
@@ -90,10 +92,13 @@ def import_hashes(request: StaffRequest, case_id: UUID) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form, "file"):
             done = hash_exchange.import_hashes(case, form.cleaned_data["file"].read(), actor=request.user)
-            text = _("Added: %(added)d. Already watched: %(known)d. Too plain to watch: %(too_plain)d.")
+            text = _("Added for approval: %(added)d. Already listed: %(known)d. Too plain: %(too_plain)d.")
             messages.success(request, text % vars(done))
             return redirect("matching:search", case_id)
-    lead = _("Copies of these pictures become candidates, which a person then looks at.")
+    lead = _(
+        "A supervisor other than you must approve them. "
+        "Their copies then become candidates, which a person looks at."
+    )
     return _form_page(request, case, form, heading=_("Import hashes"), lead=lead, button=_("Import"))
 
 

@@ -13,10 +13,11 @@ from matching.models import ReviewPolicy, Search
 from matching.review import exposure
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.web.editing import EditForm
 from protection.web.forms import refusals_on
 
 
-class PolicyForm(forms.Form):
+class PolicyForm(EditForm):
     break_after_minutes = forms.IntegerField(
         label=gettext_lazy("Suggest a break after this many minutes"),
         help_text=gettext_lazy("0 turns this off."),

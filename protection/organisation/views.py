@@ -9,10 +9,11 @@ from django.utils.translation import gettext_lazy
 from protection.organisation import details
 from protection.organisation.models import Organisation
 from protection.staff.guard import StaffRequest, allow
+from protection.web.editing import EditForm
 from protection.web.forms import posted
 
 
-class DetailsForm(forms.Form):
+class DetailsForm(EditForm):
     name = forms.CharField(label=gettext_lazy("Name of the organisation"), max_length=200)
     email = forms.EmailField(
         label=gettext_lazy("Mail address"),

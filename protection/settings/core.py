@@ -17,6 +17,7 @@ ASSETS_DIR = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKA
 INSTALLED_APPS = [
     "protection",
     "protection.vault",
+    "protection.web",
     "protection.audit",
     "protection.jobs",
     "protection.staff",

@@ -82,6 +82,7 @@ MIDDLEWARE = [
     "protection.web.hosts.KnownHost",
     "servestatic.middleware.ServeStaticMiddleware",
     "protection.web.headers.Private",
+    "protection.web.submissions.Once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from protection.staff import accounts, tokens
 from protection.staff.models import Staff
 from protection.staff.roles import Role
+from protection.web.editing import EditForm
 
 PASSWORD_HINT = _("At least 12 characters. A few unrelated words make a good one.")
 EMAIL_HINT = _("Optional. Alerts go here. They never name a client.")
@@ -114,7 +115,7 @@ class Welcome(forms.Form):
             raise forms.ValidationError(_("The two passwords are not the same."))
 
 
-class Email(forms.Form):
+class Email(EditForm):
     email = forms.EmailField(label=_("Mail address"), help_text=EMAIL_HINT, required=False, max_length=254)
 
 

@@ -73,6 +73,10 @@ class _Body:
 
     async def receive(self) -> dict[str, Any]:
         if self.complete:  # Django is only listening for a disconnection
+            if self.scope["method"] not in ("GET", "HEAD"):
+                # It would cancel the request between the action and the saving of its session. A browser
+                # hangs up whenever a button is tapped twice.
+                await asyncio.Future()
             return await self._receive()
         if self.announced > self.limit:
             raise _TurnedAway(413, self.limit)

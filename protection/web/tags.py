@@ -1,16 +1,29 @@
-"""Template filters that every page has."""
+"""Template filters and tags that every page has."""
 
 import re
+import secrets
 from datetime import datetime
 
 from django import template
+from django.template.defaulttags import CsrfTokenNode
 from django.utils import formats, timezone
 from django.utils.html import format_html, format_html_join, urlize
 from django.utils.safestring import SafeString, mark_safe
 
+from protection.web import submissions
+
 register = template.Library()
 
 _PHONE = re.compile(r"(?<![^\s:：(（])(\+?\d{1,4}(?:-\d{2,4}){2,3})(?![-/.\w])", re.ASCII)
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: template.Context) -> SafeString:
+    """Takes the place of Django's tag, so that no form can lack the id that makes it act only once."""
+    own = format_html(
+        '<input type="hidden" name="{}" value="{}">', submissions.FIELD, secrets.token_urlsafe(18)
+    )
+    return mark_safe(CsrfTokenNode().render(context) + own)
 
 
 @register.filter

@@ -15,7 +15,10 @@ def _clean_photo(upload: bytes) -> bytes | str:
 
 
 def _url_forms(url: str) -> set[str]:
-    return {normalise(url, page=page) or url for page in (True, False)}
+    # Where the fragment names the post, the address without it is the whole site's.
+    fragment = url.partition("#")[2]
+    route = f"#{fragment}" if fragment.startswith(("/", "!")) else ""
+    return {plain + route if (plain := normalise(url, page=page)) else url for page in (True, False)}
 
 
 def _is_urgent(case_id: str) -> bool:

@@ -1,8 +1,11 @@
 """What `matching` does when a lower package calls a hook."""
 
 from cases import hooks
-from matching import casework, enrolment, minor_stops, readiness
+from matching import casework, enrolment, minor_stops, readiness, upgrade, watch_approval
+from matching import hooks as own
 from matching.crawl import reports
+from matching.stops import candidates
+from protection import installation
 from protection.portal import frame
 
 
@@ -18,4 +21,14 @@ def connect() -> None:
     hooks.to_do.connect(reports.to_do)
     hooks.minor_stopped.connect(minor_stops.stopped)
     hooks.minor_lifted.connect(minor_stops.lifted)
+    hooks.hold_released.connect(minor_stops.purge_what_a_hold_kept)
+    hooks.erasing.connect(minor_stops.hand_over)
+    hooks.stopped_from_elsewhere.connect(minor_stops.from_elsewhere)
+    hooks.unapproved_watch_lists.connect(watch_approval.unapproved)
+    hooks.watch_list_approved.connect(watch_approval.start_searching)
+    own.holdings_at.connect(candidates.holdings_at)
+    own.all_holdings.connect(candidates.all_holdings)
+    own.shown_on.connect(candidates.shown_on)
+    own.stop_widened.connect(minor_stops.widened)
+    installation.upgrade_data.connect(upgrade.run)
     frame.warnings.connect(readiness.warning)

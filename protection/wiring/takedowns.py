@@ -2,21 +2,31 @@
 
 from cases import hooks as cases
 from matching import hooks as matching
-from takedowns import casework, next_step, reactions
+from takedowns import casework, holdings, next_step, reactions
 
 
 def connect() -> None:
     matching.confirmed.connect(reactions.confirmed)
     matching.unconfirmed.connect(reactions.unconfirmed)
     matching.client_confirmed.connect(reactions.client_confirmed)
+    matching.client_unconfirmed.connect(reactions.client_unconfirmed)
+    matching.places_unconfirmed.connect(reactions.places_unconfirmed)
+    matching.evidence_of_places.connect(reactions.evidence_of_places)
+    matching.holdings_at.connect(holdings.holdings_at)
+    matching.all_holdings.connect(holdings.all_holdings)
+    matching.shown_on.connect(holdings.shown_on)
+    matching.stop_widened.connect(reactions.minor_stopped)
+    matching.stop_lifted.connect(reactions.minor_lifted)
+    matching.upgrading.connect(reactions.upgrading)
+    cases.urls_repeated.connect(reactions.urls_repeated)
     cases.urls_added.connect(reactions.urls_added)
     cases.work_stopped.connect(reactions.work_stopped)
     cases.work_resumed.connect(reactions.work_resumed)
-    cases.hold_released.connect(reactions.work_stopped)
+    cases.consent_withdrawn.connect(reactions.consent_withdrawn)
+    cases.hold_released.connect(reactions.hold_released)
+    cases.evidence_at_stake.connect(reactions.evidence_at_stake)
     cases.next_step.connect(next_step.for_case)
     cases.erasing.connect(reactions.erasing)
-    cases.minor_stopped.connect(reactions.minor_stopped)
-    cases.minor_lifted.connect(reactions.minor_lifted)
     cases.panels.connect(casework.panel)
     cases.summary.connect(casework.summary)
     cases.export.connect(casework.export)

@@ -116,6 +116,7 @@ class SetState(CaseworkView):
 class Retract(CaseworkView):
     @extend_schema(request=None, responses=FindingSerializer)
     def post(self, request: Request, finding_id: UUID) -> Response:
+        """Destroys its evidence. A candidate that is left with no finding goes back to review."""
         return _answer(findings.retract(finding_for(self.actor, finding_id), actor=self.actor))
 
 

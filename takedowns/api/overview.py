@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from protection import tables
-from protection.audit import chain as audit
+from protection.audit import listings
 from takedowns import outcomes, worklist
 from takedowns.api.base import CaseworkView, binary
 from takedowns.api.notices import NoticeSerializer
@@ -48,8 +48,9 @@ class Worklist(CaseworkView):
     @extend_schema(responses=DueNoticeSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The open notices of your cases, most pressing first."""
-        audit.record("worklist.viewed", actor=self.actor)
-        return self.listing(worklist.notices(self.actor).for_list(), DueNoticeSerializer)
+        rows = self.paginate_queryset(worklist.notices(self.actor).for_list()) or []
+        listings.record("worklist.viewed", [notice.case_id for notice in rows], actor=self.actor)
+        return self.get_paginated_response(DueNoticeSerializer(rows, many=True).data)
 
 
 class Report(CaseworkView):

@@ -14,13 +14,12 @@ from django.utils import timezone
 from cases import minors
 from matching.crawl import extraction
 from matching.crawl.extraction import Extraction, Format, Unreadable, manifests, markup, walls
+from matching.stops.holdings import HEAD_BYTES
 from protection import net
 from takedowns.models import Reason
 
 # Twice the largest picture that is decoded. Of a longer video, this much is compared and kept.
 LIMITS = net.Limits(max_bytes=64 << 20, seconds=120, patience=15)
-# A file is known by this much of its start, so an unchanged video is not downloaded at every check.
-HEAD_BYTES = 1 << 20
 STREAM_BYTES = 16 << 20
 STREAM_SEGMENTS = 12
 # A page with scripts and less text than this is an empty shell, or a challenge that we do not know.
@@ -100,7 +99,7 @@ def _is_home(url: str) -> bool:
 
 
 def _may_fetch(url: str) -> bool:
-    return not minors.stopped_among([url, extraction.normalise(url) or url])
+    return not minors.stopped_as_typed([url])
 
 
 def _download(url: str, headers: dict[str, str], known: Container[str] = ()) -> Fetched:

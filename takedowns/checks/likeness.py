@@ -2,11 +2,14 @@
 
 import enum
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import UUID
 
-from matching.vision.copies import Fingerprint, HashList, KeypointIndex, Keypoints
+from matching.stops import gate, hashes
+from matching.stops.holdings import Bond, Holding, Links, digests_of
+from matching.vision.copies import Fingerprint, Frame, HashList, KeypointIndex, Keypoints
 from matching.vision.errors import EngineError
 from matching.vision.results import Analysis, Failure
 from protection.engine import analyser
@@ -18,6 +21,8 @@ THUMBNAIL_PIXELS = 320
 THUMBNAIL_SHARE = 0.7
 # In quick motion, frames a quarter of a second apart no longer match.
 HASHES_PER_SECOND = 5
+# A check keeps a video's frames in order, but not their times, so they are taken to be this far apart.
+FRAME_SECONDS = 0.5
 
 
 class Likeness(enum.Enum):
@@ -55,6 +60,23 @@ def _video_traits(data: bytes) -> Traits:
 
 def traits_of(fetched: Fetched) -> Traits | None:
     return picture_traits(fetched.body) if fetched.answer is Answer.PICTURE else _video_traits(fetched.body)
+
+
+def as_frames(fingerprints: Iterable[Fingerprint]) -> list[Frame]:
+    return [Frame(place * FRAME_SECONDS, each) for place, each in enumerate(fingerprints)]
+
+
+def is_stopped(case_id: UUID, data: bytes, *, is_video: bool = False, url: str = "") -> bool:
+    """Whether these bytes are part of an item that may show a minor. If so, `url` is now stopped too.
+
+    Call it outside any transaction.
+    """
+    if not hashes.stopped():
+        return False
+    traits = _video_traits(data) if is_video else picture_traits(data)
+    links = Links({url: Bond.SAME} if url else {}, digests_of(data))
+    frames = as_frames(traits.fingerprints if traits else ())
+    return gate.catch(Holding(links, case_id=case_id, frames=frames, is_video=is_video))
 
 
 class Comparer:

@@ -1,6 +1,5 @@
 """The stream of checks: each due finding is fetched, judged and given its next time."""
 
-from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
@@ -13,7 +12,7 @@ from protection.audit.chain import Actor
 from protection.jobs import streams
 from protection.jobs.models import Priority, Queue
 from protection.web import live
-from takedowns import evidence, picking
+from takedowns import evidence, holdings, picking
 from takedowns.checks import schedule, states
 from takedowns.checks.memory import Memory
 from takedowns.checks.verdict import Examination, Verdict
@@ -35,7 +34,6 @@ def _examine(finding: Finding, *, watching: bool) -> Verdict:
 
 def _record(case: Case, finding: Finding, verdict: Verdict) -> None:
     before = finding.state
-    finding.change(memory=verdict.memory.dump())
     back = states.record(finding, verdict.state, verdict.reason, seen=bool(verdict.sighting))
     capture = None
     if verdict.sighting and (finding.wants_capture or back) and case.has_consent(ConsentKind.EVIDENCE):
@@ -53,7 +51,7 @@ def _work(batch: streams.Batch[Finding]) -> None:
     (examined,) = batch.rows
     verdict = watched = None
     if examined.case.is_working and examined.is_standing:
-        watching = examined.wants_watch and enrolment.may_watch(examined.case)
+        watching = examined.wants_watch and enrolment.may_list(examined.case)
         verdict = _examine(examined, watching=watching)
         watched = picking.describe(examined, verdict.sighting[-1]) if watching and verdict.sighting else None
     with transaction.atomic():
@@ -72,10 +70,14 @@ def _work(batch: streams.Batch[Finding]) -> None:
                 batch.finish(held, due_at=timezone.now())  # asked for again meanwhile, so this look is stale
             else:
                 merged = verdict.memory.knowing(Memory.load(finding.memory).opened())
-                if watched and enrolment.may_watch(case):
+                finding.change(memory=merged.dump())
+                if holdings.catch_checked(finding, verdict.sighting):
+                    batch.finish(held)
+                    return
+                if watched and enrolment.may_list(case):
                     watchlist.add(case, [watched])
                     finding.change(wants_watch=False)
-                _record(case, finding, replace(verdict, memory=merged))
+                _record(case, finding, verdict)
                 due_at = schedule.next_check(finding, timezone.now())
                 batch.finish(held, due_at=due_at, priority=Priority.BACKGROUND)
 

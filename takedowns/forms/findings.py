@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from cases.forms.shared import Radios, Text
 from matching.review.looking import Clarity
 from protection import tables
+from protection.web.editing import EditForm
 from takedowns import findings, listing
 from takedowns.imports import Line, Outcome
 from takedowns.models import State
@@ -101,7 +102,7 @@ class ScreenshotForm(forms.Form):
     )
 
 
-class DelistingForm(forms.Form):
+class DelistingForm(EditForm):
     engines = forms.MultipleChoiceField(
         label=_("Search engines that no longer list it"),
         choices={engine: engine.capitalize() for engine in findings.SEARCH_ENGINES},

@@ -5,6 +5,7 @@ from django.utils.translation import get_language_info
 from django.utils.translation import gettext_lazy as _
 
 from cases.forms.shared import Line, Radios, Text
+from protection.web.editing import EditForm
 from takedowns import routes
 from takedowns.directory import Directory
 from takedowns.forms.findings import Search
@@ -40,7 +41,7 @@ def _field(part: Part) -> forms.Field:
     return Text(rows=3, max_length=drafts.MAX_ANSWER_CHARACTERS, **options)
 
 
-class DraftForm(forms.Form):
+class DraftForm(EditForm):
     """Its fields are those of the route and signer that the draft has now."""
 
     def __init__(self, *args: Any, notice: Notice) -> None:

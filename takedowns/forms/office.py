@@ -4,6 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from cases.forms.shared import Line, Radios, Text
+from protection.web.editing import EditForm
 from takedowns.forms.findings import Search
 from takedowns.forms.notices import ROUTE_CHOICES
 from takedowns.models import PackBasis, RecipientKind
@@ -18,7 +19,7 @@ class RecipientFilterForm(forms.Form):
     )
 
 
-class RecipientForm(forms.Form):
+class RecipientForm(EditForm):
     name = Line(label=_("Name"))
     kind = forms.ChoiceField(label=_("Kind"), choices=RecipientKind.choices)
     hosts = Text(
@@ -81,7 +82,7 @@ class PeriodForm(forms.Form):
     )
 
 
-class TemplateForm(forms.Form):
+class TemplateForm(EditForm):
     language = Line(label=_("Language"), help_text=_("A code, such as ko, de or zh-hant."))
     text = Text(
         label=_("Template"),
@@ -94,7 +95,7 @@ class TemplateForm(forms.Form):
         return self.cleaned_data["language"].lower()
 
 
-class PolicyForm(forms.Form):
+class PolicyForm(EditForm):
     reminder_days = forms.IntegerField(
         label=_("Follow up after this many days"),
         help_text=_("For notices that have no legal deadline."),

@@ -88,6 +88,7 @@ class Finding(Leased):
     wants_capture = models.BooleanField(default=True)
     # Staff picked it out, and the next check that sees it puts it on the watch list.
     wants_watch = models.BooleanField(default=False)
+    picked_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
 
     created_at = models.DateTimeField(default=timezone.now)
     checked_at = models.DateTimeField(null=True)

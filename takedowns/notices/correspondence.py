@@ -13,7 +13,7 @@ from protection.staff.models import Staff
 from takedowns import access, routes
 from takedowns.checks import schedule
 from takedowns.models import EventKind, Hold, Notice, NoticeState
-from takedowns.notices import clocks
+from takedowns.notices import clocks, drafts
 
 FIRST_CHECK_AFTER_SENDING = timedelta(hours=12)
 
@@ -72,7 +72,7 @@ def record(
     if kind in (EventKind.SENT_BY_HAND, EventKind.MAILED):
         mark_sent(notice, at or now)
     elif kind == EventKind.NOT_SENT:
-        notice.move_to(NoticeState.APPROVED)
+        drafts.return_unsent(notice)
     else:
         _move_clocks(notice, kind, at or now)
         if kind == EventKind.REPLY and notice.case.is_working:

@@ -12,7 +12,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases.access import changed
-from cases.models import Case
+from cases.models import Case, ConsentKind
+from cases.models.consent import Ending
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from takedowns import access, directory, hosts, routes
@@ -219,6 +220,21 @@ def take_out(findings: Sequence[Finding]) -> None:
     Item.objects.filter(finding__in=findings, notice__state=NoticeState.DRAFT).delete()
     touched.exclude(state=NoticeState.DRAFT).update(state=NoticeState.CANCELLED)
     touched.filter(items=None).update(state=NoticeState.CANCELLED)
+
+
+def return_unsent(notice: Notice) -> None:
+    """For one that turned out not to have left. Whatever would have cancelled it meanwhile does so now."""
+    notice.move_to(NoticeState.APPROVED)
+    kinds = [ConsentKind.REMOVAL]
+    if routes.get(notice.route).names_client(Signer(notice.signer)):
+        kinds.append(ConsentKind.NAMING)
+    withdrawn = notice.case.consents.filter(kind__in=kinds, ending=Ending.WITHDRAWN)
+    if (
+        not notice.case.is_open
+        or withdrawn.filter(ended_at__gte=notice.approved_at).exists()
+        or not all(finding.is_standing for finding in notice.findings)
+    ):
+        notice.move_to(NoticeState.CANCELLED)
 
 
 def cancel_unsent(case: Case, *, only_named: bool = False) -> None:

@@ -101,6 +101,8 @@ def released(notice: Notice) -> Letter:
         raise access.stopped()
     if notice.state in (NoticeState.APPROVED, NoticeState.QUEUED):
         readiness.refuse(list(readiness.permissions(notice, findings)))
+    if notice.state != NoticeState.SENT and any(finding.retracted_at for finding in findings):
+        raise Conflict("retracted", _("One of its findings was retracted."))
     if not readiness.may_name(notice) and (notice.frozen or notice.answers):
         raise Conflict("consent_needed", _("This notice names the client, who has not agreed to that."))
     return letters.letter_of(notice)

@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from cases import assignment
 from cases.access import changed
 from cases.models import Case, ConsentKind
 from protection.audit.chain import Actor
@@ -156,7 +157,7 @@ def came_back(finding: Finding) -> None:
     finding.change(exhausted_at=None)
     earlier = case.notices.filter(items__finding=finding, state=NoticeState.SENT)
     if not case.findings.filter(reappeared_at__gt=timezone.now() - timedelta(hours=1)).exclude(pk=finding.pk):
-        alerts.alert(case.assignees.all(), "reappeared", case.pk)
+        alerts.alert(assignment.responsible(case), "reappeared", case.pk)
     if not case.has_consent(ConsentKind.REMOVAL):
         return
     waiting = case.notices.filter(state=NoticeState.DRAFT, step=Step.SITE)

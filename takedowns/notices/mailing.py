@@ -14,6 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from cases import assignment
 from cases.access import changed
 from cases.models import ConsentKind
 from protection.audit.chain import Actor
@@ -24,7 +25,7 @@ from protection.staff import alerts
 from protection.staff.models import Staff
 from takedowns import access, routes
 from takedowns.models import EventKind, Notice, NoticeState, Policy, Reason
-from takedowns.notices import correspondence, exports, letters
+from takedowns.notices import correspondence, drafts, exports, letters
 
 EVIDENCE_WAIT_SECONDS = 15
 CONNECTION_ATTEMPTS = 4
@@ -69,8 +70,11 @@ def _settle(run: ledger.Run, notice: Notice, outcome: EventKind, text: str = "")
         if outcome == EventKind.MAILED:
             correspondence.mark_sent(fresh, timezone.now())
         else:
-            fresh.move_to(NoticeState.APPROVED if outcome == EventKind.MAIL_FAILED else NoticeState.UNCERTAIN)
-            alerts.alert(fresh.case.assignees.all(), outcome, fresh.case_id)
+            if outcome == EventKind.MAIL_FAILED:
+                drafts.return_unsent(fresh)
+            else:
+                fresh.move_to(NoticeState.UNCERTAIN)
+            alerts.alert(assignment.responsible(fresh.case), outcome, fresh.case_id)
         correspondence.note(fresh, outcome, text)
         changed(f"notice.{outcome}", fresh.case, Actor.SYSTEM, fresh)
 
@@ -82,7 +86,7 @@ def _begin(run: ledger.Run, notice: Notice) -> EmailMessage | None:
         try:
             message = exports.as_mail(fresh, exports.released(fresh))
         except Refused:
-            fresh.move_to(NoticeState.APPROVED)
+            drafts.return_unsent(fresh)
             return None
         fresh.move_to(NoticeState.SENDING)
     notice.state = NoticeState.SENDING

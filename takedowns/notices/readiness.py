@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from cases import authority, minors
 from cases.models import Case, ConsentKind
+from matching.models import ClientAnswer
 from protection.organisation.models import Organisation
 from protection.refusals import Refused
 from protection.web import pdf
@@ -77,6 +78,8 @@ def permissions(notice: Notice, findings: Sequence[Finding]) -> Iterator[Lack]:
         yield Lack("client_confirmation", _("The client has a look-alike, and must confirm each finding."))
     if shows_minor(findings):
         yield Lack("may_be_minor", _("One of its findings may show a minor."))
+    if any(finding.retracted_at for finding in findings):
+        yield Lack("retracted", _("One of its findings was retracted."))
     if notice.recipient and notice.recipient.confirmed_by_id is None:
         yield Lack("recipient_unconfirmed", _("Nobody has confirmed this recipient yet."))
 
@@ -118,6 +121,9 @@ def cautions(notice: Notice, findings: Sequence[Finding], letter: Letter) -> Ite
         yield _("The recipient’s email address is a guess.")
     if len({finding.site_key for finding in findings}) > 1 and not routes.get(notice.route).web_form:
         yield _("It lists pages on several sites. The recipient learns of them all.")
+    denied = ClientAnswer.objects.filter(candidate__case=notice.case_id, is_me=False)
+    if not set(denied.values_list("pk", flat=True)).isdisjoint(each.candidate_id for each in findings):
+        yield _("The client has said that one of its pictures is not them.")
     gone = sum(finding.state == State.REMOVED for finding in findings)
     if gone and notice.sent_at is None:
         yield _("Findings in it that are removed already: %(count)d.") % {"count": gone}

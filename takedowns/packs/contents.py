@@ -10,9 +10,10 @@ from uuid import UUID
 
 from django.db.models import Q
 
+from matching.stops import hashes
 from protection.audit.models import Entry
 from protection.staff.models import Staff
-from takedowns import evidence
+from takedowns import evidence, holdings
 from takedowns.models import Capture, Finding, Pack
 
 # A pack is built in memory while the browser waits, so a large one comes in parts that each stand alone.
@@ -33,8 +34,12 @@ class Exhibit:
 
 def parts(pack: Pack) -> list[list[Exhibit]]:
     captures: dict[UUID, list[Capture]] = defaultdict(list)
+    stopped = hashes.stopped().digests
     for capture in pack.case.captures.filter(at__lte=pack.approved_at):
-        captures[capture.finding_id].append(capture)
+        if stopped.keys().isdisjoint(
+            holdings.imagery_digests(capture)
+        ):  # a screenshot may serve many findings
+            captures[capture.finding_id].append(capture)
     findings = pack.case.findings.standing().filter(created_at__lte=pack.approved_at).defer("memory")
     found: list[list[Exhibit]] = [[]]
     used = 0

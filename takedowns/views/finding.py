@@ -18,6 +18,7 @@ from protection.refusals import Refused
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web.forms import posted, sent
+from protection.web.submissions import repeatable
 from takedowns import evidence, findings, looking, picking
 from takedowns.access import finding_for
 from takedowns.forms.findings import ClarityForm, DelistingForm, ScreenshotForm, StateForm
@@ -47,7 +48,7 @@ def detail(request: StaffRequest, finding_id: UUID) -> HttpResponse:
         "can_act": finding.is_standing and case.is_working,
         "keeps_evidence": case.has_consent(ConsentKind.EVIDENCE),
         "can_pick": bool(picking.offered(finding)),
-        "watched": case.watched.filter(origin__in={finding.pk, finding.candidate_id}).exists(),
+        "watched": case.watched.filter(origin__in={finding.pk, finding.candidate_id}).only("waiting").first(),
         "captures": [(each, evidence.contents(each), evidence.imagery_name(each)) for each in captures],
         "notices": case.notices.for_list().filter(items__finding=finding),
         "checks": finding.checks.select_related("by")[:CHECKS_SHOWN],
@@ -124,6 +125,7 @@ def minor(request: StaffRequest, finding_id: UUID) -> HttpResponse:
         heading=_("This may show a minor"),
         lead=_(
             "Viewing, export, notices and fetching stop for this item, in every case. "
+            "Its evidence and other stored copies are purged or sealed, as your organisation has chosen. "
             "You will be shown where to report its address. Lifting the stop takes two people."
         ),
         button=_("Stop all work on this item"),
@@ -167,4 +169,4 @@ def look(request: StaffRequest, finding_id: UUID, capture_id: UUID | None = None
         context = {"picture": data_uri(jpeg)}
     except Refused as refusal:
         context = {"refusal": refusal.detail}
-    return render(request, f"matching/revealed{'' if request.htmx else '_page'}.html", context)
+    return repeatable(render(request, f"matching/revealed{'' if request.htmx else '_page'}.html", context))

@@ -65,10 +65,17 @@ def act_on_chosen(request: StaffRequest, case_id: UUID) -> HttpResponse:
         with telling(request, _("Findings being checked now: %(count)d.") % {"count": len(rows)}):
             findings.for_each(findings.recheck, rows, actor=request.user)
     elif action == "retract":
-        return render(request, "takedowns/retract.html", {"case": case, "rows": rows, "back": back})
+        standing = [row for row in rows if row.is_standing]
+        context = {
+            "case": case,
+            "rows": standing,
+            "back": back,
+            "captures": findings.evidence_of(standing).count(),
+        }
+        return render(request, "takedowns/retract.html", context)
     elif action == "really_retract":
         with telling(request, _("Findings retracted: %(count)d.") % {"count": len(rows)}):
-            findings.for_each(findings.retract, rows, actor=request.user)
+            findings.retract_all(case, rows, actor=request.user)
     return redirect(back)
 
 

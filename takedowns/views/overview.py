@@ -7,7 +7,7 @@ from django.core.paginator import Page
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from protection.audit import chain as audit
+from protection.audit import listings
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.vault import keys
@@ -40,8 +40,9 @@ def work(request: StaffRequest) -> HttpResponse:
     first = list(worklist.needy(request.user)[: BACKLOGS_SHOWN + 1])
     cases = dict.fromkeys([*worklist.came_back(request.user), *first[:BACKLOGS_SHOWN]])
     backlogs = worklist.backlogs(list(cases))
-    keys.preload([*(notice.case_id for notice in page), *(each.case.pk for each in backlogs)])
-    audit.record("worklist.viewed", actor=request.user, count=len(page))
+    shown = [*(notice.case_id for notice in page), *(each.case.pk for each in backlogs)]
+    keys.preload(shown)
+    listings.record("worklist.viewed", shown, actor=request.user, count=len(page))
     context = {
         "need": need,
         "counts": counts.items(),
@@ -57,7 +58,7 @@ def work(request: StaffRequest) -> HttpResponse:
 def all_backlogs(request: StaffRequest) -> HttpResponse:
     page = page_of(request, worklist.needy(request.user))
     keys.preload(case.pk for case in page)
-    audit.record("worklist.viewed", actor=request.user, count=len(page))
+    listings.record("worklist.viewed", [case.pk for case in page], actor=request.user, count=len(page))
     return render(
         request, "takedowns/backlogs.html", {"page": page, "backlogs": worklist.backlogs(list(page))}
     )

@@ -11,11 +11,13 @@ def _no_earlier_requests():
 
 @pytest.fixture
 def heard(monkeypatch):
-    """`heard("urls_added")` stands in for that hook's receivers, and lists the arguments of each call."""
+    """`heard("urls_added")` lists the arguments of each call of that hook. Its real receivers still run."""
 
     def listen(name):
-        calls = []
-        monkeypatch.setattr(getattr(hooks, name), "_receivers", [lambda *arguments: calls.append(arguments)])
+        calls, hook = [], getattr(hooks, name)
+        monkeypatch.setattr(
+            hook, "_receivers", [*hook._receivers, lambda *arguments: calls.append(arguments)]
+        )
         return calls
 
     return listen

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from matching.crawl import sources
+from matching.crawl.models import Source
 from protection.demo.people import portrait
 from tests import material
 from tests.cases.builders import searching_case
@@ -46,10 +47,15 @@ class World:
         sources.add(self.site.url("/"), "A test", actor=self.supervisor, terms=terms)
         drain()
 
+    def search_again(self):
+        """Reads every page again, also those that have not changed."""
+        sources.scan_now(Source.objects.get(state="active"), actor=self.supervisor)
+        drain()
+
     def found(self, case):
         """Each candidate as the sorted names of its posts."""
         names = (
-            sorted(place.page_url.rsplit("/", 1)[1] for place in row.locations.all())
+            sorted(place.page_url.rsplit("/", 1)[1] for place in row.locations.all() if place.page_url)
             for row in case.candidates.all()
         )
         return sorted(names)

@@ -4,6 +4,7 @@ import av
 import pytest
 from PIL import Image, ImageDraw
 
+from cases import identity
 from matching import decisions, hash_exchange
 from matching.crawl.models import Media
 from matching.models import Decision, PieceFrames, PieceMatch
@@ -76,6 +77,8 @@ def test_exported_hashes_find_the_picture_for_another_case_where_a_person_looks(
     other = new_case(world.caseworker)
     assert hash_exchange.import_hashes(other, text.encode(), actor=world.caseworker).added == 1
     assert hash_exchange.import_hashes(other, text.encode(), actor=world.caseworker).known == 1
+    identity.verify(other, "video_call", actor=world.caseworker)
+    identity.approve(other, without_photos=True, actor=world.supervisor)
     drain()
     assert [(row.kind, row.state) for row in other.candidates.all()] == [("copy", "open")]
 

@@ -84,7 +84,7 @@ def test_a_rejected_picture_does_not_come_back_as_a_copy(world, candidate):
     world.post("copy", edited(portrait(CLIENT, 3)))
     world.search()
     assert [row.state for row in Candidate.objects.all()] == ["rejected"]
-    assert world.found(candidate.case) == [["a"]]
+    assert world.found(candidate.case) == [[]]
 
 
 @pytest.mark.parametrize("stop", [lifecycle.pause, lifecycle.withdraw, lifecycle.close])

@@ -107,7 +107,7 @@ def test_picked_media_become_findings_and_join_the_watch_list(site, case, casewo
         (False, True),
         (True, False),
     ]
-    assert case.enrolment.watching
+    assert case.watched.to_approve().count() == 2 and not case.enrolment.watching
     findings.retract(finding, actor=caseworker)
     assert case.watched.get().is_video and not finding.captures.exists()
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from matching.crawl.extraction import normalise
 from matching.crawl.extraction.formats import SNIFF_BYTES
-from matching.crawl.models import Host, Source
+from matching.crawl.models import Barred, Host, Source, key_of
 from matching.crawl.pacing import Pacer, Postponed
 from matching.crawl.scope import Scope, host_of
 from protection import net
@@ -38,6 +38,13 @@ class HostManners:
         self._least_gap = max(
             (1 / rate for rate in own.values_list("requests_per_second", flat=True)), default=0
         )
+        # Read now, because requests run in threads that have no database.
+        self._barred = frozenset(Barred.objects.values_list("key", flat=True))
+
+    def is_barred(self, url: str) -> bool:
+        """The frontier holds no such address, but a redirect, a playlist or a script may lead to one."""
+        forms = (normalise(url, page=page) for page in (False, True)) if self._barred else ()
+        return any(key_of(form) in self._barred for form in forms if form)
 
     def gap(self, source: Source) -> float:
         asked = 0 if source.robots_override_reason else self.robots.delay
@@ -92,6 +99,8 @@ class Errand:
             yield download
 
     def check(self, url: str) -> None:
+        if self.manners.is_barred(url):
+            raise Problem("barred")
         if not self._on_host(url):
             return
         try:

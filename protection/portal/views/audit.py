@@ -78,7 +78,7 @@ def verify(request: StaffRequest) -> HttpResponse:
         return redirect("audit_log")
     page = {
         "heading": _("Verify the audit log"),
-        "lead": _("Every entry is checked. A long log can take a minute."),
+        "lead": _("Every entry is checked. A long log takes a few minutes."),
         "button": _("Verify now"),
         "back": reverse("audit_log"),
     }

@@ -14,6 +14,7 @@ from protection.staff.models import Staff
 from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.staff import api_as, portal_as
+from tests.takedowns.builders import drafted, listed
 
 pytestmark = pytest.mark.django_db
 NOT_WHOLE = "The audit log is not whole"
@@ -87,3 +88,22 @@ def test_a_search_by_case_finds_the_lists_that_showed_it(auditor, caseworker):
         query = {"case": case.reference.lower(), "action": "cases."}
         assert len(api_as(auditor).get("/api/v1/audit/", query).json()["results"]) == count
         assert portal_as(auditor).get("/audit/", query).text.count("2 cases shown") == count
+
+
+def test_an_auditor_sees_who_listed_or_searched_for_a_client(auditor, caseworker):
+    sought, other = new_case(caseworker, name="Client A"), new_case(caseworker, name="Client B")
+    drafted(listed(sought, "https://board.test/1"), caseworker)
+    portal, script = portal_as(caseworker), api_as(caseworker)
+    portal.get(reverse("cases:list"))
+    portal.post(reverse("cases:list"), {"q": "client a"}, follow=True)
+    script.get("/api/v1/cases/", {"q": "client a"})
+    portal.get(reverse("takedowns:worklist"))
+    script.get("/api/v1/worklist/")
+
+    def looks(case):
+        found = api_as(auditor).get("/api/v1/audit/", {"case": case.reference}).json()["results"]
+        return [(row["action"], row["facts"].get("searched")) for row in found if row["case_id"] is None]
+
+    searches = [("cases.listed", True)] * 2
+    assert looks(sought) == [("worklist.viewed", None)] * 2 + searches + [("cases.listed", False)]
+    assert looks(other) == [("cases.listed", False)]

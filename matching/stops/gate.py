@@ -1,0 +1,56 @@
+"""The one question that every way in asks of a picture or video: is it part of a stopped item?"""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from cases import minors
+from cases.models import Case, MinorStop
+from matching.models import StoppedRow
+from matching.stops import hashes, records
+from matching.stops.holdings import Holding, Links
+from matching.stops.item import Item
+
+
+def items_of(holding: Holding) -> set[UUID]:
+    """The items that it may belong to. It only reads."""
+    by_address = minors.items_at([*holding.links.urls, *holding.bare_page, *holding.shows])
+    by_row = StoppedRow.objects.filter(row__in=list(holding.links.rows)).values_list("item", flat=True)
+    return hashes.stopped().items_like(holding).union(by_address, by_row)
+
+
+@transaction.atomic
+def catch(*holdings: Holding) -> bool:
+    """Stops what belongs to a stopped item, and lists its addresses there. Says whether anything did."""
+    caught = False
+    for item_id in sorted(set().union(*map(items_of, holdings))):
+        item = Item.load(item_id)
+        if [holding for holding in holdings if item.admit(holding)]:
+            item.follow()
+            records.save(item)
+            caught = True
+    return caught
+
+
+def add(item_id: UUID, links: Links) -> None:
+    """For what a person has said is part of the item. Call it in a transaction."""
+    item = Item.load(item_id)
+    item.add(links)
+    item.follow()
+    records.save(item)
+
+
+def stopped_rows(item_id: UUID) -> dict[UUID, bool]:
+    """Each row of the item, and whether it is certainly part of it."""
+    return dict(StoppedRow.objects.filter(item=item_id).values_list("row", "certain"))
+
+
+def is_stopped(row: UUID) -> bool:
+    return StoppedRow.objects.filter(row=row).exists()
+
+
+def to_purge(case: Case) -> QuerySet[StoppedRow]:
+    """The case's rows whose stored copies only a legal hold can keep."""
+    purging = MinorStop.objects.filter(purge=True).values("pk")
+    return StoppedRow.objects.filter(case=case, certain=True, item__in=purging)
