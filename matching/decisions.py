@@ -16,7 +16,6 @@ from cases.access import changed, locked_for_review
 from cases.models import Case
 from matching import enrolment, hooks, pictures, watchlist
 from matching.crawl import handoff
-from matching.crawl.bulk import chunks
 from matching.models import Candidate, CandidateState, ClientAnswer, Decision, Location, LocationState
 from matching.models.candidates import DECIDED, UNDECIDED
 from matching.review import places
@@ -100,7 +99,7 @@ def _check_may_decide(candidate: Candidate, decision: Decision) -> None:
         raise candidate.case.wrong_state()
     if candidate.state not in UNDECIDED:
         raise Conflict("already_decided", _("This candidate has already been decided."))
-    if decision == Decision.NOT_CLIENT and _has_confirmed_places(candidate):
+    if decision == Decision.NOT_CLIENT and has_confirmed_places(candidate):
         detail = _("This picture was confirmed before. If that was a mistake, undo that decision.")
         raise Conflict("already_confirmed", detail)
     if decision == Decision.REMOVE and not media_urls(candidate):
@@ -108,7 +107,7 @@ def _check_may_decide(candidate: Candidate, decision: Decision) -> None:
         raise Conflict("no_location", detail)
 
 
-def _has_confirmed_places(candidate: Candidate) -> bool:
+def has_confirmed_places(candidate: Candidate) -> bool:
     return candidate.locations.filter(state=LocationState.CONFIRMED).exists()
 
 
@@ -126,7 +125,7 @@ def _apply(candidate: Candidate, decision: Decision, actor: Staff) -> None:
         return
     else:
         new.update(state=LocationState.DISMISSED, decision=len(candidate.history))
-        if _has_confirmed_places(candidate):
+        if has_confirmed_places(candidate):
             candidate.state = State.CONFIRMED
         else:
             candidate.state = State.LEFT if decision == Decision.LEAVE else State.REJECTED
@@ -199,7 +198,7 @@ def undo(candidate: Candidate, *, actor: Staff, decided_at: datetime | None = No
         raise Forbidden("not_yours", _("Only the person who decided, or the caseworker, can undo this."))
     if decided_at and decided_at != candidate.decided_at:
         raise Conflict("decision_changed", _("This candidate has changed since. Look at it again first."))
-    opened, was_confirmed = confirmed_last(candidate), _has_confirmed_places(candidate)
+    opened, was_confirmed = confirmed_last(candidate), has_confirmed_places(candidate)
     _settled_last(candidate).update(state=LocationState.NEW, decision=0)
     before = candidate.history.pop() if candidate.history else _UNDECIDED
     candidate.state, candidate.decided_by_id = before["state"], before["by"] and UUID(before["by"])
@@ -207,7 +206,7 @@ def undo(candidate: Candidate, *, actor: Staff, decided_at: datetime | None = No
     _back_to_review(candidate, was_confirmed)
     if opened:
         hooks.places_unconfirmed(case, opened, actor)
-    if was_confirmed and not _has_confirmed_places(candidate):
+    if was_confirmed and not has_confirmed_places(candidate):
         hooks.unconfirmed(case, candidate.pk, actor)
     candidate.refresh_from_db()
     announce("candidate.undone", candidate, actor, retracted=bool(opened))
@@ -216,32 +215,17 @@ def undo(candidate: Candidate, *, actor: Staff, decided_at: datetime | None = No
 
 def _back_to_review(candidate: Candidate, was_confirmed: bool) -> None:
     places.recall(candidate)
-    if was_confirmed and not _has_confirmed_places(candidate):
+    if was_confirmed and not has_confirmed_places(candidate):
         stop_searching_with(candidate)
         if candidate.locations.filter(state=LocationState.RETRACTED).exists():
-            _start_again(candidate)  # nothing is left of the earlier confirmation either
+            start_again(candidate)  # nothing is left of the earlier confirmation either
     candidate.save()
     watchlist.review_unvouched_reposts(candidate.case)
     if not candidate.picture_file:
         handoff.refetch(urls=media_urls(candidate), urgent=True)
 
 
-def retract_places(case: Case, retracted: Iterable[tuple[str, str]]) -> None:
-    """For retracted findings, in a case that the caller holds. A candidate with none left is reopened."""
-    touched: set[UUID] = set()
-    for chunk in chunks(retracted):
-        rows = places.confirmed(case, chunk)
-        touched.update(rows.values_list("candidate", flat=True))
-        rows.update(state=LocationState.RETRACTED)
-    for candidate in case.candidates.filter(pk__in=touched).exclude(state=State.MINOR):
-        if not _has_confirmed_places(candidate):
-            stop_searching_with(candidate)
-            _start_again(candidate)
-            live.publish("candidates", case.pk)
-    watchlist.review_unvouched_reposts(case)
-
-
-def _start_again(candidate: Candidate) -> None:
+def start_again(candidate: Candidate) -> None:
     """Somebody must look at it afresh. A place that staff chose to leave stays left."""
     candidate.locations.filter(state=LocationState.RETRACTED).update(state=LocationState.NEW)
     candidate.locations.update(decision=0)
@@ -250,23 +234,6 @@ def _start_again(candidate: Candidate) -> None:
     candidate.save()
     if not candidate.picture_file:
         handoff.refetch(urls=media_urls(candidate), urgent=True)
-
-
-def resume(candidate: Candidate) -> None:
-    """After a lifted stop it stands where it stood. Purged pictures return with the sources' next passes."""
-    confirmed, waiting = _has_confirmed_places(candidate), candidate.locations.filter(state=LocationState.NEW)
-    if not (candidate.state_before_stop or confirmed):
-        reopen(candidate)
-        return
-    candidate.state, candidate.state_before_stop = candidate.state_before_stop or State.CONFIRMED, ""
-    if candidate.state in (State.CONFIRMED, State.LEFT) and waiting.filter(crawl_key=None).exists():
-        candidate.state = State.REPOSTED
-    discard_if_dismissed(candidate)
-    candidate.save()
-    if confirmed:
-        ledger.enqueue("matching.watch", case_id=candidate.case_id, candidate_id=candidate.pk)
-    elif candidate.state == State.REPOSTED and candidate.decided_at is None:
-        _start_again(candidate)  # its original is not on the watch list again yet
 
 
 def stop_searching_with(candidate: Candidate) -> None:
@@ -282,4 +249,4 @@ def stop_searching_with(candidate: Candidate) -> None:
 def reopen(candidate: Candidate) -> None:
     """Forgets every decision."""
     candidate.locations.update(state=LocationState.NEW)
-    _start_again(candidate)
+    start_again(candidate)

@@ -12,15 +12,14 @@ from cases.models import Case, MinorStop
 from matching import decisions, enrolment, generations, hooks, pictures
 from matching.crawl import handoff
 from matching.models import Candidate, CandidateState, Search, StoppedFile, StoppedRow, Watched
-from matching.stops import gate, records
+from matching.review import reopening
+from matching.stops import gate, journal, records
 from matching.stops.holdings import Bond
 from matching.stops.item import Item
-from protection.jobs import journal
 from protection.web import live
 
 # Other cases' rows that are compared while the person waits. A job compares all, holding nobody up.
 COMPARED_AT_ONCE = 5000
-LIFTED = "minor_stop_lifted"
 
 
 def stopped(stop: MinorStop) -> None:
@@ -82,16 +81,11 @@ def lifted(stop: MinorStop) -> None:
     handoff.unbar(set(stop.urls) - minors.stopped_among(stop.urls))
     freed = [row for row in rows if not gate.is_stopped(row)]
     for candidate in Candidate.objects.filter(pk__in=freed, state=CandidateState.MINOR):
-        decisions.resume(candidate)
+        reopening.resume(candidate)
         live.publish("candidates", candidate.case_id)
     _mark_hashes(freed, stopped=False)
     hooks.stop_lifted(stop, freed)
-    journal.note(LIFTED, {"item": stop.pk})
-
-
-@journal.repeats(LIFTED)
-def _lift_again(payload: journal.Payload) -> None:
-    minors.lift_restored(UUID(payload["item"]))
+    journal.note_lifted(stop.pk)
 
 
 def purge_what_a_hold_kept(case: Case) -> None:

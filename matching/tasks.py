@@ -117,6 +117,8 @@ def watch(run: ledger.Run, case_id: str, candidate_id: str) -> None:
             entry = watchlist.entry(
                 case, frames, is_video=candidate.is_video, origin=candidate.pk, keypoints=keypoints
             )
+            # The first release found copies for cases that nobody had approved.
+            entry.added_by_id, entry.waiting = candidate.decided_by_id, case.approved_at is None
             watchlist.add(case, [entry])
 
 

@@ -13,8 +13,9 @@ from django.utils.translation import gettext as _
 from cases import minors
 from cases.access import Anyone, changed, locked_for, locked_for_review
 from cases.models import Case, MinorStop
-from matching import decisions, watchlist
+from matching import watchlist
 from matching.crawl import sources
+from matching.review import reopening
 from matching.stops import gate
 from matching.stops.holdings import Bond, Links
 from matching.vision.copies import Fingerprint
@@ -176,7 +177,7 @@ def withdraw_all(findings: Sequence[Finding], *, actor: Anyone = Actor.SYSTEM) -
     for finding in findings:
         finding.change(retracted_at=timezone.now(), due_at=None, wants_watch=False)
         watchlist.unwatch(case, finding.pk)
-    decisions.retract_places(case, [(each.page_url, each.media_url) for each in findings])
+    reopening.retract_places(case, [(each.page_url, each.media_url) for each in findings])
     drafts.take_out(findings)
     evidence.destroy(evidence_of(findings), cause=Cause.RETRACTED, actor=actor)
 

@@ -4,15 +4,13 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from cases import consent
 from cases.access import Anyone
-from cases.hooks import Loss
 from cases.models import Case, ConsentKind, MinorStop
-from matching import decisions, watchlist
+from matching import watchlist
 from matching.crawl.bulk import chunks
 from matching.crawl.extraction import normalise
 from matching.hooks import Confirmation
@@ -21,7 +19,7 @@ from matching.review import places as review_places
 from matching.stops import gate
 from protection.refusals import Conflict
 from protection.staff.models import Staff
-from takedowns import evidence, findings, holdings
+from takedowns import evidence, findings
 from takedowns.checks import schedule
 from takedowns.checks.memory import Memory
 from takedowns.evidence import Cause
@@ -120,30 +118,6 @@ def work_stopped(case: Case) -> None:
         drafts.cancel_unsent(case, only_named=True)
 
 
-def _doomed(case: Case, loss: Loss) -> QuerySet[Capture]:
-    """Both the page that warns and the action ask here."""
-    if loss == Loss.ERASURE:
-        return case.captures.all()
-    unsealed = case.captures.filter(finding__stopped=False)
-    if loss == Loss.CONSENT_WITHDRAWN or consent.withdrawn_alone(case, ConsentKind.EVIDENCE):
-        return unsealed
-    return unsealed.filter(finding__retracted_at__isnull=False)
-
-
-def evidence_at_stake(case: Case, loss: Loss) -> int:
-    purged = case.captures.filter(finding__in=gate.to_purge(case).values("row"))
-    return _doomed(case, loss).count() + (purged.count() if loss == Loss.HOLD_RELEASED else 0)
-
-
-def consent_withdrawn(case: Case, kind: ConsentKind, actor: Anyone) -> None:
-    if kind == ConsentKind.EVIDENCE:
-        evidence.destroy(_doomed(case, Loss.CONSENT_WITHDRAWN), cause=Cause.CONSENT_WITHDRAWN, actor=actor)
-
-
-def hold_released(case: Case) -> None:
-    evidence.destroy(_doomed(case, Loss.HOLD_RELEASED), cause=Cause.HOLD_RELEASED)
-
-
 def work_resumed(case: Case) -> None:
     waiting = Q(due_at=None)
     if case.has_consent(ConsentKind.EVIDENCE):
@@ -152,7 +126,7 @@ def work_resumed(case: Case) -> None:
 
 
 def erasing(case: Case) -> None:
-    evidence.destroy(_doomed(case, Loss.ERASURE), cause=Cause.ERASURE)
+    evidence.destroy(case.captures.all(), cause=Cause.ERASURE)
     for rows in (case.notices, case.findings, case.packs):
         rows.all().delete()
     for model in (Import, Hold, Drafting):
@@ -197,16 +171,3 @@ def minor_lifted(stop: MinorStop, rows: Collection[UUID] = ()) -> None:
         if finding.stopped and not still:
             finding.change(stopped=False)
             schedule.check_soon([finding] if finding.case.is_working and finding.is_standing else [])
-
-
-def upgrading() -> None:
-    """The first release left a candidate confirmed when its findings were retracted."""
-    retracted = Finding.objects.filter(retracted_at__isnull=False)
-    for case in Case.objects.filter(pk__in=retracted.values("case")):
-        with transaction.atomic():
-            rows = retracted.filter(case=case.locked()).defer("memory")
-            decisions.retract_places(case, [(row.page_url, row.media_url) for row in rows])
-    # These may belong to a stop that was erased with its case.
-    for finding in Finding.objects.filter(stopped=True):
-        if not gate.is_stopped(finding.pk):
-            gate.catch(holdings.outline(finding))

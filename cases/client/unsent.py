@@ -7,6 +7,8 @@ from django import forms
 from django.http import HttpRequest
 from django.utils.datastructures import MultiValueDict
 
+from protection.web.forms import typed
+
 KEY = "client.unsent"
 # Time to find the receipt code. After it, somebody else may be holding the phone.
 KEPT_SECONDS = 20 * 60
@@ -16,7 +18,7 @@ MAX_CHARACTERS = 100_000
 
 def keep(request: HttpRequest, path: str, owner: str | None = None) -> None:
     """`owner` is the hash of the receipt code that opened the page, if that is known."""
-    values = dict(request.POST.lists())
+    values = dict(typed(request).lists())
     fits = (
         sum(len(name) + len(value) for name, listed in values.items() for value in listed) <= MAX_CHARACTERS
     )

@@ -14,7 +14,7 @@ from protection.audit import listings
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.vault import keys
-from protection.web.forms import posted, refusals_on
+from protection.web.forms import posted, refusals_on, typed
 from protection.web.paging import page_of
 
 SEARCHED_TEXT = "cases.searched_text"
@@ -24,8 +24,7 @@ SEARCHED_TEXT = "cases.searched_text"
 def case_list(request: StaffRequest) -> HttpResponse:
     """A search is posted and kept in the session: a name in the address would reach histories and logs."""
     if request.method == "POST":
-        query = request.POST.copy()
-        query.pop("csrfmiddlewaretoken", None)
+        query = typed(request)
         request.session[SEARCHED_TEXT] = "".join(query.pop("q", []))
         query["searched"] = "1"
         return redirect(f"{request.path}?{query.urlencode()}")

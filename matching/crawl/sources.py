@@ -147,6 +147,15 @@ def pause(source: Source, *, actor: Staff) -> Source:
     return source
 
 
+def pause_restored(source: Source) -> None:
+    """Repeats a pause that a backup knows nothing of."""
+    with frontier_lock():
+        source.state = State.PAUSED
+        source.save(update_fields=["state"])
+        _hand_over_media(source)
+        audit.record("source.paused", actor=audit.Actor.SYSTEM, subject=source)
+
+
 def resume(source: Source, *, actor: Staff) -> Source:
     with _changing(source, State.PAUSED, "source.resumed", actor) as source:
         source.state = State.ACTIVE

@@ -18,6 +18,7 @@ from matching.pictures import Pictures
 from matching.scan import stopped, strangers
 from matching.scan.candidates import Recorder
 from matching.scan.matches import Item, Match, content_hash, media_hash
+from matching.stops.hashes import stopped as stopped_hashes
 from matching.stops.holdings import HEAD_BYTES, Bond, Holding, Links, digests_of
 from matching.vision.copies.videos import Frame, frames_from_bytes, frames_to_bytes
 from matching.vision.results import Failure
@@ -166,9 +167,10 @@ def _digest(file: IO[bytes]) -> str:
 def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: _Searched, watch: Lookout) -> None:
     whole = _with_earlier_pieces(media, last)
     matches = _with_copies(file, whole, watch)
-    item = Item(media.url, content_hash(_digest(file)), whole.frames, is_video=True)
+    wanted = matches or stopped_hashes()  # a long video is not read once more for nothing
+    item = Item(media.url, content_hash(_digest(file)) if wanted else "", whole.frames, is_video=True)
     file.seek(0)
-    digests = {item.content_hash: Bond.SAME, **digests_of(file.read(HEAD_BYTES))}
+    digests = {item.content_hash: Bond.SAME, **digests_of(file.read(HEAD_BYTES))} if wanted else {}
     holding = Holding(Links({media.url: Bond.SAME}, digests), frames=whole.frames, is_video=True)
     with batch.commit() as held:
         if not held:

@@ -1,6 +1,5 @@
 """Writes a worked-out item to its stop, and has every app act on it."""
 
-from base64 import b64decode, b64encode
 from collections.abc import Collection, Iterable
 from typing import Any
 from uuid import UUID
@@ -9,29 +8,26 @@ from django.db.models import QuerySet
 
 from cases import minors
 from cases.access import changed
-from cases.models import Case, CaseState, MinorStop, StoppedUrl
+from cases.models import Case, MinorStop, StoppedUrl
 from matching import generations, hooks
 from matching.crawl import handoff
 from matching.crawl.bulk import chunks
 from matching.models import PieceFrames, PieceMatch, Search, StoppedFile, StoppedRow
 from matching.scan.matches import media_hash
-from matching.stops.holdings import Bond, Links
-from matching.stops.item import Item, Picture
-from matching.vision.copies import frames_from_bytes, frames_to_bytes
+from matching.stops import journal
+from matching.stops.holdings import Bond
+from matching.stops.item import Item
+from matching.vision.copies import frames_to_bytes
 from protection.audit.chain import Actor
-from protection.jobs import journal, ledger
+from protection.jobs import ledger
 from protection.jobs.models import Priority
-
-STOPPED = "minor_stop"
-# So many of a video's frames go into the journal: enough to know the whole of it again.
-JOURNAL_FRAMES = 100
 
 
 def search_later(item_id: UUID) -> None:
     ledger.enqueue("matching.search_for_stop", priority=Priority.URGENT, item=item_id)
 
 
-def _write(stored: QuerySet[Any], column: str, rows: Iterable[Any]) -> list[Any]:
+def write_marks(stored: QuerySet[Any], column: str, rows: Iterable[Any]) -> list[Any]:
     """Adds what is missing and marks what has become certain. Gives the rows of both kinds."""
     known = dict(stored.values_list(column, "certain"))
     changes = [row for row in rows if row.certain > known.get(getattr(row, column), -1)]
@@ -50,7 +46,7 @@ def _write_files(item: Item) -> list[StoppedFile]:
         StoppedFile(item=item.id, digest=key, frames=frames_to_bytes(each.frames), is_video=each.is_video)
         for key, each in item.pictures.items()
     ]
-    if changes := _write(StoppedFile.objects.filter(item=item.id), "digest", rows):
+    if changes := write_marks(StoppedFile.objects.filter(item=item.id), "digest", rows):
         generations.revise(Search.locked())
     return changes
 
@@ -94,7 +90,7 @@ def save(item: Item, *, searched: bool = False, just_made: bool = False) -> None
         for url, bond in item.urls.items()
     }
     new_marks = {
-        mark.hash for mark in _write(StoppedUrl.objects.filter(item=item.id), "hash", marks.values())
+        mark.hash for mark in write_marks(StoppedUrl.objects.filter(item=item.id), "hash", marks.values())
     }
     addresses = {url: mark for url, mark in marks.items() if just_made or mark.hash in new_marks}
     rows = [
@@ -102,13 +98,13 @@ def save(item: Item, *, searched: bool = False, just_made: bool = False) -> None
         for row, case_id in item.case_of.items()
         if case_id in cases
     ]
-    rows = _write(StoppedRow.objects.filter(item=item.id), "row", rows)
+    rows = write_marks(StoppedRow.objects.filter(item=item.id), "row", rows)
     files = _write_files(item)
     if any(file.frames for file in files) and not searched:
         search_later(item.id)
     _forget_in_crawl(item.urls)
     if addresses or rows or files:
-        _note(item.id, stop, addresses, rows, files)
+        journal.note_gains(item.id, stop, addresses, rows, files)
     if stop:
         widened = {row.case_id for row in rows} | (
             {stop.case_id} if _extend_hotline_list(stop, item) else set()
@@ -123,53 +119,3 @@ def _forget_in_crawl(urls: Collection[str]) -> None:
         for pieces in (PieceFrames, PieceMatch):
             pieces.objects.filter(media_hash__in=chunk).delete()
     handoff.bar(urls)
-
-
-def _thinned(stored: bytes) -> str:
-    frames = frames_from_bytes(stored)
-    return b64encode(frames_to_bytes(frames[:: len(frames) // JOURNAL_FRAMES + 1])).decode()
-
-
-def _note(
-    item_id: UUID,
-    stop: MinorStop | None,
-    addresses: dict[str, StoppedUrl],
-    rows: list[StoppedRow],
-    files: list[StoppedFile],
-) -> None:
-    """What the stop has gained, for a restore to repeat. It holds no address."""
-    payload = {
-        "item": item_id,
-        "case": stop and stop.case_id,
-        "purge": bool(stop and stop.purge),
-        "addresses": {mark.hash: mark.certain for mark in addresses.values()},
-        "barred": sorted(handoff.barring_keys(addresses)),
-        "rows": {str(row.row): row.certain for row in rows},
-        "digests": {file.digest: file.certain for file in files if not file.frames},
-        "hashes": [[_thinned(file.frames), file.is_video] for file in files if file.frames],
-    }
-    journal.note(STOPPED, payload)
-
-
-@journal.repeats(STOPPED)
-def _stop_again(payload: journal.Payload) -> None:
-    item_id = UUID(payload["item"])
-    stop = MinorStop.objects.filter(pk=item_id).first()
-    if stop is None and (
-        case := Case.objects.filter(pk=payload["case"]).exclude(state=CaseState.ERASED).first()
-    ):
-        stop = minors.take_over(item_id, case, purge=payload["purge"] and not case.legal_hold)
-    marks = (
-        StoppedUrl(stop=stop, item=item_id, hash=key, certain=each)
-        for key, each in payload["addresses"].items()
-    )
-    _write(StoppedUrl.objects.filter(item=item_id), "hash", marks)
-    item = Item.load(item_id)
-    digests = {key: Bond.of(certain) for key, certain in payload["digests"].items()}
-    item.add(Links(digests=digests, rows={UUID(row): Bond.of(each) for row, each in payload["rows"].items()}))
-    for frames, is_video in payload["hashes"]:
-        item.add_picture(Picture(frames_from_bytes(b64decode(frames)), is_video))
-    item.follow()
-    save(item)
-    handoff.bar_keys(payload["barred"])
-    search_later(item_id)

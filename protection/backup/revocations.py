@@ -10,6 +10,8 @@ from allauth.mfa.models import Authenticator
 
 from cases import assignment
 from cases.models import Case
+from matching.crawl import sources
+from matching.crawl.models import Source
 from protection.audit import chain as audit
 from protection.audit.models import Entry
 from protection.jobs import journal
@@ -19,8 +21,10 @@ from protection.staff import factors
 from protection.staff.models import Invitation, Staff, Token
 from protection.staff.roles import Role
 from protection.vault import keys
+from takedowns.models import Pack
 
 ACCOUNT, CASE, WEBHOOK = "account", "case_access", "webhook_removed"
+PACK, SOURCE = "pack_revoked", "source_paused"
 
 
 def _password(staff: Staff) -> str:
@@ -116,6 +120,28 @@ def _remove_webhook(removed: Payload) -> None:
     Webhook.objects.filter(pk=removed["webhook"]).delete()
 
 
+def _note_pack(entry: Entry) -> None:
+    journal.note(PACK, {"pack": entry.subject, "at": entry.at})
+
+
+@journal.repeats(PACK)
+def _revoke_pack(revoked: Payload) -> None:
+    Pack.objects.filter(pk=revoked["pack"], approved_by=None).delete()
+    Pack.objects.filter(pk=revoked["pack"]).update(expires_at=revoked["at"])
+
+
+def _note_source(entry: Entry) -> None:
+    journal.note(SOURCE, {"source": entry.subject, "paused": entry.action == "source.paused"})
+
+
+@journal.repeats(SOURCE, latest_for="source")
+def _pause_source(left: Payload) -> None:
+    if left["paused"] and (
+        source := Source.objects.filter(pk=left["source"], state=Source.State.ACTIVE).first()
+    ):
+        sources.pause_restored(source)
+
+
 _ACCOUNT_ACTIONS = (
     *("staff.changed", "staff.disabled", "staff.enabled", "staff.reset", "token.revoked"),
     *("staff.password_set", "staff.password_changed"),
@@ -132,6 +158,8 @@ _NOTES: dict[str, Callable[[Entry], None]] = {
     **dict.fromkeys(_ACCOUNT_ACTIONS, _note_account),
     **dict.fromkeys(_CASE_ACTIONS, _note_case),
     "webhook.removed": _note_webhook,
+    "pack.revoked": _note_pack,
+    **dict.fromkeys(("source.paused", "source.resumed"), _note_source),
 }
 
 

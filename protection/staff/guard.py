@@ -71,6 +71,8 @@ class Guard(MiddlewareMixin):
         if presence.is_idle(session):
             auth.logout(request)
             messages.info(request, _("You were signed out because nothing happened for a while."))
+            if request.method == "POST":
+                messages.warning(request, _("What you just sent was not saved. Sign in, then do it again."))
             return _detour(request, "account_login")
         if not presence.is_background(request):
             presence.note_activity(session)

@@ -8,10 +8,11 @@ from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.forms import BaseForm
 from django.forms.renderers import TemplatesSetting
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 
 from protection.refusals import Refused
+from protection.web import submissions
 
 
 class Renderer(TemplatesSetting):
@@ -22,6 +23,14 @@ class Renderer(TemplatesSetting):
 def posted(request: HttpRequest) -> Any:
     """The data to bind a form to. An empty POST is still a POST."""
     return request.POST if request.method == "POST" else None
+
+
+def typed(request: HttpRequest) -> QueryDict:
+    """What was posted, without what every form carries. It can be changed, and go into an address."""
+    values = request.POST.copy()
+    for name in ("csrfmiddlewaretoken", submissions.FIELD):
+        values.pop(name, None)
+    return values
 
 
 @contextmanager

@@ -12,7 +12,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import DatabaseError, transaction
@@ -36,7 +35,7 @@ ANSWER_KEPT = timedelta(minutes=10)
 REMEMBERED = timedelta(days=30)
 WAIT_SECONDS = 90
 POLL_SECONDS = 0.05
-# Being led to one of these means that nothing has been done yet.
+# Being led by way of one of these means that nothing has been done yet.
 _DETOURS = ("account_login", "account_reauthenticate")
 _KEPT_HEADERS = ("Content-Type", "Content-Language", "Location")
 
@@ -86,7 +85,9 @@ def _claim(sent: _Sent) -> tuple[Submission, bool]:
 def _has_acted(response: HttpResponse) -> bool:
     """A refusal, an error or a download leaves the form free to be sent again."""
     if 300 <= response.status_code < 400:
-        return urlsplit(response.get("Location", "")).path not in map(reverse, _DETOURS)
+        return not response.get("Location", "").startswith(
+            tuple(f"{reverse(name)}?next=" for name in _DETOURS)
+        )
     is_page = response.get("Content-Type", "").startswith("text/html")
     return response.status_code == 200 and is_page and not getattr(response, "repeatable", False)
 

@@ -4,8 +4,10 @@ from cases import hooks
 from matching import casework, enrolment, minor_stops, readiness, upgrade, watch_approval
 from matching import hooks as own
 from matching.crawl import reports
-from matching.stops import candidates
+from matching.stops import candidates, restoring
+from matching.stops.journal import LIFTED, STOPPED
 from protection import installation
+from protection.jobs import journal
 from protection.portal import frame
 
 
@@ -31,4 +33,6 @@ def connect() -> None:
     own.shown_on.connect(candidates.shown_on)
     own.stop_widened.connect(minor_stops.widened)
     installation.upgrade_data.connect(upgrade.run)
+    journal.repeats(STOPPED)(restoring.stop_again)
+    journal.repeats(LIFTED)(restoring.lift_again)
     frame.warnings.connect(readiness.warning)

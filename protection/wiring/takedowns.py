@@ -2,7 +2,7 @@
 
 from cases import hooks as cases
 from matching import hooks as matching
-from takedowns import casework, holdings, next_step, reactions
+from takedowns import casework, evidence_loss, holdings, next_step, reactions, upgrade
 
 
 def connect() -> None:
@@ -17,14 +17,14 @@ def connect() -> None:
     matching.shown_on.connect(holdings.shown_on)
     matching.stop_widened.connect(reactions.minor_stopped)
     matching.stop_lifted.connect(reactions.minor_lifted)
-    matching.upgrading.connect(reactions.upgrading)
+    matching.upgrading.connect(upgrade.run)
     cases.urls_repeated.connect(reactions.urls_repeated)
     cases.urls_added.connect(reactions.urls_added)
     cases.work_stopped.connect(reactions.work_stopped)
     cases.work_resumed.connect(reactions.work_resumed)
-    cases.consent_withdrawn.connect(reactions.consent_withdrawn)
-    cases.hold_released.connect(reactions.hold_released)
-    cases.evidence_at_stake.connect(reactions.evidence_at_stake)
+    cases.consent_withdrawn.connect(evidence_loss.consent_withdrawn)
+    cases.hold_released.connect(evidence_loss.hold_released)
+    cases.evidence_at_stake.connect(evidence_loss.at_stake)
     cases.next_step.connect(next_step.for_case)
     cases.erasing.connect(reactions.erasing)
     cases.panels.connect(casework.panel)

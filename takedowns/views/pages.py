@@ -16,8 +16,7 @@ from cases.models import Case
 from protection.refusals import Refused
 from protection.staff.guard import StaffRequest
 from protection.vault import keys
-from protection.web import submissions
-from protection.web.forms import posted, submit
+from protection.web.forms import posted, submit, typed
 
 _SEARCH = "takedowns.search"
 
@@ -52,9 +51,7 @@ def ask(
 
 def keep_search(request: StaffRequest, case: Case) -> HttpResponse:
     """Search words are part of a case's URLs, so they stay out of histories and logs, and are encrypted."""
-    query = request.POST.copy()
-    for name in ("csrfmiddlewaretoken", submissions.FIELD):
-        query.pop(name, None)
+    query = typed(request)
     if words := "".join(query.pop("q", []))[:2000]:
         request.session[f"{_SEARCH}.{case.pk}"] = b64encode(
             keys.seal(case.pk, _SEARCH, words.encode())

@@ -18,7 +18,6 @@ from cases import (
     drafts,
     erasure,
     export,
-    hooks,
     lifecycle,
     minors,
     notes,
@@ -40,8 +39,7 @@ LONG_AGO = timezone.now() - timedelta(days=400)
 
 
 @pytest.fixture
-def full_case(caseworker, supervisor, heard):
-    heard("urls_added")
+def full_case(caseworker, supervisor):
     case = approved_case(caseworker, supervisor, name="marker-name", contact="marker-contact")
     authority.sign(case, "marker-signature", actor=Actor.CLIENT)
     addresses.add(
@@ -149,8 +147,7 @@ def test_discarding_a_draft_that_was_sent_leaves_the_case_whole(db):
     assert Case.objects.get().display_name == "Client B"
 
 
-def test_the_clients_copy_holds_their_data_and_nothing_stopped(full_case, caseworker, monkeypatch):
-    monkeypatch.setattr(hooks.export, "_receivers", [lambda case: {"findings.csv": b"url"}])
+def test_the_clients_copy_holds_their_data_and_nothing_stopped(full_case, caseworker):
     photos.propose(full_case, portrait(1, 1), actor=caseworker)
     export.request(full_case)
     copy = zipfile.ZipFile(io.BytesIO(export.archive(full_case, actor=caseworker)))
@@ -160,7 +157,8 @@ def test_the_clients_copy_holds_their_data_and_nothing_stopped(full_case, casewo
         "case.json",
         "photos/1.jpg",
         "authority.pdf",
-        "findings.csv",
+        "search.json",
+        "removal.json",
     }
     assert (record["format"], record["name"], record["notes"]) == (1, "marker-name", [])
     assert record["addresses"] == ["http://127.0.0.1:9/marker-url"]

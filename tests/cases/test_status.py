@@ -5,12 +5,13 @@ import time
 import pytest
 from django.test import Client
 
-from cases import authority, codes, consent, conversation, erasure, hooks, notes, photos, wordings
+from cases import authority, codes, consent, conversation, erasure, notes, photos, wordings
 from cases.client import status, visit
 from cases.client.urls import urlpatterns
 from cases.models import Case
 from protection.demo.people import portrait
 from tests.cases.builders import approved_case
+from tests.takedowns.builders import listed
 
 PRIVATE = [f"/{route.pattern}" for route in urlpatterns if str(route.pattern).startswith("status/")]
 URL = "http://127.0.0.1:9/marker-url"
@@ -32,9 +33,8 @@ def is_open(client):
     return "Your private page</h1>" in client.get("/status/").text
 
 
-def test_the_page_shows_counts_and_never_a_name_note_url_or_image(own, case, caseworker, heard, monkeypatch):
-    heard("urls_added")
-    monkeypatch.setattr(hooks.summary, "_receivers", [lambda case: [hooks.Figure("Removed", 41)]])
+def test_the_page_shows_counts_and_never_a_name_note_url_or_image(own, case, caseworker):
+    listed(case, *(f"https://board.test/marker-{number}" for number in range(40)))
     notes.add(case, "marker-note", actor=caseworker)
     authority.sign(case, "marker-signature", actor=caseworker)
     own.post("/status/add/", {"urls": URL, "adult": "yes"})

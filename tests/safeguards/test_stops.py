@@ -6,12 +6,15 @@ from django.core.management import call_command
 from cases import details, erasure, finder, minors
 from cases.models import MinorStop, Policy
 from matching import decisions, minor_stops
+from matching.crawl import sources
+from matching.crawl.models import Source
 from matching.models import Decision, StoppedFile, Watched
 from matching.review import looking
 from protection import installation
 from protection.demo.people import portrait, scene
 from protection.vault import files
 from takedowns import evidence, findings
+from takedowns.packs import permission
 from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.matching.scenery import CLIENT, OTHER_CLIENT
@@ -244,7 +247,7 @@ def test_a_stop_outlives_its_case_and_passes_to_the_next_that_meets_the_item(wor
     assert not fresh(copy).stopped and not minors.stopped_among([world.site.url("/a.bin")])
 
 
-def test_a_restore_repeats_later_stops_and_liftings(world, candidate, settings, tmp_path):
+def test_a_restore_repeats_later_stops_liftings_revocations_and_pauses(world, candidate, settings, tmp_path):
     settings.DATA_DIR, settings.ERASURE_LIST = tmp_path, tmp_path / "erasures.txt"
     installation.prepare()
     case = candidate.case
@@ -252,7 +255,11 @@ def test_a_restore_repeats_later_stops_and_liftings(world, candidate, settings, 
     copy = add_unlisted(world, new_case(world.caseworker), "small", altered(PICTURE, side=300))
     mistaken = add_unlisted(world, case, "mistaken", portrait(CLIENT, 4))
     mistake = findings.stop_as_minor(mistaken, actor=world.caseworker)
+    pack = permission.request(case, "The police", "consent", "In person", actor=world.caseworker)
+    permission.approve(pack, actor=world.supervisor)
     call_command("backup", tmp_path / "all.backup")
+    permission.revoke(pack, actor=world.caseworker)
+    source = sources.pause(Source.objects.get(state="active"), actor=world.supervisor)
     lift(world, mistake)
     decisions.decide(candidate, Decision.MINOR, actor=world.caseworker)
     findings.stop_as_minor(add_unlisted(world, case, "new", portrait(CLIENT, 5)), actor=world.caseworker)
@@ -268,4 +275,5 @@ def test_a_restore_repeats_later_stops_and_liftings(world, candidate, settings, 
     ]
     assert not fresh(mistaken).stopped and minors.stopped_among([world.site.url("/new.bin")])
     assert add_unlisted(world, case, "newer", altered(portrait(CLIENT, 5), side=300)).stopped
+    assert fresh(pack).is_expired and fresh(source).state == "paused"
     assert world.site.origin not in settings.ERASURE_LIST.read_text()

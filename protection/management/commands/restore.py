@@ -37,7 +37,6 @@ class Command(commands.Command):
                 "Cases erased, consents withdrawn, items stopped and access removed since then may be back. "
                 "Repeat those."
             )
-        self.stdout.write("Sources paused and evidence packs revoked since then must be redone.")
         if done.locked_out:
             names = ", ".join(done.locked_out)
             self.stdout.write(f"These accounts have no password: {names}. Run `protection reset_staff NAME`.")

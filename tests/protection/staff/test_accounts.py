@@ -9,9 +9,10 @@ from rest_framework.test import APIClient
 from protection.audit.chain import Actor
 from protection.jobs.models import Job
 from protection.refusals import Conflict, Forbidden, Refused
-from protection.staff import accounts, alerts, bearer, hooks, tokens
+from protection.staff import accounts, alerts, bearer, tokens
 from protection.staff.models import Staff, Token
 from protection.staff.roles import Role
+from tests.cases.builders import new_case
 from tests.ledger import drain, race
 from tests.staff import api_as, make_staff, portal_as
 
@@ -80,15 +81,14 @@ def test_two_admins_cannot_disable_each_other_at_once(admin):
     assert len(Staff.holding(Role.ADMIN)) == 1
 
 
-def test_disabling_ends_sessions_and_tokens_for_good_and_hands_over_cases(admin, caseworker, monkeypatch):
-    handed = []
-    monkeypatch.setattr(hooks.account_disabled, "_receivers", [handed.append])
+def test_disabling_ends_sessions_and_tokens_for_good_and_hands_over_cases(admin, caseworker, supervisor):
+    case = new_case(caseworker)
     sessions, script = [portal_as(caseworker), portal_as(caseworker)], api_as(caseworker)
     for session, step in zip(sessions, ["staff:disable", "staff:enable"], strict=True):
         portal_as(admin).post(reverse(step, args=[caseworker.pk]))
         assert (session.get("/").status_code, script.get(STATUS).status_code) == (302, 401)
-    assert handed == [caseworker]
-    assert Staff.holding(Role.CASEWORKER) == [caseworker]
+    assert list(case.assignees.all()) == [supervisor]
+    assert caseworker in Staff.holding(Role.CASEWORKER)
 
 
 def test_every_supervisor_is_told_when_an_admin_promotes_themselves(admin, settings, mailoutbox):
