@@ -25,6 +25,8 @@ COMPARED_AT_ONCE = 5000
 def stopped(stop: MinorStop) -> None:
     item = Item.load(stop.pk)
     item.add_own_media([url for url, bond in item.urls.items() if bond is Bond.SAME])
+    # Whoever has a page's address can see what it shows, so these trace nobody.
+    item.url_cases = {url: {stop.case_id} for url in item.urls}
     item.follow(afresh=True)
     item.search({stop.case_id, *item.case_of.values()})
     searched = item.search(at_most=COMPARED_AT_ONCE)

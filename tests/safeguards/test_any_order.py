@@ -1,6 +1,7 @@
 """Plays random orders of actions over two cases that share pictures, and holds the safeguards after each."""
 
 import os
+from collections import Counter
 from contextlib import contextmanager, suppress
 
 import pytest
@@ -32,6 +33,19 @@ from tests.takedowns.builders import altered, drafted, recipient
 
 RUNS = int(os.environ.get("PROTECTION_TEST_ORDERS", 15))
 ANY = st.integers(0, 11)
+ACTIONS = {
+    "decide",
+    "undo",
+    "retract",
+    "stop",
+    "lift",
+    "hold",
+    "release",
+    "pause",
+    "withdraw",
+    "resume",
+    "send",
+}
 NOTHING = Q(pk=None)
 # Not the crawl, whose threads cannot see into the transaction that each run is undone with.
 WORK = ("jobs.interactive", "jobs.casework", schedule.STREAM)
@@ -82,7 +96,7 @@ class Office(RuleBasedStateMachine):
         last, mailed = Entry.objects.latest("sequence").sequence, len(self.mailbox.received)
         with suppress(Refused):
             yield
-            self.done.add(name)
+            self.done[name] += 1
         drain(*WORK)
         lost = before.keys() - set(Capture.objects.values_list("pk", flat=True))
         assert lost <= allowed
@@ -115,7 +129,8 @@ class Office(RuleBasedStateMachine):
 
     @rule(place=ANY)
     def undo(self, place):
-        candidate, _picture = pick(self.candidates, place)
+        decided = [each for each in self.candidates if fresh(each[0]).state in decisions.DECIDED]
+        candidate, _picture = pick(decided or self.candidates, place)
         latest = [
             row
             for row in self.findings()
@@ -262,7 +277,7 @@ def test_the_safeguards_hold_after_every_step_of_any_order(world, mailbox):
     world.post("q-again", file="q")
     world.search()
     Office.world, Office.mailbox, Office.host = world, mailbox, recipient(world.caseworker)
-    Office.cases, Office.done = [first, second], set()
+    Office.cases, Office.done = [first, second], Counter()
     rows = [(row, picture_of(row.places[0].media_url)) for row in Candidate.objects.order_by("found_at")]
     Office.candidates = sorted(rows, key=lambda each: (each[0].case_id == second.pk, each[1]))
     assert len(rows) == 6
@@ -277,18 +292,10 @@ def test_the_safeguards_hold_after_every_step_of_any_order(world, mailbox):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(12)(Office), settings=options)
-    assert Office.done >= {
-        "decide",
-        "undo",
-        "retract",
-        "stop",
-        "lift",
-        "hold",
-        "release",
-        "pause",
-        "withdraw",
-        "resume",
-        "send",
-    }
+    # Hypothesis leaves some rules out of each run, so a rare action may need a further round.
+    for number in range(5):
+        run_state_machine_as_test(seed(number)(Office), settings=options)
+        if Office.done.keys() >= ACTIONS:
+            break
+    assert Office.done.keys() >= ACTIONS
     assert chain.verify().fault is None

@@ -56,7 +56,8 @@ def test_a_pages_stop_covers_its_own_media_and_not_the_sites_furniture(world, bo
     stop = minors.stop(board, [world.site.url("/a")], actor=world.caseworker)
     drain()
     assert states(board) == {"a1.bin": "minor", "a2.bin": "minor", "b1.bin": "open", "side.bin": "open"}
-    assert {url.rsplit("/", 1)[1] for url in fresh(stop).urls} == {"a", "a1.bin", "a2.bin", "a3.bin"}
+    to_report = minors.hotline_list(fresh(stop), world.caseworker)
+    assert {url.rsplit("/", 1)[1] for url in to_report} == {"a", "a1.bin", "a2.bin", "a3.bin"}
 
     side = next(row for row in board.candidates.all() if len(row.places) == 3)
     decisions.decide(side, Decision.REMOVE, actor=world.caseworker)
@@ -167,6 +168,19 @@ def test_stopping_a_picture_traces_nobody_for_one_person(world):
     assert found in api_as(world.supervisor).get(path).text
     assert not minors.refer(stop, "A hotline", "", actor=world.caseworker).is_reported
     assert minors.refer(stop, "A hotline", "", actor=world.supervisor).is_reported
+
+
+def test_erasing_the_case_of_a_stop_is_no_way_to_trace_with_it(world):
+    picture = portrait(OTHER_CLIENT, 3)
+    first = add_unlisted(world, new_case(world.caseworker), "known", picture)
+    findings.stop_as_minor(first, actor=world.caseworker)
+    erasure.erase(first.case, actor=world.caseworker)
+    second = add_unlisted(world, new_case(world.caseworker), "again", picture)
+    world.post("stranger", picture)
+    world.search()
+    stop, found = second.case.minor_stops.get(), world.site.url("/stranger.bin")
+    assert minors.hotline_list(stop, world.caseworker) == [second.media_url]
+    assert found in minors.hotline_list(stop, world.supervisor)
 
 
 def test_an_address_found_after_the_report_must_be_reported_too(world, candidate):
