@@ -85,11 +85,9 @@ def hotline_list(item: MinorStop, reader: Staff) -> list[str]:
     Otherwise one caseworker could trace anybody's picture by stopping it. Unless the search was approved,
     what turned up beyond their own cases is for a colleague to report.
     """
-    # A stop that was taken over no longer says who made it.
-    may_have_made_it = item.stopped_by_id == reader.pk or not (
-        item.stopped_by_id or reader.has_role(Role.SUPERVISOR)
-    )
-    if item.traced or not item.foreign or not may_have_made_it:
+    # A stop that was taken over no longer says who made it, so it takes a supervisor.
+    is_colleague = item.stopped_by_id != reader.pk if item.stopped_by_id else reader.has_role(Role.SUPERVISOR)
+    if item.traced or not item.foreign or is_colleague:
         return list(item.urls)
     own = Case.objects.visible_to(reader).filter(pk__in=set(item.foreign.values()) - {""})
     allowed = {None, *map(str, own.values_list("pk", flat=True))}

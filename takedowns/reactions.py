@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from cases import consent
 from cases.access import Anyone
+from cases.hooks import Loss
 from cases.models import Case, ConsentKind, MinorStop
 from matching import watchlist
 from matching.crawl.bulk import chunks
@@ -19,7 +20,7 @@ from matching.review import places as review_places
 from matching.stops import gate
 from protection.refusals import Conflict
 from protection.staff.models import Staff
-from takedowns import evidence, findings
+from takedowns import evidence, evidence_loss, findings
 from takedowns.checks import schedule
 from takedowns.checks.memory import Memory
 from takedowns.evidence import Cause
@@ -126,7 +127,7 @@ def work_resumed(case: Case) -> None:
 
 
 def erasing(case: Case) -> None:
-    evidence.destroy(case.captures.all(), cause=Cause.ERASURE)
+    evidence.destroy(evidence_loss.doomed(case, Loss.ERASURE), cause=Cause.ERASURE)
     for rows in (case.notices, case.findings, case.packs):
         rows.all().delete()
     for model in (Import, Hold, Drafting):

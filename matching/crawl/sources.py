@@ -139,20 +139,22 @@ def decline(source: Source, *, actor: Staff) -> Source:
     return source
 
 
+def _pause(source: Source) -> None:
+    source.state = State.PAUSED
+    source.save(update_fields=["state"])
+    _hand_over_media(source)
+
+
 def pause(source: Source, *, actor: Staff) -> Source:
     with _changing(source, State.ACTIVE, "source.paused", actor) as source:
-        source.state = State.PAUSED
-        source.save(update_fields=["state"])
-        _hand_over_media(source)
+        _pause(source)
     return source
 
 
 def pause_restored(source: Source) -> None:
     """Repeats a pause that a backup knows nothing of."""
     with frontier_lock():
-        source.state = State.PAUSED
-        source.save(update_fields=["state"])
-        _hand_over_media(source)
+        _pause(source)
         audit.record("source.paused", actor=audit.Actor.SYSTEM, subject=source)
 
 

@@ -29,18 +29,13 @@ def retract_places(case: Case, retracted: Iterable[tuple[str, str]]) -> None:
 
 def resume(candidate: Candidate) -> None:
     """After a lifted stop it stands where it stood. Purged pictures return with the sources' next passes."""
-    confirmed, waiting = (
-        decisions.has_confirmed_places(candidate),
-        candidate.locations.filter(state=LocationState.NEW),
-    )
+    confirmed = decisions.has_confirmed_places(candidate)
     if not (candidate.state_before_stop or confirmed):
         decisions.reopen(candidate)
         return
     candidate.state, candidate.state_before_stop = candidate.state_before_stop or CandidateState.CONFIRMED, ""
-    if (
-        candidate.state in (CandidateState.CONFIRMED, CandidateState.LEFT)
-        and waiting.filter(crawl_key=None).exists()
-    ):
+    waiting = candidate.locations.filter(state=LocationState.NEW, crawl_key=None)
+    if candidate.state in (CandidateState.CONFIRMED, CandidateState.LEFT) and waiting.exists():
         candidate.state = CandidateState.REPOSTED
     decisions.discard_if_dismissed(candidate)
     candidate.save()

@@ -1,7 +1,6 @@
 """Plays random orders of actions over two cases that share pictures, and holds the safeguards after each."""
 
 import os
-from collections import Counter
 from contextlib import contextmanager, suppress
 
 import pytest
@@ -96,7 +95,7 @@ class Office(RuleBasedStateMachine):
         last, mailed = Entry.objects.latest("sequence").sequence, len(self.mailbox.received)
         with suppress(Refused):
             yield
-            self.done[name] += 1
+            self.done.add(name)
         drain(*WORK)
         lost = before.keys() - set(Capture.objects.values_list("pk", flat=True))
         assert lost <= allowed
@@ -277,7 +276,7 @@ def test_the_safeguards_hold_after_every_step_of_any_order(world, mailbox):
     world.post("q-again", file="q")
     world.search()
     Office.world, Office.mailbox, Office.host = world, mailbox, recipient(world.caseworker)
-    Office.cases, Office.done = [first, second], Counter()
+    Office.cases, Office.done = [first, second], set()
     rows = [(row, picture_of(row.places[0].media_url)) for row in Candidate.objects.order_by("found_at")]
     Office.candidates = sorted(rows, key=lambda each: (each[0].case_id == second.pk, each[1]))
     assert len(rows) == 6
@@ -295,7 +294,7 @@ def test_the_safeguards_hold_after_every_step_of_any_order(world, mailbox):
     # Hypothesis leaves some rules out of each run, so a rare action may need a further round.
     for number in range(5):
         run_state_machine_as_test(seed(number)(Office), settings=options)
-        if Office.done.keys() >= ACTIONS:
+        if Office.done >= ACTIONS:
             break
-    assert Office.done.keys() >= ACTIONS
+    assert Office.done >= ACTIONS
     assert chain.verify().fault is None

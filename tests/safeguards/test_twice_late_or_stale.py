@@ -25,7 +25,7 @@ from tests.cases.checks import everything_stored
 from tests.safeguards.actions import fresh
 from tests.staff import make_staff, portal_as
 from tests.takedowns.builders import recipient
-from tests.whole.forms import main_form, presses
+from tests.whole.forms import form_in, main_form
 
 CODE = re.compile(r"\d{4}(?: \d{4}){4}")
 ANSWERS = [{"adult": "yes", "minor_in_images": "no"}, {"threatened": "no"}, {}, {"reach": "none"}, {}]
@@ -153,9 +153,7 @@ def test_a_stale_form_keeps_a_colleagues_changes_and_asks_before_replacing_one(c
 
     asked = stale.send(portal, contact="Evenings")
     assert "to: Do not call" in asked.text and fresh(case).contact == "Do not call"
-    next(each for each in presses(asked.text, stale.action, tick=False) if each.action == stale.action).send(
-        portal
-    )
+    form_in(asked.text, stale.action).send(portal)
     assert (fresh(case).display_name, fresh(case).contact, fresh(case).urgent) == (
         "Client C",
         "Evenings",
@@ -209,7 +207,7 @@ def test_what_an_idle_client_sent_is_said_to_be_unsent_and_waits_for_their_code(
     back = own.post("/status/", {"code": own.code}, follow=True)
     assert back.request["PATH_INFO"] == page and "has not been sent yet" in back.text
     assert case.has_consent(ConsentKind.SEARCH) and not case.messages.exists()
-    next(each for each in presses(back.text, page, tick=False) if each.action == page).send(own)
+    form_in(back.text, page).send(own)
     assert [message.text for message in case.messages.all()] == ["My long message"] or not case.has_consent(
         ConsentKind.SEARCH
     )

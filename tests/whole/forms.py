@@ -84,7 +84,11 @@ def presses(html, address, *, tick=True):
             yield press
 
 
-def main_form(client, address, button=""):
-    """As the page shows it, with nothing changed."""
-    found = presses(client.get(address).text, address, tick=False)
-    return next(press for press in found if (press.action, press.button) == (address, button))
+def form_in(html, address):
+    """The form that posts to the page's own address, as the page shows it."""
+    found = presses(html, address, tick=False)
+    return next(press for press in found if press.action == address and not press.button)
+
+
+def main_form(client, address):
+    return form_in(client.get(address).text, address)
