@@ -12,11 +12,11 @@ import functools
 
 from django.conf import settings
 
-from .errors import FetchError, Reason
-from .guard import Guard, Network
-from .http import AGENT_NAME, USER_AGENT, Client
-from .responses import Download, Headers, Hop, Limits, Response
-from .targets import Target
+from protection.net.errors import FetchError, Reason
+from protection.net.guard import Guard, Network
+from protection.net.http import AGENT_NAME, USER_AGENT, Client
+from protection.net.responses import Download, Headers, Hop, Limits, Response
+from protection.net.targets import Target
 
 __all__ = [
     "AGENT_NAME",

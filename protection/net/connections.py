@@ -10,10 +10,10 @@ from typing import Any
 import certifi
 import httpcore
 
-from .errors import FetchError, Reason
-from .guard import Guard
-from .responses import Limits
-from .targets import Target
+from protection.net.errors import FetchError, Reason
+from protection.net.guard import Guard
+from protection.net.responses import Limits
+from protection.net.targets import Target
 
 Connector = Callable[[str, int, float], httpcore.NetworkStream]
 

@@ -4,8 +4,8 @@ import socket
 from collections.abc import Callable, Iterable, Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
-from .errors import FetchError, Reason
-from .targets import Target
+from protection.net.errors import FetchError, Reason
+from protection.net.targets import Target
 
 Network = IPv4Network | IPv6Network
 Address = IPv4Address | IPv6Address

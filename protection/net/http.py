@@ -7,11 +7,11 @@ from urllib.parse import quote, urljoin
 
 import httpcore
 
-from .connections import Clock, Connection, Connector, Pool, socket_connector
-from .errors import FetchError, Reason
-from .guard import Guard
-from .responses import Download, Headers, Hop, Limits, Response
-from .targets import Target
+from protection.net.connections import Clock, Connection, Connector, Pool, socket_connector
+from protection.net.errors import FetchError, Reason
+from protection.net.guard import Guard
+from protection.net.responses import Download, Headers, Hop, Limits, Response
+from protection.net.targets import Target
 
 AGENT_NAME = "ProtectionBot"  # what robots.txt addresses
 USER_AGENT = f"{AGENT_NAME}/1.0 (finds images posted without consent, for the people in them)"

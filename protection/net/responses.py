@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-from .errors import FetchError, Reason
+from protection.net.errors import FetchError, Reason
 
 # Bounds what one compressed chunk may become before the size limit is looked at again.
 INFLATE_STEP = 256 << 10

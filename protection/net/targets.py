@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 import idna
 
-from .errors import FetchError, Reason
+from protection.net.errors import FetchError, Reason
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 # Signed media addresses reach about 2,000 characters; common servers refuse more than this.

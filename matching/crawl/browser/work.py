@@ -4,6 +4,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from matching.crawl import frontier, passes
+from matching.crawl.browser import chromium
+from matching.crawl.browser.rendering import render
 from matching.crawl.bulk import frontier_lock
 from matching.crawl.extraction import Extraction
 from matching.crawl.fetching.outcomes import Outcome, Problem
@@ -14,9 +16,6 @@ from matching.crawl.recording import Recorder
 from matching.crawl.scope import host_of
 from matching.crawl.shapes import Shapes
 from protection.jobs.streams import Batch
-
-from . import chromium
-from .rendering import render
 
 
 def waiting_pages() -> QuerySet[Page]:

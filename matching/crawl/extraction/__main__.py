@@ -10,9 +10,9 @@ from multiprocessing.connection import Connection
 
 from selectolax.lexbor import SelectolaxError
 
-from . import wire
-from .findings import Extraction, Unreadable
-from .reading import read
+from matching.crawl.extraction import wire
+from matching.crawl.extraction.findings import Extraction, Unreadable
+from matching.crawl.extraction.reading import read
 
 
 def main(descriptor: int, memory_bytes: int) -> None:

@@ -4,9 +4,8 @@ import functools
 import re
 from urllib.parse import quote, urljoin
 
+from matching.crawl.extraction.findings import Kind
 from protection.net import FetchError, Target
-
-from .findings import Kind
 
 IMAGE_ENDINGS = (
     "jpg",

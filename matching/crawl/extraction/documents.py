@@ -10,10 +10,10 @@ from email.utils import parsedate_to_datetime
 
 from lxml import etree
 
-from .addresses import kind_by_name, normalise
-from .charsets import decode
-from .findings import Entry, Extraction, Found, Kind, Unreadable
-from .markup import read_html
+from matching.crawl.extraction.addresses import kind_by_name, normalise
+from matching.crawl.extraction.charsets import decode
+from matching.crawl.extraction.findings import Entry, Extraction, Found, Kind, Unreadable
+from matching.crawl.extraction.markup import read_html
 
 # The sitemap protocol's own limits are 50 MiB and 50,000 addresses.
 MAX_SITEMAP_BYTES = 52 << 20

@@ -3,7 +3,7 @@
 import enum
 import re
 
-from .findings import Kind
+from matching.crawl.extraction.findings import Kind
 
 # Enough for an XML prologue with comments, and for several MPEG-TS packets.
 SNIFF_BYTES = 4096

@@ -12,9 +12,9 @@ import threading
 from multiprocessing import Pipe
 from weakref import WeakValueDictionary
 
-from . import wire
-from .findings import Extraction, Unreadable
-from .formats import Format, sniff
+from matching.crawl.extraction import wire
+from matching.crawl.extraction.findings import Extraction, Unreadable
+from matching.crawl.extraction.formats import Format, sniff
 
 # CPU time, so that a busy machine fails no page. Real pages and sitemaps need a fifth of this at most.
 SECONDS = 5.0

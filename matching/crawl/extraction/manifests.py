@@ -9,12 +9,11 @@ from dataclasses import dataclass
 import m3u8
 from lxml import etree
 
+from matching.crawl.extraction.addresses import normalise
+from matching.crawl.extraction.documents import elements
+from matching.crawl.extraction.findings import Unreadable
+from matching.crawl.extraction.formats import Format, sniff
 from protection.vault import hls
-
-from .addresses import normalise
-from .documents import elements
-from .findings import Unreadable
-from .formats import Format, sniff
 
 # Four hours in half-second pieces, with room to spare.
 MAX_SEGMENTS = 40_000

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from . import embedded
-from .addresses import ending, is_useless, kind_by_name, normalise
-from .findings import Extraction, Found, Kind, Unreadable
-from .walls import wall_in
+from matching.crawl.extraction import embedded
+from matching.crawl.extraction.addresses import ending, is_useless, kind_by_name, normalise
+from matching.crawl.extraction.findings import Extraction, Found, Kind, Unreadable
+from matching.crawl.extraction.walls import wall_in
 
 # The largest real index pages list some tens of thousands of files.
 MAX_ADDRESSES = 100_000

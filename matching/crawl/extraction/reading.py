@@ -1,11 +1,11 @@
 """Reads a document of any kind, in this process. A site's documents go through `isolation` instead."""
 
-from .addresses import normalise
-from .charsets import decode
-from .documents import read_listing, unpack
-from .findings import Entry, Extraction, Found
-from .formats import Format, sniff
-from .markup import read_html, read_stylesheet
+from matching.crawl.extraction.addresses import normalise
+from matching.crawl.extraction.charsets import decode
+from matching.crawl.extraction.documents import read_listing, unpack
+from matching.crawl.extraction.findings import Entry, Extraction, Found
+from matching.crawl.extraction.formats import Format, sniff
+from matching.crawl.extraction.markup import read_html, read_stylesheet
 
 
 def read(body: bytes, content_type: str, final_url: str) -> Extraction:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from .findings import Entry, Extraction, Found, Kind, Unreadable, Wall
+from matching.crawl.extraction.findings import Entry, Extraction, Found, Kind, Unreadable, Wall
 
 _ADDRESSES = ("renditions", "links", "frames", "stylesheets", "listings")
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 
 from matching.crawl.extraction import normalise
 from matching.crawl.extraction.formats import SNIFF_BYTES
+from matching.crawl.fetching import robots
+from matching.crawl.fetching.outcomes import Outcome, Problem
 from matching.crawl.models import Barred, Host, Source, key_of
 from matching.crawl.pacing import Pacer, Postponed
 from matching.crawl.scope import Scope, host_of
 from protection import net
-
-from . import robots
-from .outcomes import Outcome, Problem
 
 # Patience ends silence and drips; the total time only has to end what stays just above a drip.
 PAGE_LIMITS = net.Limits(max_bytes=16 << 20, seconds=120, patience=15)

@@ -7,11 +7,10 @@ from matching.crawl import extraction
 from matching.crawl.extraction import Extraction, Format, Found, Unreadable, Wall, normalise, sniff, wall_for
 from matching.crawl.extraction.addresses import kind_by_name
 from matching.crawl.extraction.walls import is_login_address
+from matching.crawl.fetching.manners import PAGE_LIMITS, Errand, refuse_errors
+from matching.crawl.fetching.outcomes import Document, Problem
 from matching.crawl.models import Page, key_of
 from protection import net
-
-from .manners import PAGE_LIMITS, Errand, refuse_errors
-from .outcomes import Document, Problem
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 LISTING_LIMITS = replace(PAGE_LIMITS, max_bytes=extraction.MAX_SITEMAP_BYTES, seconds=600)

@@ -8,10 +8,9 @@ from datetime import timedelta
 from django.utils import timezone
 from protego import Protego
 
+from matching.crawl.fetching.outcomes import Problem
 from matching.crawl.models import Host
 from protection import net
-
-from .outcomes import Problem
 
 KEEP = timedelta(hours=24)
 MAX_BYTES = 512 << 10  # the standard asks for 500 KiB

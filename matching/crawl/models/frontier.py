@@ -4,9 +4,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from matching.crawl.models.sources import Source
 from protection.jobs.models import Leased
-
-from .sources import Source
 
 DUE = Q(due_at__isnull=False)
 LEASED = Q(lease__isnull=False)

@@ -4,10 +4,9 @@ from django.db import models
 from django.db.models import Q
 
 from matching.crawl.bulk import chunks
+from matching.crawl.models.frontier import DUE, LEASED, Host, Page
+from matching.crawl.models.sources import Source
 from protection.jobs.models import Leased
-
-from .frontier import DUE, LEASED, Host, Page
-from .sources import Source
 
 
 class Media(Leased):

@@ -6,9 +6,9 @@ from pathlib import Path
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from .backends import Backend, Full
-from .items import Area, Lost, Scratch
-from .keys import scratch_key
+from matching.crawl.scratch.backends import Backend, Full
+from matching.crawl.scratch.items import Area, Lost, Scratch
+from matching.crawl.scratch.keys import scratch_key
 
 __all__ = ["Area", "Backend", "Full", "Lost", "Scratch", "store"]
 

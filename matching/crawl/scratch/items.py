@@ -14,10 +14,9 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
+from matching.crawl.scratch.backends import Backend, Full, Stored
 from protection.buckets import Unavailable
 from protection.vault import cipher
-
-from .backends import Backend, Full, Stored
 
 logger = logging.getLogger(__name__)
 

@@ -9,11 +9,10 @@ from matching.crawl.fetching.manners import refuse_errors
 from matching.crawl.fetching.outcomes import Problem
 from matching.crawl.models import Barred, key_of
 from matching.crawl.outings import Outing
+from matching.crawl.skills import sandbox
 from matching.vision.limits import MAX_IMAGE_BYTES
 from matching.vision.results import Probe
 from protection import engine
-
-from . import sandbox
 
 # From each page: enough to catch wrong addresses, at a polite cost.
 CHECKED_FILES = 3

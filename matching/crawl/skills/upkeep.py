@@ -10,10 +10,9 @@ from matching.crawl.extraction import Extraction
 from matching.crawl.fetching.pages import SiteSkill
 from matching.crawl.models import Page, Skill, Source
 from matching.crawl.shapes import Shapes
+from matching.crawl.skills import sandbox
 from protection.jobs import ledger
 from protection.jobs.models import Priority
-
-from . import sandbox
 
 WRITE_JOB = "crawl.write_skill"
 # A site that changes its layout fails on every page; a few text-only posts do not add up to this.

@@ -17,15 +17,14 @@ from matching.crawl.models import Skill, Source
 from matching.crawl.outings import Outing
 from matching.crawl.pacing import Postponed
 from matching.crawl.scratch import Lost
+from matching.crawl.skills import endpoint, sandbox, trials, upkeep, writing
+from matching.crawl.skills.trials import Trial
 from protection.audit import chain as audit
 from protection.jobs import ledger
 from protection.jobs.models import Job, Lease
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
-
-from . import endpoint, sandbox, trials, upkeep, writing
-from .trials import Trial
 
 AUTHORS = (Role.CASEWORKER, Role.ADMIN)
 State = Skill.State

@@ -8,10 +8,9 @@ from matching.crawl.extraction.markup import parse
 from matching.crawl.fetching.outcomes import Problem
 from matching.crawl.models import Skill, Source
 from matching.crawl.outings import Outing
-
-from . import endpoint, trials, upkeep
-from .endpoint import Message
-from .trials import Sample, Trial
+from matching.crawl.skills import endpoint, trials, upkeep
+from matching.crawl.skills.endpoint import Message
+from matching.crawl.skills.trials import Sample, Trial
 
 TRIES = 3
 HELD_OUT_PAGES = 3
