@@ -5,9 +5,9 @@ from django.db import transaction
 from cases.models import Case, MinorStop
 from matching import hooks, minor_stops, watchlist
 from matching.crawl.bulk import save_all
+from matching.digests import media_hash
 from matching.models import Candidate, CandidateState, Kind, Location, Search, StoppedFile
 from matching.review import places
-from matching.scan.matches import media_hash
 from matching.stops import gate
 from matching.stops.candidates import holdings_at
 from matching.stops.holdings import Bond, Links

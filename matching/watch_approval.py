@@ -10,11 +10,11 @@ from django.utils.translation import gettext as _
 from cases.access import changed, locked_for
 from cases.models import Case, CaseState
 from matching import calibrations, enrolment, lookout, watchlist
-from matching.crawl.bulk import chunks
 from matching.models import Enrolment, Watched
 from matching.vision.copies import Keypoints, frames_from_bytes
 from matching.vision.gallery import Gallery
 from matching.vision.results import Face
+from protection.core.chunking import chunks
 from protection.refusals import Conflict, Forbidden
 from protection.staff.models import Staff
 from protection.staff.roles import Role

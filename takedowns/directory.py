@@ -16,7 +16,7 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns import addresses, hosts, routes
 from takedowns.models import NoticeState, Recipient, RecipientKind
-from takedowns.routes import wording
+from takedowns.routes import languages
 
 FIELDS = ("name", "kind", "hosts", "email", "form_url", "language", "route", "country", "designated", "note")
 MAX_NAME_CHARACTERS = 200
@@ -88,7 +88,7 @@ def _tidy(recipient: Recipient) -> None:
     if not re.fullmatch(r"([A-Z]{2})?", recipient.country):
         raise Refused("bad_country", _("Give the country as two letters, such as JP or US."))
     if recipient.language:
-        wording.check_language(recipient.language)
+        languages.check_language(recipient.language)
 
 
 def write(recipient: Recipient, fields: Mapping[str, Any], confirmed_by: Staff | None) -> Recipient:

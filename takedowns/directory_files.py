@@ -16,8 +16,8 @@ from protection.audit import chain as audit
 from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
+from protection.web.downloads import File
 from takedowns import directory
-from takedowns.files import File
 from takedowns.models import Recipient, RecipientKind
 
 COLUMNS = {

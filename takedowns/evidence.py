@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 
 from cases.access import Anyone, changed
 from cases.models import Case, ConsentKind
+from matching.digests import content_hash
 from matching.vision.results import Failure
 from protection import net
 from protection.audit.chain import Actor
@@ -25,7 +26,7 @@ from protection.jobs import ledger
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from protection.vault import files
-from takedowns import access
+from takedowns import access, evidence
 from takedowns.checks import likeness, schedule
 from takedowns.checks.fetching import Answer, Fetched
 from takedowns.models import Capture, Finding, Policy
@@ -183,3 +184,9 @@ def add_screenshot(finding: Finding, data: bytes, *, actor: Staff) -> Capture:
         made = _keep(_consented(finding, actor), {SCREENSHOT: data}, [_entry(SCREENSHOT, data)], actor)
         note_custody("evidence.screenshot_added", made, actor)
     return made
+
+
+def imagery_digests(capture: Capture) -> dict[str, str]:
+    """The keyed digest of each picture, video or screenshot in it, and the address that it came from."""
+    files = (file for file in evidence.contents(capture) if file["name"].endswith(evidence.IMAGERY))
+    return {content_hash(file["sha256"]): file.get("requested", "") for file in files}

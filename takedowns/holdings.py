@@ -8,16 +8,17 @@ from uuid import UUID
 from django.db.models import Q
 
 from cases import minors
-from matching.crawl.bulk import chunks
-from matching.scan.matches import content_hash
+from matching.digests import content_hash
 from matching.stops import gate
 from matching.stops.holdings import Bond, Holding, Links, Shown, digests_of
 from matching.vision.copies import Frame
-from takedowns import addresses, evidence
+from protection.core.chunking import chunks
+from takedowns import addresses
 from takedowns.checks import likeness
 from takedowns.checks.fetching import Fetched
 from takedowns.checks.memory import Memory
-from takedowns.models import Capture, Finding
+from takedowns.evidence import imagery_digests
+from takedowns.models import Finding
 
 # So many of a site's other findings say which of a page's files are on every page.
 PAGES_COMPARED = 50
@@ -55,12 +56,6 @@ def outline(finding: Finding) -> Holding:
         bare_page=() if own else minors.forms_of(finding.page_url),
         shows=() if own else memory.page_media,
     )
-
-
-def imagery_digests(capture: Capture) -> dict[str, str]:
-    """The keyed digest of each picture, video or screenshot in it, and the address that it came from."""
-    files = (file for file in evidence.contents(capture) if file["name"].endswith(evidence.IMAGERY))
-    return {content_hash(file["sha256"]): file.get("requested", "") for file in files}
 
 
 def _in_full(finding: Finding) -> Holding:

@@ -22,8 +22,8 @@ from protection.jobs import ledger
 from protection.jobs.models import Queue
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
+from protection.web.downloads import File
 from takedowns import listing
-from takedowns.files import File
 from takedowns.models import Finding, KeptReport, NoticeState, Recipient, TrackRecord
 from takedowns.models.findings import VERIFIED_GONE, FindingQuerySet
 from takedowns.routes import ROUTES

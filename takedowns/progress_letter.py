@@ -11,7 +11,7 @@ from cases.models import Case
 from protection.organisation.models import Organisation
 from protection.staff.models import Staff
 from protection.web import pdf
-from takedowns.files import File
+from protection.web.downloads import File
 from takedowns.models import Hold, State
 from takedowns.models.findings import VERIFIED_GONE
 

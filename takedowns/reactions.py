@@ -12,12 +12,12 @@ from cases.access import Anyone
 from cases.hooks import Loss
 from cases.models import Case, ConsentKind, MinorStop
 from matching import watchlist
-from matching.crawl.bulk import chunks
 from matching.crawl.extraction import normalise
 from matching.hooks import Confirmation
 from matching.models import Location as Seen
 from matching.review import places as review_places
 from matching.stops import gate
+from protection.core.chunking import chunks
 from protection.refusals import Conflict
 from protection.staff.models import Staff
 from takedowns import evidence, evidence_loss, findings

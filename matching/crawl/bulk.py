@@ -1,15 +1,10 @@
 """Writing many crawl rows at once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 from django.db import connection, connections, models, transaction
 
-T = TypeVar("T")
-
-# Under the oldest SQLite limit on a statement's parameters.
-CHUNK = 900
 _LOCK = int.from_bytes(b"crawl")
 
 
@@ -25,12 +20,6 @@ def frontier_lock() -> Iterator[None]:
             with connection.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
         yield
-
-
-def chunks(values: Iterable[T]) -> Iterator[list[T]]:
-    listed = list(values)
-    for start in range(0, len(listed), CHUNK):
-        yield listed[start : start + CHUNK]
 
 
 def insert_all(like: models.Model, names: Sequence[str], rows: Sequence[Sequence[int | str | None]]) -> None:

@@ -8,11 +8,11 @@ from datetime import datetime
 from django.utils import timezone
 
 from matching.crawl import frontier, sightings
-from matching.crawl.bulk import chunks
 from matching.crawl.extraction import Extraction, Found, traps
 from matching.crawl.extraction.addresses import kind_by_name
 from matching.crawl.models import Barred, Embedding, Page, Sighting, Source, key_of
 from matching.crawl.shapes import Shapes
+from protection.core.chunking import chunks
 
 # Steps from one kind of page to another; paging through one kind is free.
 MAX_DEPTH = 40

@@ -7,10 +7,11 @@ from typing import Any
 from django.db.models import Case, QuerySet, Value, When
 from django.utils import timezone
 
-from matching.crawl.bulk import chunks, insert_all
+from matching.crawl.bulk import insert_all
 from matching.crawl.extraction import Kind
 from matching.crawl.models import Host, Media, Page, Source
 from matching.crawl.scope import host_of
+from protection.core.chunking import chunks
 from protection.jobs import dispatch
 from protection.jobs.models import Leased, Priority
 

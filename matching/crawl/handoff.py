@@ -15,7 +15,7 @@ from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from matching.crawl import frontier, scratch
-from matching.crawl.bulk import chunks, frontier_lock, save_all
+from matching.crawl.bulk import frontier_lock, save_all
 from matching.crawl.coverage import Coverage, coverage
 from matching.crawl.discovery import page_key
 from matching.crawl.extraction import normalise
@@ -23,6 +23,7 @@ from matching.crawl.frontier import IMAGES, LOCATIONS, VIDEOS
 from matching.crawl.models import Barred, Media, Page, Sighting, Source, key_of
 from matching.crawl.scratch import Lost
 from matching.crawl.sources import propose_source
+from protection.core.chunking import chunks
 from protection.jobs import dispatch, meters
 
 __all__ = [

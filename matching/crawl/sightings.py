@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from matching.crawl import frontier
-from matching.crawl.bulk import chunks, insert_all
+from matching.crawl.bulk import insert_all
 from matching.crawl.extraction import Found
 from matching.crawl.models import Barred, Media, Sighting, Source, key_of
+from protection.core.chunking import chunks
 from protection.jobs import dispatch, meters
 
 # A logo is on every page. No takedown needs more places than this for one file.

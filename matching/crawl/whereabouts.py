@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
 
-from matching.crawl.bulk import chunks
 from matching.crawl.discovery import page_key
 from matching.crawl.handoff import page_urls
 from matching.crawl.models import Media, Page, Sighting, Source, key_of
+from protection.core.chunking import chunks
 
 # Counting stops here: by then a file is plainly part of the site's design.
 COUNT_UP_TO = 20

@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 
 from cases.models import Case
 from matching.crawl import whereabouts
+from matching.digests import media_hash
 from matching.models import Candidate, Location, LocationState
-from matching.scan.matches import media_hash
 from protection.vault import keys
 
 

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from cases.models import Case
 from matching import decisions, watchlist
-from matching.crawl.bulk import chunks
 from matching.models import Candidate, CandidateState, LocationState
 from matching.review import places
+from protection.core.chunking import chunks
 from protection.jobs import ledger
 from protection.web import live
 

@@ -4,9 +4,10 @@ from functools import cached_property
 from uuid import UUID
 
 from cases.models import Case
+from matching.digests import media_hash
 from matching.models import Candidate, CandidateState, Kind, Location
 from matching.models.candidates import UNDECIDED
-from matching.scan.matches import Item, Match, media_hash
+from matching.scan.matches import Item, Match
 from matching.vision.copies import Fingerprint, HashList
 from matching.vision.copies.videos import VideoList, frames_from_bytes
 

@@ -8,12 +8,13 @@ from uuid import UUID
 from matching import lookout, pictures, watchlist
 from matching.crawl import handoff
 from matching.crawl.handoff import Media
+from matching.digests import content_hash
 from matching.lookout import Lookout
 from matching.models import Kind, Location, Search
 from matching.models.candidates import VIEWABLE
 from matching.scan import stopped, strangers
 from matching.scan.candidates import Recorder
-from matching.scan.matches import Item, Match, content_hash
+from matching.scan.matches import Item, Match
 from matching.stops import hashes
 from matching.stops.holdings import Bond, Holding, Links, digests_of
 from matching.vision.copies.videos import Frame

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from matching.crawl import handoff
 from matching.crawl.handoff import Sighting
+from matching.digests import media_hash
 from matching.models import Location
 from matching.scan.candidates import Recorder
-from matching.scan.matches import media_hash
 from protection.jobs.streams import Batch
 
 BATCH_SIZE = 500

@@ -6,15 +6,6 @@ from uuid import UUID
 from matching.models import Kind
 from matching.pictures import Pictures
 from matching.vision.copies.videos import Frame
-from protection.vault import keys
-
-
-def media_hash(url: str) -> str:
-    return keys.lookup_hash("candidate-media", url)
-
-
-def content_hash(digest: str) -> str:
-    return keys.lookup_hash("candidate-content", digest)
 
 
 @dataclass(frozen=True)

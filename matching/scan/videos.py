@@ -12,12 +12,13 @@ from cases.models import Case
 from matching import lookout, pictures, watchlist
 from matching.crawl import handoff
 from matching.crawl.handoff import Media
+from matching.digests import content_hash, media_hash
 from matching.lookout import Lookout
 from matching.models import Kind, Location, PieceFrames, PieceMatch, Search
 from matching.pictures import Pictures
 from matching.scan import stopped, strangers
 from matching.scan.candidates import Recorder
-from matching.scan.matches import Item, Match, content_hash, media_hash
+from matching.scan.matches import Item, Match
 from matching.stops.hashes import stopped as stopped_hashes
 from matching.stops.holdings import HEAD_BYTES, Bond, Holding, Links, digests_of
 from matching.vision.copies.videos import Frame, frames_from_bytes, frames_to_bytes

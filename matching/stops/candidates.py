@@ -8,11 +8,11 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q
 
 from matching.crawl import whereabouts
-from matching.crawl.bulk import chunks
+from matching.digests import media_hash
 from matching.models import Candidate, Kind, Location, LocationState, Watched
-from matching.scan.matches import media_hash
 from matching.stops.holdings import Bond, Holding, Links, Shown
 from matching.vision.copies import Fingerprint, Frame, frames_from_bytes
+from protection.core.chunking import chunks
 
 _CONFIRMED = Exists(Location.objects.filter(candidate=OuterRef("pk"), state=LocationState.CONFIRMED))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from uuid import UUID
 
-from matching.scan.matches import content_hash
+from matching.digests import content_hash
 from matching.vision.copies import Frame
 
 # A long file is also known by this much of its start, so that a check need not download it every time.

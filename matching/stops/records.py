@@ -11,14 +11,14 @@ from cases.access import changed
 from cases.models import Case, MinorStop, StoppedUrl
 from matching import generations, hooks
 from matching.crawl import handoff
-from matching.crawl.bulk import chunks
+from matching.digests import media_hash
 from matching.models import PieceFrames, PieceMatch, Search, StoppedFile, StoppedRow
-from matching.scan.matches import media_hash
 from matching.stops import journal
 from matching.stops.holdings import Bond
 from matching.stops.item import Item
 from matching.vision.copies import frames_to_bytes
 from protection.audit.chain import Actor
+from protection.core.chunking import chunks
 from protection.jobs import ledger
 from protection.jobs.models import Priority
 

@@ -17,6 +17,7 @@ from matching.vision.results import Analysis, Box, CleanPhoto, Code, Face, Failu
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.pool import Pool
 from matching.vision.triage.content import Rating, read_manifest
+from matching.vision.video.request import SearchVideo
 from matching.vision.video.results import PIECE_SECONDS, VideoPiece
 
 # The slowest honest item, 100 megapixels of HEIC, takes a fraction of this on a busy core.
@@ -153,7 +154,7 @@ class Analyser:
             and 0 < hashes_per_second <= MAX_HASHES_PER_SECOND
         ):
             raise ValueError("The start, the length or the rate of hashes is out of range.")
-        request = messages.SearchVideo(
+        request = SearchVideo(
             size=file.seek(0, io.SEEK_END),
             start=start,
             seconds=seconds,

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from django.conf import settings
 from django.utils import timezone
-from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
 from protection.audit import checkpoints
 from protection.backup import making
 from protection.jobs import ledger
 from protection.jobs.models import Queue
+from protection.operations.backups import JOB, PATTERN, has_failed
 from protection.refusals import Refused
 from protection.staff import alerts
 from protection.staff.models import Staff
@@ -23,10 +23,8 @@ from protection.vault import backup_folder, erasures
 
 logger = logging.getLogger(__name__)
 
-JOB = "backup.nightly"
 # The backup day begins at this local hour. A machine that is off at night catches up when it starts.
 DAY_STARTS = timedelta(hours=3)
-PATTERN = "protection-????-??-??.backup"
 PARTIALS = f"{PATTERN}*.partial"
 EVERY = timedelta(minutes=30)
 # It has until the next one is due.
@@ -87,20 +85,3 @@ def back_up(run: ledger.Run) -> None:
     if not done:
         raise ledger.Later(EVERY.total_seconds())
     ledger.dead_letters().filter(name=JOB).delete()
-
-
-def has_failed() -> bool:
-    return ledger.dead_letters().filter(name=JOB).exists()
-
-
-def has_failed_unannounced() -> bool:
-    """It never came to an end, so it could not mail the admins itself."""
-    return ledger.dead_letters().filter(name=JOB, failure__in=("worker_lost", "timed_out")).exists()
-
-
-def warning() -> str | None:
-    return (
-        _("The nightly backup failed. Please tell an admin.")
-        if settings.BACKUP_DIR and has_failed()
-        else None
-    )

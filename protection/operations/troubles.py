@@ -12,10 +12,9 @@ from django.utils.translation import gettext as _
 from cases import assignment
 from matching.crawl import frontier
 from protection.audit import checkpoints
-from protection.backup import nightly
 from protection.jobs import clock, space, streams, totals
 from protection.jobs.models import Lease, Queue, Worker
-from protection.operations import backlogs, machine, webhooks, workers
+from protection.operations import backlogs, backups, machine, webhooks, workers
 from protection.operations.models import Trouble
 from protection.staff import alerts
 from protection.staff.models import Staff
@@ -73,7 +72,7 @@ def present() -> set[Kind]:
     found = {
         Kind.STALLED: stalled_stages(),
         Kind.DISK_LOW: free < settings.LOW_DISK_BYTES * (DISK_RECOVERY if was_low else 1),
-        Kind.BACKUP_FAILED: settings.BACKUP_DIR and nightly.has_failed(),
+        Kind.BACKUP_FAILED: settings.BACKUP_DIR and backups.has_failed(),
         Kind.AUDIT_BROKEN: checkpoints.known_fault(),
         Kind.CLOCK_JUMPED: not clock.is_trusted(),
         Kind.CASES_ORPHANED: assignment.has_orphans(),
@@ -84,7 +83,7 @@ def present() -> set[Kind]:
 def _was_mailed(kind: Kind) -> bool:
     """By the job that found it."""
     if kind is Kind.BACKUP_FAILED:
-        return not nightly.has_failed_unannounced()
+        return not backups.has_failed_unannounced()
     return kind is Kind.AUDIT_BROKEN or (kind is Kind.DISK_LOW and _mailed_about_full_disk)
 
 

@@ -15,8 +15,8 @@ from django.db import connection
 from django.utils import timezone
 
 from protection import buckets, engine, installation
-from protection.backup import nightly
 from protection.jobs import clock, ledger
+from protection.operations import backups
 from protection.refusals import Refused
 from protection.staff import alerts
 from protection.staff.models import Staff
@@ -148,9 +148,9 @@ def _backups() -> Outcome:
             backup_folder.require()
     except Refused as refusal:
         return Level.FAULT, refusal.detail
-    if installation.exists() and nightly.has_failed():
+    if installation.exists() and backups.has_failed():
         return Level.FAULT, f"The last one failed. Check that {settings.BACKUP_DIR} is writable and has room."
-    newest = max(settings.BACKUP_DIR.glob(nightly.PATTERN), default=None)
+    newest = max(settings.BACKUP_DIR.glob(backups.PATTERN), default=None)
     if newest is None:
         return Level.NOTE, "None has been made yet."
     if (

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from protection.audit import checkpoints
-from protection.backup import nightly  # noqa: F401 - registers its job
 from protection.jobs import ledger
 from protection.jobs.models import Queue
 from protection.portal import audit_checks

@@ -24,6 +24,7 @@ INSTALLED_APPS = [
     "protection.organisation",
     "protection.portal",
     "protection.operations",
+    "protection.backup",
     "cases",
     "matching",
     "matching.crawl",

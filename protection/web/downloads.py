@@ -1,5 +1,7 @@
 """Responses that carry case data as a file or a picture."""
 
+from dataclasses import dataclass, field
+
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
@@ -13,3 +15,15 @@ def attachment(data: bytes, filename: str, content_type: str) -> HttpResponse:
 def picture(jpeg: bytes) -> HttpResponse:
     """Only for a JPEG that an analyser encoded: never the bytes that a site or a client sent."""
     return HttpResponse(jpeg, content_type="image/jpeg", headers={"Cache-Control": "no-store"})
+
+
+@dataclass(frozen=True)
+class File:
+    """What an export gives, to the portal and to the API."""
+
+    data: bytes = field(repr=False)
+    name: str
+    content_type: str
+
+    def download(self) -> HttpResponse:
+        return attachment(self.data, self.name, self.content_type)

@@ -5,7 +5,7 @@ from matching.crawl import healing
 from protection.audit import chain
 from protection.backup import revocations
 from protection.jobs import clock
-from protection.operations import troubles, webhooks
+from protection.operations import backups, troubles, webhooks
 from protection.organisation.models import Organisation
 from protection.portal import frame
 from protection.staff import hooks
@@ -19,6 +19,7 @@ def connect() -> None:
     chain.recorded.connect(webhooks.follow_audit)
     chain.recorded.connect(revocations.follow_audit)
     frame.warnings.connect(troubles.warning)
+    frame.warnings.connect(backups.warning)
     clock.put_back.connect(healing.after_clock_put_back)
     clock.put_back.connect(retention.after_clock_put_back)
     clock.was_behind.connect(retention.after_clock_was_behind)

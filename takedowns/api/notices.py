@@ -13,8 +13,9 @@ from protection.tables import MAX_ROWS
 from takedowns import listing
 from takedowns.access import notice_for
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary, whole_list
-from takedowns.models import Event, EventKind, Notice, Recipient, Signer
+from takedowns.models import Event, EventKind, Notice, Recipient
 from takedowns.notices import correspondence, drafts, exports, ladder, mailing, review
+from takedowns.routes.route import Signer
 
 
 class NoticeSerializer(serializers.ModelSerializer[Notice]):

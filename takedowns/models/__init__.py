@@ -1,17 +1,6 @@
 from takedowns.models.evidence import Capture, Pack, PackBasis
 from takedowns.models.findings import Check, Finding, Import, Reason, State
-from takedowns.models.notices import (
-    UNSENT,
-    Drafting,
-    Event,
-    EventKind,
-    Hold,
-    Item,
-    Notice,
-    NoticeState,
-    Signer,
-    Step,
-)
+from takedowns.models.notices import UNSENT, Drafting, Event, EventKind, Hold, Item, Notice, NoticeState, Step
 from takedowns.models.outcomes import KeptReport, TrackRecord
 from takedowns.models.policy import Policy, Wording
 from takedowns.models.recipients import Lookup, Recipient, RecipientKind
@@ -37,7 +26,6 @@ __all__ = [
     "Reason",
     "Recipient",
     "RecipientKind",
-    "Signer",
     "State",
     "Step",
     "TrackRecord",

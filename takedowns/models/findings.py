@@ -1,4 +1,5 @@
 import uuid
+from urllib.parse import urlsplit
 
 from django.db import models
 from django.db.models import Q
@@ -10,7 +11,6 @@ from cases.models import Case
 from protection.jobs.models import Leased
 from protection.staff.models import Staff
 from protection.vault.fields import SealedJSON, SealedText
-from takedowns import hosts
 
 
 class State(models.TextChoices):
@@ -121,7 +121,7 @@ class Finding(Leased):
 
     @property
     def host(self) -> str:
-        return hosts.host_of(self.page_url)
+        return urlsplit(self.page_url).hostname or ""
 
     @property
     def is_standing(self) -> bool:

@@ -12,6 +12,8 @@ from protection.staff.models import Staff
 from protection.vault.fields import SealedJSON, SealedText
 from takedowns.models.findings import Finding, FindingQuerySet, State
 from takedowns.models.recipients import Recipient
+from takedowns.routes import ROUTES
+from takedowns.routes.route import Signer
 
 
 class NoticeState(models.TextChoices):
@@ -32,12 +34,6 @@ MOVES: dict[str, set[NoticeState]] = {
     NoticeState.SENDING: {NoticeState.SENT, NoticeState.UNCERTAIN, NoticeState.APPROVED},
     NoticeState.UNCERTAIN: {NoticeState.SENT, NoticeState.APPROVED},
 }
-
-
-class Signer(models.TextChoices):
-    ORGANISATION = "organisation", pgettext_lazy("signer", "The organisation")
-    CLIENT = "client", pgettext_lazy("signer", "The client")
-    LAWYER = "lawyer", pgettext_lazy("signer", "A lawyer")
 
 
 class Step(models.TextChoices):
@@ -111,8 +107,6 @@ class Notice(models.Model):
 
     @property
     def route_title(self) -> str:
-        from takedowns.routes import ROUTES  # the routes are made of this module's choices
-
         return str(ROUTES[self.route].title)
 
     def wrong_state(self) -> Conflict:

@@ -17,10 +17,10 @@ from cases.models.consent import Ending
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from takedowns import access, directory, hosts, routes
-from takedowns.models import UNSENT, Finding, Item, Notice, NoticeState, Recipient, Signer, Step
+from takedowns.models import UNSENT, Finding, Item, Notice, NoticeState, Recipient, Step
 from takedowns.notices import letters, readiness, suggestions
 from takedowns.routes import PartKind, wording
-from takedowns.routes.route import CLIENT_SIGNS
+from takedowns.routes.route import CLIENT_SIGNS, Signer
 
 MAX_ANSWER_CHARACTERS = 4000
 # No letter that can be mistaken for another when it is read aloud or typed again.

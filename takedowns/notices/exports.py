@@ -21,8 +21,8 @@ from cases.models import Case
 from protection.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from protection.web import pdf
+from protection.web.downloads import File
 from takedowns import access
-from takedowns.files import File
 from takedowns.models import Notice, NoticeState
 from takedowns.notices import letters, readiness
 from takedowns.notices.letters import Letter

@@ -14,8 +14,9 @@ from django.utils.translation import gettext as _
 
 from protection.organisation.models import Organisation
 from takedowns import hosts, routes
-from takedowns.models import Finding, Notice, Signer, Step
+from takedowns.models import Finding, Notice, Step
 from takedowns.routes import PartKind, Route, wording
+from takedowns.routes.route import Signer
 
 # Stands in a draft where a required part is still to be written.
 GAP = "________"

@@ -14,9 +14,10 @@ from protection.organisation.models import Organisation
 from protection.refusals import Refused
 from protection.web import pdf
 from takedowns import hosts, routes
-from takedowns.models import Finding, Hold, Notice, Signer, State
+from takedowns.models import Finding, Hold, Notice, State
 from takedowns.notices.letters import Letter
 from takedowns.routes import PartKind, Route
+from takedowns.routes.route import Signer
 
 # A shorter name is an initial or a label, and would be found in any sentence.
 SHORTEST_LATIN_NAME = 3

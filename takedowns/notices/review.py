@@ -8,10 +8,11 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from takedowns import routes
-from takedowns.models import Notice, NoticeState, Signer
+from takedowns.models import Notice, NoticeState
 from takedowns.notices import letters, readiness
 from takedowns.notices.letters import Letter
 from takedowns.notices.readiness import Lack
+from takedowns.routes.route import Signer
 
 
 @dataclass(frozen=True)

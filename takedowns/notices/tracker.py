@@ -11,7 +11,7 @@ from cases.access import changed, locked_for
 from cases.models import Case
 from protection import tables
 from protection.staff.models import Staff
-from takedowns.files import File
+from protection.web.downloads import File
 from takedowns.models import Item, Notice, NoticeState
 
 CONTENT_TYPES = {"csv": tables.CSV_TYPE, "xlsx": tables.XLSX_TYPE}

@@ -15,8 +15,8 @@ from django.utils import timezone
 from cases.access import changed
 from protection.staff.models import Staff
 from protection.vault import signing
+from protection.web.downloads import File
 from takedowns import access
-from takedowns.files import File
 from takedowns.models import Finding, Pack
 from takedowns.packs import contents, permission, summary
 from takedowns.packs.contents import Exhibit

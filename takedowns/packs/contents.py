@@ -13,7 +13,7 @@ from django.db.models import Q
 from matching.stops import hashes
 from protection.audit.models import Entry
 from protection.staff.models import Staff
-from takedowns import evidence, holdings
+from takedowns import evidence
 from takedowns.models import Capture, Finding, Pack
 
 # A pack is built in memory while the browser waits, so a large one comes in parts that each stand alone.
@@ -37,7 +37,7 @@ def parts(pack: Pack) -> list[list[Exhibit]]:
     stopped = hashes.stopped().digests
     for capture in pack.case.captures.filter(at__lte=pack.approved_at):
         if stopped.keys().isdisjoint(
-            holdings.imagery_digests(capture)
+            evidence.imagery_digests(capture)
         ):  # a screenshot may serve many findings
             captures[capture.finding_id].append(capture)
     findings = pack.case.findings.standing().filter(created_at__lte=pack.approved_at).defer("memory")

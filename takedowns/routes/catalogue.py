@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from dateutil.relativedelta import relativedelta
 from django.utils.translation import gettext_lazy as _
 
-from takedowns.models import Signer
-from takedowns.routes.route import CLIENT_NAME, Part, PartKind, Route
+from takedowns.routes.route import CLIENT_NAME, Part, PartKind, Route, Signer
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise

@@ -8,12 +8,18 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from dateutil.relativedelta import relativedelta
+from django.db import models
 from django.utils.translation import gettext_lazy as _
-
-from takedowns.models import Signer
+from django.utils.translation import pgettext_lazy
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
+
+
+class Signer(models.TextChoices):
+    ORGANISATION = "organisation", pgettext_lazy("signer", "The organisation")
+    CLIENT = "client", pgettext_lazy("signer", "The client")
+    LAWYER = "lawyer", pgettext_lazy("signer", "A lawyer")
 
 
 class PartKind(enum.StrEnum):

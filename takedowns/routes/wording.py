@@ -16,9 +16,10 @@ from protection.audit import chain as audit
 from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
-from takedowns.models import Signer, Step, Wording
+from takedowns.models import Step, Wording
 from takedowns.routes.catalogue import ROUTES
-from takedowns.routes.route import PartKind
+from takedowns.routes.languages import check_language
+from takedowns.routes.route import PartKind, Signer
 
 # The sentences that say why we write to this recipient now, which every route's template takes in.
 BACKGROUND = "background"
@@ -31,7 +32,6 @@ COMMON_CONDITIONS = (*Signer.values, "agent", *(f"to_{step}" for step in Step), 
 _FOLDER = Path(__file__).with_name("wordings")
 _VALUE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _CONDITION = re.compile(r"^\[([a-z_]+)\] ?", re.M)
-_LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8})?")
 
 
 @functools.cache
@@ -93,11 +93,6 @@ def _required(name: str) -> list[str]:
     route = ROUTES[name]
     written = [part.key for part in route.own_parts if part.is_text]
     return ["urls", "sender", "contact", *(["signature"] if route.needs_signature else []), *written]
-
-
-def check_language(language: str) -> None:
-    if not _LANGUAGE.fullmatch(language):
-        raise Refused("bad_language", _("Give the language as a code, such as ko, de or zh-hant."))
 
 
 def check(name: str, language: str, text: str) -> None:

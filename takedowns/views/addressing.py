@@ -11,7 +11,7 @@ from cases.access import note_read
 from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
 from protection.web.forms import posted
-from takedowns import directory, lookups
+from takedowns import directory, lookups, proposals
 from takedowns.access import notice_for
 from takedowns.forms.office import RecipientForm
 from takedowns.models import Lookup, Policy
@@ -32,7 +32,7 @@ def whom(request: StaffRequest, notice_id: UUID) -> HttpResponse:
         "notice": notice,
         # Read before the proposals, so that a page which no longer waits shows every answer.
         "lookup": Lookup.objects.filter(finding=finding).first(),
-        "proposals": addressing.proposals(notice),
+        "proposals": proposals.proposals(notice),
         "may_ask": finding and Policy.current().ask_registries,
     }
     return render(request, "takedowns/whom.html", context)
@@ -42,8 +42,8 @@ def whom(request: StaffRequest, notice_id: UUID) -> HttpResponse:
 def add_recipient(request: StaffRequest, notice_id: UUID, place: int) -> HttpResponse:
     notice = notice_for(request.user, notice_id)
     note_read("notice.viewed", notice.case, request.user, notice)
-    proposals = addressing.proposals(notice)
-    proposal = proposals[place] if place < len(proposals) else proposals[0]
+    offered = proposals.proposals(notice)
+    proposal = offered[place] if place < len(offered) else offered[0]
     # A provider that is in the directory already gains this host, and is not added twice.
     known = directory.Directory().same_as(proposal.kind, proposal.name)
     initial = {name: getattr(known or proposal, name, "") for name in directory.FIELDS}

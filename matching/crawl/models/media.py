@@ -3,9 +3,9 @@ from collections.abc import Iterable
 from django.db import models
 from django.db.models import Q
 
-from matching.crawl.bulk import chunks
 from matching.crawl.models.frontier import DUE, LEASED, Host, Page
 from matching.crawl.models.sources import Source
+from protection.core.chunking import chunks
 from protection.jobs.models import Leased
 
 

@@ -68,18 +68,6 @@ class BadModel:
 
 
 @dataclass(frozen=True)
-class SearchVideo:
-    size: int
-    start: float
-    seconds: float
-    hashes_per_second: float
-    # The piece ends early after this much work, well before the deadline would end the process.
-    work_seconds: float
-    max_seconds: float
-    max_bytes: int
-
-
-@dataclass(frozen=True)
 class IdentifyVideo:
     size: int
 

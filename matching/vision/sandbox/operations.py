@@ -13,6 +13,7 @@ from matching.vision.results import Analysis, CleanPhoto, Failure, Portrait, Pro
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.channel import Channel
 from matching.vision.triage.content import ContentModel, Rating
+from matching.vision.video.request import SearchVideo
 from matching.vision.video.results import VideoPiece
 
 if TYPE_CHECKING:
@@ -112,25 +113,25 @@ def _classifier(model: ContentModel) -> "ContentClassifier":
 
 
 # FFmpeg takes 40 MB, so only a process that is given a video imports it.
-def search_video(bench: Workbench, request: messages.SearchVideo) -> VideoPiece:
-    from matching.vision.video import search
+def search_video(bench: Workbench, request: SearchVideo) -> VideoPiece:
+    from matching.vision.video import remote, search
 
-    with search.open_source(bench.channel, request.size, request.max_bytes) as source:
+    with remote.open_source(bench.channel, request.size, request.max_bytes) as source:
         return search.search(bench.engine, source, request)
 
 
 def identify_video(bench: Workbench, request: messages.IdentifyVideo) -> Probe:
-    from matching.vision.video import search
+    from matching.vision.video import remote, search
 
-    with search.open_source(bench.channel, request.size, request.size) as source:
+    with remote.open_source(bench.channel, request.size, request.size) as source:
         search.frame_at(source, 0)
         return Probe(source.format, *source.size, moving=True)
 
 
 def still(bench: Workbench, request: messages.Still) -> bytes:
-    from matching.vision.video import search
+    from matching.vision.video import remote, search
 
-    with search.open_source(bench.channel, request.size, request.size) as source:
+    with remote.open_source(bench.channel, request.size, request.size) as source:
         return render.jpeg(search.frame_at(source, request.seconds))
 
 
@@ -141,7 +142,7 @@ OPERATIONS: dict[type, Callable[[Workbench, Any], Any]] = {
     messages.Identify: identify,
     messages.Render: draw,
     messages.Rate: rate,
-    messages.SearchVideo: search_video,
+    SearchVideo: search_video,
     messages.IdentifyVideo: identify_video,
     messages.Still: still,
 }

@@ -1,10 +1,17 @@
-"""A file that stays with the server, read a part at a time over the channel."""
+"""A video that stays with the server, read a part at a time over the channel."""
 
+import contextlib
 import io
+from collections.abc import Iterator
 from typing import IO, Any
 
+from matching.vision import decode
+from matching.vision.formats import HEAD_BYTES, Kind, sniff
 from matching.vision.sandbox.channel import Channel
 from matching.vision.sandbox.messages import Read
+from matching.vision.video.animations import Animation
+from matching.vision.video.containers import Container
+from matching.vision.video.sources import Source
 
 # Large enough that asking costs little, small enough that a seek wastes little.
 READ_BYTES = 256 * 1024
@@ -40,3 +47,17 @@ class _RemoteFile(io.RawIOBase):
 
 def open_remote(channel: Channel, size: int) -> IO[bytes]:
     return io.BufferedReader(_RemoteFile(channel, size), READ_BYTES)
+
+
+@contextlib.contextmanager
+def open_source(channel: Channel, size: int, max_bytes: int) -> Iterator[Source]:
+    file = open_remote(channel, size)
+    head = file.read(HEAD_BYTES)
+    file.seek(0)
+    found = sniff(head)
+    if found and found.kind is Kind.VIDEO:
+        source: Source = Container(file, found, max_bytes)
+    else:
+        source = Animation(file, decode.image_format(head), size)
+    with contextlib.closing(source):
+        yield source

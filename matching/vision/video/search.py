@@ -1,22 +1,15 @@
 """Searches one piece of a video."""
 
-import contextlib
 import math
 import time
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from matching.vision import copies, decode, geometry
-from matching.vision.formats import HEAD_BYTES, Kind, sniff
+from matching.vision import copies, geometry
 from matching.vision.results import Code, Rejected
-from matching.vision.sandbox.channel import Channel
-from matching.vision.sandbox.messages import SearchVideo
-from matching.vision.video.animations import Animation
-from matching.vision.video.containers import Container
-from matching.vision.video.remote import open_remote
+from matching.vision.video.request import SearchVideo
 from matching.vision.video.results import VideoPiece
 from matching.vision.video.sampling import INTERVAL_SECONDS, Shown, shown_from
 from matching.vision.video.sources import Source
@@ -31,20 +24,6 @@ MAX_STILL_BYTES = 24 * 1024**2
 BLOCK_SIDE, UNCHANGED_LEVELS = 4, 8
 # Hashes are of a frame no larger than this, which changes them by a bit or two and halves their cost.
 HASHED_SIDE = 640
-
-
-@contextlib.contextmanager
-def open_source(channel: Channel, size: int, max_bytes: int) -> Iterator[Source]:
-    file = open_remote(channel, size)
-    head = file.read(HEAD_BYTES)
-    file.seek(0)
-    found = sniff(head)
-    if found and found.kind is Kind.VIDEO:
-        source: Source = Container(file, found, max_bytes)
-    else:
-        source = Animation(file, decode.image_format(head), size)
-    with contextlib.closing(source):
-        yield source
 
 
 def frame_at(source: Source, seconds: float) -> np.ndarray:

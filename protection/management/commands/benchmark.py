@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 
 from matching.vision.store import ModelsMissing
-from protection import benchmark, commands
+from protection import benchmark, benchmarks, commands
 
 
 class Command(commands.Command):
@@ -20,7 +20,7 @@ class Command(commands.Command):
     needs_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        names = list(benchmark.available())
+        names = list(benchmarks.available())
         parser.add_argument("--json", action="store_true", help="Print JSON instead of a table.")
         parser.add_argument("--only", action="append", choices=names, help="Run just this one; may repeat.")
         parser.add_argument("--photos", type=Path, metavar="DIR", help="Use these photos, not drawn people.")
@@ -33,7 +33,7 @@ class Command(commands.Command):
         chosen = benchmark.Options(
             options["photos"], options["full"], lambda text: progress.print(f"  {text}")
         )
-        modules = benchmark.available()
+        modules = benchmarks.available()
         rows: list[benchmark.Comparison] = []
         skipped = {}
         for name in options["only"] or modules:

@@ -7,9 +7,8 @@ from django.urls import reverse
 
 from protection.audit import chain, checkpoints, listings, triggers
 from protection.audit.models import Entry, Head
-from protection.backup import nightly
 from protection.jobs import ledger
-from protection.operations import troubles
+from protection.operations import backups, troubles
 from protection.staff.models import Staff
 from tests.cases.builders import new_case
 from tests.ledger import drain
@@ -76,7 +75,7 @@ def test_a_machine_without_the_checkpoint_does_not_clear_the_alarm(portal):
 def test_a_tampered_log_is_still_backed_up_but_not_vouched_for(portal, settings, tmp_path):
     settings.BACKUP_DIR = tmp_path
     Entry.objects.filter(pk=2).update(actor="system")
-    ledger.enqueue(nightly.JOB)
+    ledger.enqueue(backups.JOB)
     drain("jobs.casework")
     assert list(tmp_path.glob("*.backup")) and not list(tmp_path.glob("*.checkpoint.json"))
 

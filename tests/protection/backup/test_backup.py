@@ -15,9 +15,10 @@ from cases import consent, erasure, lifecycle
 from cases.models import Case, ConsentKind
 from protection import installation
 from protection.audit import chain as audit
-from protection.backup import archive, making, nightly, restoring
+from protection.backup import archive, making, restoring
 from protection.backup.manifest import Manifest
 from protection.jobs import ledger
+from protection.operations import backups
 from protection.portal.models import Milestone
 from protection.refusals import Refused
 from protection.staff.models import Staff
@@ -207,7 +208,7 @@ def test_nightly_backup_keeps_the_newest_with_the_erasure_list_beside_them(setti
     settings.BACKUP_DIR, settings.BACKUPS_KEPT = tmp_path, 2
     for day in (1, 2):
         (tmp_path / f"protection-2020-01-0{day}.backup").touch()
-    ledger.enqueue(nightly.JOB)
+    ledger.enqueue(backups.JOB)
     drain("jobs.casework")
     older, newest = sorted(tmp_path.glob("*.backup"))
     assert older.name == "protection-2020-01-02.backup"
@@ -227,7 +228,7 @@ def test_failed_nightly_backup_is_shown_to_all_staff_and_mailed_once(
         if mended:
             settings.BACKUP_DIR.unlink()
             settings.BACKUP_DIR.mkdir()
-        ledger.enqueue(nightly.JOB)
+        ledger.enqueue(backups.JOB)
         drain("jobs.casework")
         assert ("nightly backup failed" in portal_as(reviewer).get("/").text) != mended
     assert len(mailoutbox) == 1

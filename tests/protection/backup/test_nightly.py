@@ -6,10 +6,10 @@ from django.core.management import call_command
 from filelock import FileLock
 
 from cases import erasure
-from protection.backup import making, nightly
+from protection.backup import making
 from protection.jobs import heartbeat, ledger
 from protection.jobs.models import Job
-from protection.operations import troubles
+from protection.operations import backups, troubles
 from protection.portal import diagnosis
 from protection.staff.models import Staff
 from protection.vault import erasures
@@ -28,7 +28,7 @@ def disk(settings, tmp_path, admin):
 
 
 def night():
-    ledger.enqueue(nightly.JOB)
+    ledger.enqueue(backups.JOB)
     drain("jobs.casework")
 
 
@@ -43,7 +43,7 @@ def test_an_unplugged_disk_is_reported_and_nothing_is_written_in_its_place(
     erased = erasure.erase(new_case(caseworker), actor=caseworker)
     night()
     assert disk.exists() == leaves_mount_point and not list(disk.glob("*"))
-    assert nightly.warning() and [mail.subject for mail in mailoutbox] == [
+    assert backups.warning() and [mail.subject for mail in mailoutbox] == [
         "[Protection] The nightly backup failed"
     ]
     level, text = diagnosis.CHECKS["Backups"]()
@@ -51,7 +51,7 @@ def test_an_unplugged_disk_is_reported_and_nothing_is_written_in_its_place(
 
     away.replace(disk)
     night()
-    assert not nightly.warning() and erased.pk in erasures.read(disk / "erasures.txt").cases
+    assert not backups.warning() and erased.pk in erasures.read(disk / "erasures.txt").cases
 
 
 def test_a_new_disk_is_used_once_a_backup_has_been_put_on_it(disk):
@@ -60,7 +60,7 @@ def test_a_new_disk_is_used_once_a_backup_has_been_put_on_it(disk):
     disk.mkdir()
     call_command("backup", disk / "first.backup")
     night()
-    assert not nightly.has_failed() and len(list(disk.glob(nightly.PATTERN))) == 1
+    assert not backups.has_failed() and len(list(disk.glob(backups.PATTERN))) == 1
 
 
 def test_a_backup_that_takes_hours_keeps_its_lease(disk, monkeypatch):
@@ -82,13 +82,13 @@ def test_a_second_attempt_waits_for_the_first_and_clears_up_after_a_dead_one(dis
     partial.touch()
     with FileLock(disk / "nightly.lock"):
         night()
-    assert partial.exists() and not nightly.has_failed() and not list(disk.glob("*.backup"))
+    assert partial.exists() and not backups.has_failed() and not list(disk.glob("*.backup"))
     night()
     assert not partial.exists() and list(disk.glob("*.backup"))
 
 
 def test_a_backup_that_keeps_killing_its_worker_is_mailed(disk, mailoutbox):
-    ledger.enqueue(nightly.JOB)
+    ledger.enqueue(backups.JOB)
     Job.objects.update(attempts=6)
     drain("jobs.casework")
     troubles.watch()

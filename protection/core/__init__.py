@@ -1,0 +1,1 @@
+"""What every package may use: refusals, hooks, logs and the parser of typed addresses."""
