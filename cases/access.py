@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from cases.models import Case
 from protection.audit import chain as audit
 from protection.audit.chain import Actor
-from protection.refusals import Conflict, Forbidden
+from protection.core.refusals import Conflict, Forbidden
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from protection.web import live

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 
 from cases.models import Case, ConsentKind, MinorStop
 from protection.audit.chain import Actor
-from protection.hooks import Hook
+from protection.core.hooks import Hook
 from protection.staff.models import Staff
 
 

@@ -11,7 +11,7 @@ from cases import hooks
 from cases.access import Anyone, changed, locked_for, locked_for_review, staff_or_none
 from cases.models import Case, MinorStop, Policy, StoppedUrl
 from protection.audit.chain import Actor
-from protection.refusals import Conflict, Forbidden, Refused
+from protection.core.refusals import Conflict, Forbidden, Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.vault import keys

@@ -3,9 +3,11 @@
 from datetime import timedelta
 from uuid import UUID
 
-from cases import consent, drafts, retention
+from cases.consent import consents
+from cases.intake import drafts
 from cases.models import Case
 from cases.models.case import WORKING
+from cases.privacy import retention
 from protection.jobs import clock, ledger
 from protection.jobs.models import Queue
 from protection.vault import files
@@ -16,9 +18,9 @@ def expire(run: ledger.Run) -> None:
     # Work stops by itself when a consent's date passes. Only recording its end waits for the clock.
     if not clock.observe():
         return
-    for case in Case.objects.filter(pk__in=consent.overdue().values("case")):
+    for case in Case.objects.filter(pk__in=consents.overdue().values("case")):
         with run.step():
-            consent.expire(case)
+            consents.expire(case)
     for draft_id in drafts.expired().values_list("pk", flat=True):
         with run.step():
             drafts.discard(draft_id)

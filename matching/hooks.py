@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from protection.hooks import Hook
+from protection.core.hooks import Hook
 from protection.staff.models import Staff
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
 
     from cases.models import Case, MinorStop
-    from matching.stops.holdings import Holding, Links, Shown
+    from matching.stops.occurrences import Holding, Links, Shown
 
 
 @dataclass(frozen=True)

@@ -6,26 +6,19 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models import F
 
-from cases import photos
+from cases.identity import photos
 from cases.models import Case
-from matching import (
-    calibrations,
-    enrolment,
-    lookout,
-    minor_stops,
-    photo_checks,
-    pictures,
-    readiness,
-    watchlist,
-)
+from matching import engine
 from matching.crawl import handoff
 from matching.lookback import store as lookback
 from matching.models import Candidate, Enrolment, LocationState, Search
 from matching.models.candidates import UNDECIDED, VIEWABLE
-from matching.scan import images, locations, videos
+from matching.review import minor_stops, pictures
+from matching.scan import images, new_pages, videos
+from matching.search import calibrations, enrolment, model_status, photo_checks, targets
 from matching.vision.copies.videos import frames_from_bytes
 from matching.vision.results import Analysis
-from protection import engine
+from matching.watchlist import watching
 from protection.jobs import clock, ledger, streams
 from protection.jobs.models import Queue
 
@@ -34,10 +27,10 @@ streams.register(
         name=handoff.IMAGES,
         queue=Queue.IMAGE,
         rows=handoff.waiting_images,
-        work=readiness.waiting_for_engine(images.work),
+        work=model_status.waiting_for_engine(images.work),
         give_up=handoff.give_up,
         batch_size=images.BATCH_SIZE,
-        ready=readiness.can_scan,
+        ready=model_status.can_scan,
     )
 )
 streams.register(
@@ -45,9 +38,9 @@ streams.register(
         name=handoff.VIDEOS,
         queue=Queue.VIDEO,
         rows=handoff.waiting_videos,
-        work=readiness.waiting_for_engine(videos.work),
+        work=model_status.waiting_for_engine(videos.work),
         give_up=handoff.give_up,
-        ready=readiness.can_scan,
+        ready=model_status.can_scan,
         time_limit=timedelta(minutes=30),
     )
 )
@@ -56,9 +49,9 @@ streams.register(
         name=handoff.LOCATIONS,
         queue=Queue.CASEWORK,
         rows=handoff.new_locations,
-        work=locations.work,
+        work=new_pages.work,
         give_up=lambda _sighting, _reason: None,
-        batch_size=locations.BATCH_SIZE,
+        batch_size=new_pages.BATCH_SIZE,
     )
 )
 
@@ -73,14 +66,14 @@ def _model_in_use() -> str:
 
 @ledger.handler("matching.note_model", Queue.INTERACTIVE, every=timedelta(days=1))
 def note_model(run: ledger.Run) -> None:
-    with readiness.or_later():
+    with model_status.or_later():
         _model_in_use()
 
 
 @ledger.handler("matching.check_photos", Queue.INTERACTIVE)
 def check_photos(run: ledger.Run, case_id: str) -> None:
     case = Case.objects.get(pk=case_id)
-    with readiness.or_later():
+    with model_status.or_later():
         _model_in_use()
         calibrations.current()
         inspected = photo_checks.inspect(photos.awaiting_check(case))
@@ -91,7 +84,7 @@ def check_photos(run: ledger.Run, case_id: str) -> None:
 @ledger.handler("matching.enrol", Queue.INTERACTIVE)
 def enrol(run: ledger.Run, case_id: str) -> None:
     if case := Case.objects.searchable().filter(pk=case_id).first():
-        with readiness.or_later():
+        with model_status.or_later():
             model_id = _model_in_use()
             inspected = photo_checks.inspect(enrolment.without_reference(case, model_id))
         with run.commit():
@@ -107,19 +100,19 @@ def watch(run: ledger.Run, case_id: str, candidate_id: str) -> None:
         return
     keypoints = None
     if candidate.picture_file and not candidate.is_video:
-        with readiness.or_later():
+        with model_status.or_later():
             (result,) = engine.analyser().analyse_images([pictures.picture(candidate)], keypoints=True)
         keypoints = result.keypoints if isinstance(result, Analysis) else None
     with run.commit():
         case = candidate.case.locked()
         if wanted.exists():
             frames = frames_from_bytes(candidate.frames)
-            entry = watchlist.entry(
+            entry = watching.entry(
                 case, frames, is_video=candidate.is_video, origin=candidate.pk, keypoints=keypoints
             )
             # The first release found copies for cases that nobody had approved.
             entry.added_by_id, entry.waiting = candidate.decided_by_id, case.approved_at is None
-            watchlist.add(case, [entry])
+            watching.add(case, [entry])
 
 
 @ledger.handler("matching.rate", Queue.IMAGE)
@@ -139,7 +132,7 @@ def look_back(run: ledger.Run, case_id: str) -> None:
     if not settings.LOOKBACK_DAYS or not (calibration := calibrations.on_record()):
         return
     enrolments = list(Enrolment.objects.filter(case__in=Case.objects.searchable().filter(pk=case_id)))
-    for entry in lookout.entries(enrolments, calibration):
+    for entry in targets.entries(enrolments, calibration):
         hits = lookback.search(calibration, entry.references, entry.threshold)
         with run.commit():
             handoff.refetch(urls=[hit.url for hit in hits], urgent=True)
@@ -163,11 +156,11 @@ def link_copy(run: ledger.Run, case_id: str, candidate_id: str) -> None:
     unlinked = Candidate.objects.filter(pk=candidate_id, copy_of=None, state__in=VIEWABLE)
     if not (candidate := unlinked.exclude(picture_file="").first()):
         return
-    with readiness.or_later():
+    with model_status.or_later():
         (result,) = engine.analyser().analyse_images([pictures.picture(candidate)], keypoints=True)
-    earlier = watchlist.seen_by_staff(candidate.case_id).filter(added_at__lte=candidate.found_at)
+    earlier = watching.seen_by_staff(candidate.case_id).filter(added_at__lte=candidate.found_at)
     if isinstance(result, Analysis) and (
-        original := watchlist.original_of(earlier, [], is_video=False, keypoints=result.keypoints)
+        original := watching.original_of(earlier, [], is_video=False, keypoints=result.keypoints)
     ):
         with run.commit():
             unlinked.update(copy_of=original.origin)

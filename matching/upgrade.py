@@ -3,15 +3,16 @@
 from django.db import transaction
 
 from cases.models import Case, MinorStop
-from matching import hooks, minor_stops, watchlist
-from matching.crawl.bulk import save_all
+from matching import hooks
+from matching.crawl.frontier.bulk import save_all
 from matching.digests import media_hash
 from matching.models import Candidate, CandidateState, Kind, Location, Search, StoppedFile
-from matching.review import places
+from matching.review import locations, minor_stops
 from matching.stops import gate
 from matching.stops.candidates import holdings_at
-from matching.stops.holdings import Bond, Links
+from matching.stops.occurrences import Bond, Links
 from matching.vision.copies import frames_from_bytes
+from matching.watchlist import watching
 from protection.jobs import ledger
 
 DATA_VERSION = 2
@@ -30,8 +31,8 @@ def _index_pages() -> None:
 def _update(case: Case) -> None:
     case = case.locked()
     for candidate in case.candidates.filter(kind=Kind.COPY, copy_of=None):
-        earlier = watchlist.seen_by_staff(case.pk).filter(added_at__lte=candidate.found_at)
-        original = watchlist.original_of(
+        earlier = watching.seen_by_staff(case.pk).filter(added_at__lte=candidate.found_at)
+        original = watching.original_of(
             earlier, frames_from_bytes(candidate.frames), is_video=candidate.is_video
         )
         if original:
@@ -40,7 +41,7 @@ def _update(case: Case) -> None:
             ledger.enqueue("matching.link_copy", case_id=case.pk, candidate_id=candidate.pk)
     if not case.legal_hold:
         for candidate in case.candidates.filter(state=CandidateState.REJECTED):
-            places.forget(candidate)
+            locations.forget(candidate)
 
 
 def _widen_stops() -> None:

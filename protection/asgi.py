@@ -10,8 +10,8 @@ _pages = get_asgi_application()
 
 # These need the apps loaded.
 from protection.portal.sockets import socket_urlpatterns  # noqa: E402
-from protection.web import bodies, hosts  # noqa: E402
+from protection.web.security import allowed_hosts, body_limits  # noqa: E402
 
-application = hosts.as_reached(
-    ProtocolTypeRouter({"http": bodies.limited(_pages), "websocket": URLRouter(socket_urlpatterns)})
+application = allowed_hosts.as_reached(
+    ProtocolTypeRouter({"http": body_limits.limited(_pages), "websocket": URLRouter(socket_urlpatterns)})
 )

@@ -11,7 +11,7 @@ from django.db import DatabaseError, InterfaceError, connection
 from protection.jobs import dispatch, heartbeat, ledger, runner
 from protection.jobs.models import Queue
 from protection.jobs.streams import Stream
-from protection.operations.steering import Steering
+from protection.operations.backpressure import Steering
 
 logger = logging.getLogger(__name__)
 

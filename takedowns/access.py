@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from cases.access import Anyone, locked_for
 from cases.models import Case
-from protection.refusals import Conflict
+from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from takedowns.models import Finding, Import, Notice, Pack
 

@@ -6,8 +6,8 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from protection.audit import chain as audit
+from protection.core.refusals import Refused
 from protection.net import FetchError, Target
-from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns.models import Policy

@@ -1,7 +1,9 @@
 """Importing these registers their jobs and streams."""
 
-from takedowns import lookups, outcomes, timestamps
-from takedowns.checks import recheck
-from takedowns.notices import bulk, ladder, mailing
+from takedowns.evidence import timestamps
+from takedowns.findings import recheck
+from takedowns.notices import bulk_drafting, escalation, mailing
+from takedowns.reports import outcomes
+from takedowns.sites import lookups
 
-__all__ = ["bulk", "ladder", "lookups", "mailing", "outcomes", "recheck", "timestamps"]
+__all__ = ["bulk_drafting", "escalation", "lookups", "mailing", "outcomes", "recheck", "timestamps"]

@@ -5,7 +5,7 @@ from django.db import transaction
 from cases.models import Case
 from matching.review import reopening
 from matching.stops import gate
-from takedowns import holdings
+from takedowns.findings import occurrences
 from takedowns.models import Finding
 
 
@@ -19,4 +19,4 @@ def run() -> None:
     # These may belong to a stop that was erased with its case.
     for finding in Finding.objects.filter(stopped=True):
         if not gate.is_stopped(finding.pk):
-            gate.catch(holdings.outline(finding))
+            gate.catch(occurrences.outline(finding))

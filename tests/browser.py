@@ -8,7 +8,7 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from protection import embedded
+from protection.runtime import embedded
 from tests import material
 from tests.staff import portal_as
 

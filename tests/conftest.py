@@ -7,9 +7,10 @@ from django.db import connection
 from django.utils import translation
 
 from matching.models import Search
-from protection import buckets, translations
 from protection.audit import triggers
-from protection.demo.people import DRAWN_CALIBRATION
+from protection.core import buckets
+from protection.devtools import translations
+from protection.devtools.demo.drawn_people import DRAWN_CALIBRATION
 from protection.vault import keys
 
 pytest_plugins = ["tests.staff", "tests.browser", "tests.mail", "tests.matching.scenery"]

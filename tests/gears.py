@@ -2,16 +2,17 @@
 
 import pytest
 
-from protection.jobs import gearbox, meters
-from protection.operations import machine
+from protection.jobs import meters
+from protection.jobs.flow_control import current_gear
+from protection.operations.readings import machine
 
 PLENTY = 1 << 40
 
 
 @pytest.fixture(autouse=True)
 def fresh_flow(monkeypatch, settings, tmp_path):
-    monkeypatch.setattr(gearbox, "_fresh_until", 0)
-    monkeypatch.setattr(gearbox, "_known", gearbox._known)
+    monkeypatch.setattr(current_gear, "_fresh_until", 0)
+    monkeypatch.setattr(current_gear, "_known", current_gear._known)
     monkeypatch.setattr(meters, "_unreported", {})
     monkeypatch.setattr(machine, "disk_free", lambda: PLENTY)
     settings.SCRATCH_DIR = tmp_path / "scratch"

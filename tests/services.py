@@ -21,7 +21,8 @@ import psycopg
 import redis
 import yaml
 
-from protection import buckets, secret_files
+from protection.core import buckets
+from protection.runtime import secret_files
 from protection.vault import cipher
 from tests import material
 

@@ -7,8 +7,10 @@ from django.test import Client
 from rest_framework.test import APIClient
 
 from protection.audit.chain import Actor
-from protection.staff import accounts, presence, tokens
+from protection.staff import tokens
+from protection.staff.administration import accounts
 from protection.staff.roles import Role
+from protection.staff.signin import assurance
 
 PASSWORD = "a long practice password"
 
@@ -23,8 +25,8 @@ def portal_as(staff):
     client = Client()
     client.force_login(staff)
     session = client.session
-    presence.note_password(session)
-    presence.note_second_factor(session, staff)
+    assurance.note_password(session)
+    assurance.note_second_factor(session, staff)
     session.save()
     return client
 

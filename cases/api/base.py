@@ -4,9 +4,9 @@ from django.shortcuts import get_object_or_404
 from rest_framework.response import Response
 
 from cases.access import case_for, read_case
-from cases.api.answers import CaseStateSerializer
+from cases.api.serializers import CaseStateSerializer
 from cases.models import Case
-from protection.staff.api import ApiView
+from protection.staff.api.base import ApiView
 from protection.staff.roles import Role
 
 CASEWORKERS = [Role.CASEWORKER]

@@ -6,51 +6,58 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from cases import client_changes, conversation, notes, timeline
-from cases.api import answers, bodies
+from cases.api import input_serializers, serializers
 from cases.api.base import CASEWORKERS, CaseView
+from cases.casework import conversation, notes, timeline
+from cases.team import client_changes
 
 
 class Notes(CaseView):
     roles = {"GET": CASEWORKERS, "POST": CASEWORKERS}
 
-    @extend_schema(responses=answers.NoteSerializer(many=True))
+    @extend_schema(responses=serializers.NoteSerializer(many=True))
     def get(self, request: Request, **_ids: Any) -> Response:
-        return self.listing(self.read("notes").notes.select_related("author"), answers.NoteSerializer)
+        return self.listing(self.read("notes").notes.select_related("author"), serializers.NoteSerializer)
 
-    @extend_schema(request=bodies.TextSerializer, responses={201: answers.NoteSerializer})
+    @extend_schema(request=input_serializers.TextSerializer, responses={201: serializers.NoteSerializer})
     def post(self, request: Request, **_ids: Any) -> Response:
-        note = notes.add(self.case, **self.parse(bodies.TextSerializer), actor=self.actor)
-        return Response(answers.NoteSerializer(note).data, 201)
+        note = notes.add(self.case, **self.parse(input_serializers.TextSerializer), actor=self.actor)
+        return Response(serializers.NoteSerializer(note).data, 201)
 
 
 class Messages(CaseView):
     roles = {"GET": CASEWORKERS, "POST": CASEWORKERS}
 
-    @extend_schema(responses=answers.MessageSerializer(many=True))
+    @extend_schema(responses=serializers.MessageSerializer(many=True))
     def get(self, request: Request, **_ids: Any) -> Response:
         """Listing does not mark the client's messages as read; replying does."""
         return self.listing(
-            self.read("messages").messages.select_related("author"), answers.MessageSerializer
+            self.read("messages").messages.select_related("author"), serializers.MessageSerializer
         )
 
-    @extend_schema(request=bodies.TextSerializer, responses={201: answers.MessageSerializer})
+    @extend_schema(request=input_serializers.TextSerializer, responses={201: serializers.MessageSerializer})
     def post(self, request: Request, **_ids: Any) -> Response:
-        message = conversation.send(self.case, **self.parse(bodies.TextSerializer), actor=self.actor)
-        return Response(answers.MessageSerializer(message).data, 201)
+        message = conversation.send(
+            self.case, **self.parse(input_serializers.TextSerializer), actor=self.actor
+        )
+        return Response(serializers.MessageSerializer(message).data, 201)
 
 
 class Reminders(CaseView):
     roles = {"GET": CASEWORKERS, "POST": CASEWORKERS}
 
-    @extend_schema(responses=answers.ReminderSerializer(many=True))
+    @extend_schema(responses=serializers.ReminderSerializer(many=True))
     def get(self, request: Request, **_ids: Any) -> Response:
-        return self.listing(self.read("notes").reminders.all(), answers.ReminderSerializer)
+        return self.listing(self.read("notes").reminders.all(), serializers.ReminderSerializer)
 
-    @extend_schema(request=bodies.NewReminderSerializer, responses={201: answers.ReminderSerializer})
+    @extend_schema(
+        request=input_serializers.NewReminderSerializer, responses={201: serializers.ReminderSerializer}
+    )
     def post(self, request: Request, **_ids: Any) -> Response:
-        reminder = notes.remind(self.case, **self.parse(bodies.NewReminderSerializer), actor=self.actor)
-        return Response(answers.ReminderSerializer(reminder).data, 201)
+        reminder = notes.remind(
+            self.case, **self.parse(input_serializers.NewReminderSerializer), actor=self.actor
+        )
+        return Response(serializers.ReminderSerializer(reminder).data, 201)
 
 
 class ReminderDone(CaseView):
@@ -65,9 +72,9 @@ class ReminderDone(CaseView):
 class Timeline(CaseView):
     roles = {"GET": CASEWORKERS}
 
-    @extend_schema(responses=answers.EventSerializer(many=True))
+    @extend_schema(responses=serializers.EventSerializer(many=True))
     def get(self, request: Request, **_ids: Any) -> Response:
         case = self.read("timeline")
         client_changes.mark_seen(case, self.actor)
         events = timeline.events(self.paginate_queryset(timeline.entries(case)) or [])
-        return self.get_paginated_response(answers.EventSerializer(events, many=True).data)
+        return self.get_paginated_response(serializers.EventSerializer(events, many=True).data)

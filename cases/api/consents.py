@@ -7,27 +7,32 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from cases import authority, consent
-from cases.api import answers, bodies
+from cases.api import input_serializers, serializers
 from cases.api.base import CASEWORKERS, CaseView
+from cases.consent import authority, consents
 from cases.models import ConsentKind
-from protection.web import downloads, pdf
+from protection.documents import pdf
+from protection.web import downloads
 
 
 class Consents(CaseView):
     roles = {"GET": CASEWORKERS, "POST": CASEWORKERS}
 
-    @extend_schema(responses=answers.ConsentSerializer(many=True))
+    @extend_schema(responses=serializers.ConsentSerializer(many=True))
     def get(self, request: Request, **_ids: Any) -> Response:
         """Every consent ever given, the newest first."""
         rows = self.read("consents").consents.select_related("wording").order_by("-given_at", "kind")
-        return self.listing(rows, answers.ConsentSerializer)
+        return self.listing(rows, serializers.ConsentSerializer)
 
-    @extend_schema(request=bodies.NewConsentSerializer, responses={201: answers.ConsentSerializer})
+    @extend_schema(
+        request=input_serializers.NewConsentSerializer, responses={201: serializers.ConsentSerializer}
+    )
     def post(self, request: Request, **_ids: Any) -> Response:
         """Records that the client gave or renewed a consent, to the current text in their language."""
-        given = consent.give(self.case, **self.parse(bodies.NewConsentSerializer), actor=self.actor)
-        return Response(answers.ConsentSerializer(given).data, 201)
+        given = consents.give(
+            self.case, **self.parse(input_serializers.NewConsentSerializer), actor=self.actor
+        )
+        return Response(serializers.ConsentSerializer(given).data, 201)
 
 
 class OneConsent(CaseView):
@@ -41,26 +46,28 @@ class OneConsent(CaseView):
         """
         if kind not in ConsentKind.values:
             raise Http404
-        consent.withdraw(self.case, ConsentKind(kind), actor=self.actor)
+        consents.withdraw(self.case, ConsentKind(kind), actor=self.actor)
         return Response(status=204)
 
 
 class Authority(CaseView):
     roles = {"GET": CASEWORKERS, "POST": CASEWORKERS}
 
-    @extend_schema(responses=answers.AuthoritySerializer)
+    @extend_schema(responses=serializers.AuthoritySerializer)
     def get(self, request: Request, **_ids: Any) -> Response:
         if signed := authority.current(self.read("consents")):
-            return Response(answers.AuthoritySerializer(signed).data)
+            return Response(serializers.AuthoritySerializer(signed).data)
         raise Http404
 
-    @extend_schema(request=bodies.SignatureSerializer, responses={201: answers.AuthoritySerializer})
+    @extend_schema(
+        request=input_serializers.SignatureSerializer, responses={201: serializers.AuthoritySerializer}
+    )
     def post(self, request: Request, **_ids: Any) -> Response:
         """Records a signature that the client made in front of the caller."""
         signed = authority.sign(
-            self.case, self.parse(bodies.SignatureSerializer)["signed_name"], actor=self.actor
+            self.case, self.parse(input_serializers.SignatureSerializer)["signed_name"], actor=self.actor
         )
-        return Response(answers.AuthoritySerializer(signed).data, 201)
+        return Response(serializers.AuthoritySerializer(signed).data, 201)
 
 
 class AuthorityPdf(CaseView):

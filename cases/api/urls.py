@@ -1,7 +1,7 @@
 from django.urls import include, path
 
-from cases import lifecycle
 from cases.api import cases, casework, consents, photos, stops
+from cases.casework import lifecycle
 
 _ONE_CASE = [
     path("", cases.OneCase.as_view()),

@@ -6,18 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from cases import (
-    authority,
-    consent,
-    erasure,
-    export,
-    lifecycle,
-)
+from cases.casework import lifecycle
 from cases.client.visit import ask, page, with_case
+from cases.consent import authority, consents
+from cases.consent.wordings import AUTHORITY
 from cases.forms.shared import ConsentForm, SignatureForm
 from cases.models import Case, ConsentKind
-from cases.views import evidence
-from cases.wordings import AUTHORITY
+from cases.privacy import erasure, export
+from cases.views import evidence_warning
 from protection.audit.chain import Actor
 from protection.web.forms import posted
 
@@ -28,7 +24,7 @@ def choices(request: HttpRequest, case: Case) -> HttpResponse:
         request,
         "choices",
         case=case,
-        consents=consent.latest(case).items(),
+        consents=consents.latest(case).items(),
         authority=authority.current(case),
     )
 
@@ -38,7 +34,7 @@ def give(request: HttpRequest, case: Case, kind: ConsentKind) -> HttpResponse:
     form = ConsentForm(posted(request), kind=kind, label=_("I agree"), language=get_language())
     return ask(
         request,
-        lambda: consent.give(case, kind, wording=form.wording(kind), actor=Actor.CLIENT),
+        lambda: consents.give(case, kind, wording=form.wording(kind), actor=Actor.CLIENT),
         _("Your consent is recorded."),
         form=form,
         back="client:choices",
@@ -51,13 +47,13 @@ def give(request: HttpRequest, case: Case, kind: ConsentKind) -> HttpResponse:
 def withdraw(request: HttpRequest, case: Case, kind: ConsentKind) -> HttpResponse:
     return ask(
         request,
-        partial(consent.withdraw, case, kind, actor=Actor.CLIENT),
+        partial(consents.withdraw, case, kind, actor=Actor.CLIENT),
         _("Your consent is withdrawn, and that work has stopped."),
         back="client:choices",
         heading=kind.label,
         lead=_("The work that rests on this consent stops at once."),
         button=_("Withdraw this consent"),
-        **evidence.of_withdrawal(case, kind),
+        **evidence_warning.of_withdrawal(case, kind),
     )
 
 

@@ -12,14 +12,15 @@ from django.urls import reverse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from cases import drafts, intake, wordings
 from cases.client import visit
 from cases.client.visit import page, public
+from cases.consent import wordings
 from cases.forms import client as forms
 from cases.forms.shared import PhotosForm
+from cases.intake import drafts, submission
 from cases.models import ConsentKind, Draft, Policy
-from protection.web import ratelimit
 from protection.web.forms import posted
+from protection.web.security import ratelimit
 
 STEPS = ["intake", "situation", "addresses", "contact", "consents", "photos", "check"]
 # Nobody needs more; a shelter's or a campus's shared address still gets through.
@@ -182,12 +183,12 @@ def check(request: HttpRequest, draft: Draft) -> HttpResponse:
         return redirect(f"client:{skipped[0]}")
     if request.method == "POST":
         ratelimit.check(request, "intake", SUBMISSIONS_AN_HOUR, visit.HOUR)
-        case, code = intake.submit(draft, get_language())
+        case, code = submission.submit(draft, get_language())
         visit.remember(request, visit.RECEIPT, code)
         visit.remember(request, visit.CASE, case.receipt_hash)
         return redirect("client:receipt")
     agreed = [kind.label for kind in ConsentKind if kind in (answers.consents or ())]
-    reach = intake.WAYS_TO_REACH[answers.reach]
+    reach = submission.WAYS_TO_REACH[answers.reach]
     return _show(
         request, draft, "check", "check", agreed=agreed, reach=reach, with_photos="photos" in _steps(draft)
     )

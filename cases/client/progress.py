@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from cases import photos
+from cases.identity import photos
 from cases.models import Case, CaseState, ConsentKind, PhotoState
 
 

@@ -8,24 +8,20 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from cases import (
-    addresses,
-    codes,
-    consent,
-    conversation,
-    hooks,
-    photos,
-)
+from cases import hooks
 from cases.access import note_read
+from cases.casework import client_urls, codes, conversation
 from cases.client import progress, unsent, visit
 from cases.client.visit import ask, page, public, with_case
+from cases.consent import consents
 from cases.forms.client import MoreAddressesForm, ReceiptForm
 from cases.forms.shared import MessageForm, PhotosForm
+from cases.identity import photos
 from cases.models import Case, ConsentKind
 from protection.audit.chain import Actor
-from protection.web import ratelimit
 from protection.web.forms import posted
 from protection.web.paging import page_of
+from protection.web.security import ratelimit
 
 # Room for shaking hands, and none for guessing.
 CODE_TRIES = 10
@@ -62,7 +58,7 @@ def status(request: HttpRequest) -> HttpResponse:
         progress=progress.describe(case),
         figures=[figure for figures in hooks.summary(case) for figure in figures],
         unread=conversation.unread(case, Actor.CLIENT).count(),
-        renewable=case.is_open and consent.wants_renewal(case),
+        renewable=case.is_open and consents.wants_renewal(case),
         searches=case.has_consent(ConsentKind.SEARCH),
     )
 
@@ -93,7 +89,7 @@ def add_addresses(request: HttpRequest, case: Case) -> HttpResponse:
     form = MoreAddressesForm(posted(request))
     return ask(
         request,
-        lambda: addresses.add(case, form.cleaned_data["urls"], actor=Actor.CLIENT),
+        lambda: client_urls.add(case, form.cleaned_data["urls"], actor=Actor.CLIENT),
         _("Thank you. We have the addresses, and you do not need to look at them again."),
         form=form,
         heading=_("Tell us about an address"),

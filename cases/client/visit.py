@@ -17,13 +17,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
 
-from cases import drafts, policy
+from cases.casework import policy
 from cases.client import unsent
+from cases.intake import drafts
 from cases.models import Case, Draft
 from protection.organisation.models import Organisation
-from protection.web import ratelimit
 from protection.web.errors import CLIENT_PREFIXES
 from protection.web.forms import posted, submit
+from protection.web.security import ratelimit
 
 DRAFT, CASE, RECEIPT = "client.draft", "client.case", "client.receipt"
 # A phone that was put down must not stay open at this page.

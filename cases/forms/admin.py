@@ -7,7 +7,8 @@ from django.conf import settings
 from django.core.validators import URLValidator
 from django.utils.translation import gettext_lazy as _
 
-from cases import policy, wordings
+from cases.casework import policy
+from cases.consent import wordings
 from cases.forms.shared import Radios, Text
 from cases.forms.staff import Caseworkers
 from cases.models import Policy

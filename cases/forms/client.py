@@ -6,11 +6,13 @@ from django import forms
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from cases import addresses, intake, wordings
+from cases.casework import client_urls
+from cases.consent import wordings
 from cases.forms.shared import Line, Radios, Text, WordingForm
+from cases.intake import submission
 from cases.models import ConsentKind
+from protection.core.refusals import Refused
 from protection.net.targets import MAX_URL_LENGTH
-from protection.refusals import Refused
 
 YES_OR_NO = [("yes", _("Yes")), ("no", _("No"))]
 
@@ -48,12 +50,12 @@ class AddressesForm(forms.Form):
         help_text=_("One on each line. Only for images made when you were 18 or over."),
         required=False,
         rows=5,
-        max_length=addresses.MAX_AT_ONCE * MAX_URL_LENGTH,
+        max_length=client_urls.MAX_AT_ONCE * MAX_URL_LENGTH,
     )
 
     def clean_urls(self) -> list[str]:
         try:
-            return addresses.parse(self.cleaned_data["urls"])
+            return client_urls.parse(self.cleaned_data["urls"])
         except Refused as refusal:
             raise forms.ValidationError(refusal.detail) from None
 
@@ -75,7 +77,9 @@ class ContactForm(forms.Form):
         help_text=_("A nickname is fine. We do not need your legal name."),
         required=False,
     )
-    reach = Radios(label=_("Is it safe for us to contact you?"), choices=list(intake.WAYS_TO_REACH.items()))
+    reach = Radios(
+        label=_("Is it safe for us to contact you?"), choices=list(submission.WAYS_TO_REACH.items())
+    )
     contact = Text(
         label=_("If so, how do we reach you?"),
         help_text=_("The address or number, good times, and anything that we should not say or do."),
@@ -84,8 +88,8 @@ class ContactForm(forms.Form):
     )
 
     def clean(self) -> None:
-        reach = self.cleaned_data.get("reach", intake.NO_CONTACT)
-        if reach != intake.NO_CONTACT and self.cleaned_data.get("contact") == "":
+        reach = self.cleaned_data.get("reach", submission.NO_CONTACT)
+        if reach != submission.NO_CONTACT and self.cleaned_data.get("contact") == "":
             self.add_error("contact", _("Tell us how to reach you, or choose not to be contacted."))
 
 

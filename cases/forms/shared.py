@@ -6,10 +6,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from cases import wordings
+from cases.casework.notes import MAX_LINE, MAX_TEXT
+from cases.consent import wordings
 from cases.models import ConsentKind, ConsentText
-from cases.notes import MAX_LINE, MAX_TEXT
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 
 # Each costs a sandboxed decode while the sender waits.
 MAX_FILES_AT_ONCE = 10

@@ -8,10 +8,11 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
-from cases import assignment, codes, finder
+from cases.casework import codes, filters
 from cases.forms.shared import Line, Radios, Text
 from cases.models import Case, CaseState, ConsentKind
 from cases.models.case import AgeBasis, CheckMethod
+from cases.team import assignment
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.web.editing import EditForm
@@ -51,7 +52,7 @@ class FilterForm(forms.Form):
     need = forms.ChoiceField(
         label=_("Waiting for"),
         required=False,
-        choices=[("", _("Any")), *((name, need.label) for name, need in finder.NEEDS.items())],
+        choices=[("", _("Any")), *((name, need.label) for name, need in filters.NEEDS.items())],
     )
     mine = forms.BooleanField(label=_("Assigned to me"), required=False)
 

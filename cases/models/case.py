@@ -8,7 +8,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from cases.models.consent import Consent, ConsentKind
-from protection.refusals import Conflict
+from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.vault.fields import SealedText

@@ -6,13 +6,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from cases import assignment, conversation, notes
 from cases.access import case_for, read_case
+from cases.casework import conversation, notes
 from cases.forms.shared import MessageForm
 from cases.forms.staff import NoteForm, ReminderForm
+from cases.team import assignment
 from cases.views.pages import tab
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
 from protection.web.paging import page_of
 

@@ -6,24 +6,25 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
-from cases import authority, consent
 from cases.access import case_for, read_case
+from cases.consent import authority, consents
+from cases.consent.wordings import AUTHORITY
 from cases.forms.shared import ConsentForm, SignatureForm
 from cases.models import ConsentKind
-from cases.views import evidence
+from cases.views import evidence_warning
 from cases.views.pages import ask, tab
-from cases.wordings import AUTHORITY
-from protection.staff.guard import StaffRequest, allow
+from protection.documents import pdf
 from protection.staff.roles import Role
-from protection.web import downloads, pdf
+from protection.staff.signin.access_control import StaffRequest, allow
+from protection.web import downloads
 from protection.web.forms import posted
 
 
 @allow(Role.CASEWORKER)
-def consents(request: StaffRequest, case_id: UUID) -> HttpResponse:
+def overview(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "consents")
     return tab(
-        request, case, "consents", consents=consent.latest(case).items(), authority=authority.current(case)
+        request, case, "consents", consents=consents.latest(case).items(), authority=authority.current(case)
     )
 
 
@@ -35,7 +36,7 @@ def give(request: StaffRequest, case_id: UUID, kind: ConsentKind) -> HttpRespons
     return ask(
         request,
         case,
-        lambda: consent.give(case, kind, wording=form.wording(kind), actor=request.user),
+        lambda: consents.give(case, kind, wording=form.wording(kind), actor=request.user),
         form=form,
         back="consents",
         heading=kind.label,
@@ -49,13 +50,13 @@ def withdraw(request: StaffRequest, case_id: UUID, kind: ConsentKind) -> HttpRes
     return ask(
         request,
         case,
-        partial(consent.withdraw, case, kind, actor=request.user),
+        partial(consents.withdraw, case, kind, actor=request.user),
         back="consents",
         heading=kind.label,
         lead=_("The work that rests on this consent stops at once."),
         button=_("Withdraw this consent"),
         danger=True,
-        **evidence.of_withdrawal(case, kind),
+        **evidence_warning.of_withdrawal(case, kind),
     )
 
 

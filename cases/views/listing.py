@@ -7,12 +7,13 @@ from django.urls import reverse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from cases import finder, lifecycle, wordings
+from cases.casework import filters, lifecycle
+from cases.consent import wordings
 from cases.forms.staff import FilterForm, RegisterForm
 from cases.models import ConsentKind
 from protection.audit import listings
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.vault import keys
 from protection.web.forms import posted, refusals_on, typed
 from protection.web.paging import page_of
@@ -35,7 +36,7 @@ def case_list(request: StaffRequest) -> HttpResponse:
     chosen = form.cleaned_data if form.is_valid() else {}
     filtered = any(chosen.values())
     text = chosen.pop("q", "")
-    page = page_of(request, finder.find(request.user, text=text, **chosen))
+    page = page_of(request, filters.find(request.user, text=text, **chosen))
     keys.preload(case.pk for case in page)
     shown = [case.pk for case in page]
     listings.record("cases.listed", shown, actor=request.user, count=len(page), searched=bool(text))

@@ -12,15 +12,17 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from cases import assignment, codes, details, erasure, export, lifecycle, retention
 from cases.access import case_for, read_case
+from cases.casework import codes, details, lifecycle
 from cases.forms.staff import AssignForm, DetailsForm, EraseForm, ExportForm
 from cases.hooks import Loss
 from cases.models import Case
-from cases.views import evidence
+from cases.privacy import erasure, export, retention
+from cases.team import assignment
+from cases.views import evidence_warning
 from cases.views.pages import ask, tab
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web import downloads
 from protection.web.forms import posted
 
@@ -137,7 +139,7 @@ def hold(request: StaffRequest, case_id: UUID, held: bool) -> HttpResponse:
         "Evidence and pictures that would have been destroyed meanwhile are destroyed when it is released."
     )
     act = partial(details.set_legal_hold, case, held, actor=request.user)
-    loss = {} if held else evidence.at_stake(case, Loss.HOLD_RELEASED) | {"releases_hold": True}
+    loss = {} if held else evidence_warning.at_stake(case, Loss.HOLD_RELEASED) | {"releases_hold": True}
     warning = loss if loss.get("captures") else {}
     return ask(request, case, act, back="manage", heading=title, lead=lead, button=title, **warning)
 
@@ -200,5 +202,5 @@ def erase(request: StaffRequest, case_id: UUID) -> HttpResponse:
         preserved=retention.preserved_stops().filter(case=case).exists(),
         button=_("Erase for good"),
         danger=True,
-        **evidence.at_stake(case, Loss.ERASURE),
+        **evidence_warning.at_stake(case, Loss.ERASURE),
     )

@@ -4,11 +4,16 @@ from uuid import UUID
 
 from django.http import HttpResponse
 
-from cases import addresses, authority, client_changes, consent, hooks, next_step, photos, retention, timeline
+from cases import hooks
 from cases.access import read_case
+from cases.casework import client_urls, next_step, timeline
+from cases.consent import authority, consents
+from cases.identity import photos
+from cases.privacy import retention
+from cases.team import client_changes
 from cases.views.pages import tab
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.paging import page_of
 
 RECENT_EVENTS = 5
@@ -24,11 +29,11 @@ def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
         # Read first, so that a page which no longer listens shows the outcome of every check.
         checking=photos.awaiting_check(case).exists(),
         step=next_step.for_case(case, request.user),
-        consents=consent.latest(case).items(),
+        consents=consents.latest(case).items(),
         authority=authority.current(case),
         usable=photos.usable(case).count(),
         photo_count=case.photos.count(),
-        held_addresses=addresses.held(case).count(),
+        held_addresses=client_urls.held(case).count(),
         stops=case.minor_stops.count() or sum(hooks.stopped_from_elsewhere(case)),
         reminders=case.reminders.filter(done_at=None),
         erasure_date=retention.erasure_date(case),

@@ -9,9 +9,9 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from cases import conversation
+from cases.casework import conversation
 from cases.models import Case
-from protection.staff.guard import StaffRequest
+from protection.staff.signin.access_control import StaffRequest
 from protection.web.forms import posted, submit
 
 TABS = {

@@ -8,14 +8,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from cases import identity, photos
 from cases.access import case_for, read_case
 from cases.forms.shared import PhotosForm
 from cases.forms.staff import ApprovalForm, IdentityCheckForm
+from cases.identity import identity_check, photos
 from cases.models import CaseState
 from cases.views.pages import ask, tab
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web import downloads
 from protection.web.forms import posted
 
@@ -70,7 +70,7 @@ def verify(request: StaffRequest, case_id: UUID) -> HttpResponse:
 
     def act() -> None:
         data = form.cleaned_data
-        identity.verify(
+        identity_check.verify(
             case, data["method"], age_basis=data["age_basis"], photo_ids=data["shown"], actor=request.user
         )
 
@@ -98,18 +98,18 @@ def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
     def act() -> None:
         chosen, shown, seen = (form.cleaned_data[name] for name in ("chosen", "shown", "seen"))
         if "decline" in request.POST:
-            identity.decline(case, shown, actor=request.user)
+            identity_check.decline(case, shown, actor=request.user)
         elif "without_photos" in request.POST:
-            identity.approve(case, without_photos=True, seen=seen, actor=request.user)
+            identity_check.approve(case, without_photos=True, seen=seen, actor=request.user)
             messages.success(request, _("Approved. Copies are searched for, and no face is."))
         else:
             left_out = set(shown) - set(chosen)
-            identity.approve(case, photo_ids=chosen, leave_out=left_out, seen=seen, actor=request.user)
+            identity_check.approve(case, photo_ids=chosen, leave_out=left_out, seen=seen, actor=request.user)
             messages.success(request, _("Approved. The search uses these photos from now on."))
 
     waiting = photos.awaiting_approval(case).select_related("verified_by")
     checked_it = case.state == CaseState.VERIFIED and case.verified_by_id == request.user.pk
-    listed = identity.unapproved_watch_list(case, request.user)
+    listed = identity_check.unapproved_watch_list(case, request.user)
     return ask(
         request,
         case,
@@ -120,6 +120,6 @@ def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
         own=checked_it or waiting.filter(verified_by=request.user).exists(),
         first=case.state == CaseState.VERIFIED and not checked_it,
         listed=len(listed),
-        seen=identity.digest(listed),
+        seen=identity_check.digest(listed),
         photos=photos.usable(case),
     )

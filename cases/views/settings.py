@@ -7,11 +7,12 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from cases import policy, wordings
+from cases.casework import policy
+from cases.consent import wordings
 from cases.forms.admin import PolicyForm, WordingsForm
 from cases.models import Policy
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
 
 

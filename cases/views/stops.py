@@ -8,15 +8,16 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from cases import addresses, hooks, minors, policy
+from cases import hooks, minors
 from cases.access import case_for, read_case
+from cases.casework import client_urls, policy
 from cases.forms.staff import AgeEvidenceForm, ChoiceOfRowsForm, ReferralForm
 from cases.models import MinorStop
 from cases.views.pages import ask
-from protection.refusals import Refused
-from protection.staff.guard import StaffRequest, allow
+from protection.core.refusals import Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
 
 # Django refuses a form of over 1,000 fields. The rest appear as these are dealt with.
@@ -28,13 +29,18 @@ def held_addresses(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case, form = read_case(request.user, case_id, "addresses"), ChoiceOfRowsForm(posted(request))
 
     def act() -> None:
-        decide = addresses.DECISIONS.get(request.POST.get("decision", ""))
+        decide = client_urls.DECISIONS.get(request.POST.get("decision", ""))
         if not decide or not form.cleaned_data["chosen"]:
             raise Refused("nothing_chosen", _("Tick at least one address."))
         decide(case, form.cleaned_data["chosen"], actor=request.user)
 
     return ask(
-        request, case, act, form=form, template="addresses", addresses=addresses.held(case)[:ADDRESSES_A_PAGE]
+        request,
+        case,
+        act,
+        form=form,
+        template="addresses",
+        addresses=client_urls.held(case)[:ADDRESSES_A_PAGE],
     )
 
 

@@ -13,7 +13,7 @@ _ONE_CASE = [
     path("photos/<uuid:photo_id>/remove/", photos.remove, name="remove_photo"),
     path("verify/", photos.verify, name="verify"),
     path("approve/", photos.approve, name="approve"),
-    path("consents/", consents.consents, name="consents"),
+    path("consents/", consents.overview, name="consents"),
     *(path(f"consents/{kind}/", consents.give, {"kind": kind}, f"give_{kind}") for kind in ConsentKind),
     *(
         path(f"consents/{kind}/withdraw/", consents.withdraw, {"kind": kind}, f"withdraw_{kind}")

@@ -3,8 +3,8 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from matching import calibrations
-from protection.staff.api import ApiView
+from matching.search import calibrations
+from protection.staff.api.base import ApiView
 from protection.staff.roles import Role
 
 

@@ -10,11 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cases.api.base import CASEWORKERS, CaseView
-from matching import decisions
 from matching.models import Candidate, CandidateState, Decision, Kind, LocationState
-from matching.review import follow_up, looking, queue
+from matching.review import decisions, follow_up, queue, viewing
 from matching.views.cards import REVIEWERS, candidate_for
-from protection.staff.api import ApiView
+from protection.staff.api.base import ApiView
 from protection.vault import keys
 from protection.web.downloads import picture
 
@@ -73,7 +72,7 @@ class DecidedSerializer(s.Serializer):
 
 
 class RevealSerializer(s.Serializer):
-    clarity = s.ChoiceField(looking.Clarity.choices, default=looking.Clarity.BLURRED)
+    clarity = s.ChoiceField(viewing.Clarity.choices, default=viewing.Clarity.BLURRED)
 
 
 class ProposedPhotoSerializer(s.Serializer):
@@ -167,9 +166,9 @@ class Undo(CandidateView):
 class Face(CandidateView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, candidate_id: UUID) -> HttpResponse:
-        shown = looking.faces([self.candidate], actor=self.actor)
+        shown = viewing.faces([self.candidate], actor=self.actor)
         if not shown or not shown[0].crop:
-            raise looking.nothing_to_show()
+            raise viewing.nothing_to_show()
         return picture(shown[0].crop)
 
 
@@ -177,8 +176,8 @@ class Reveal(CandidateView):
     @extend_schema(request=RevealSerializer, responses=JPEG)
     def post(self, request: Request, candidate_id: UUID) -> HttpResponse:
         """The whole picture. It is audited, and counts towards the daily limit."""
-        candidate, clarity = self.candidate, looking.Clarity(self.parse(RevealSerializer)["clarity"])
-        return picture(looking.reveal(candidate, clarity, actor=self.actor))
+        candidate, clarity = self.candidate, viewing.Clarity(self.parse(RevealSerializer)["clarity"])
+        return picture(viewing.reveal(candidate, clarity, actor=self.actor))
 
 
 class Answer(CandidateView):

@@ -10,7 +10,9 @@ from rest_framework.response import Response
 
 from cases.api.base import CASEWORKERS, SUPERVISORS, CaseView
 from cases.models import Case, Sensitivity
-from matching import casework, enrolment, hash_exchange, watch_approval
+from matching import receivers
+from matching.search import enrolment
+from matching.watchlist import approval, hash_exchange
 from protection.web.downloads import attachment
 
 
@@ -70,7 +72,7 @@ def _search(case: Case) -> Response:
         "sensitivity": case.sensitivity,
         "watched": case.watched.filter(stopped=False).count(),
         "waiting": case.watched.to_approve().count(),
-        "coverage": casework.coverage(case),
+        "coverage": receivers.coverage(case),
     }
     return Response(SearchSerializer(facts).data)
 
@@ -129,7 +131,7 @@ class ApproveWatched(CaseView):
     def post(self, request: Request, case_id: UUID) -> Response:
         """Starts the search for these entries’ copies. Somebody else must have added them."""
         case, entries = self.case, self.parse(ChosenWatchedSerializer)["entries"]
-        return Response({"count": watch_approval.approve(case, entries, actor=self.actor)})
+        return Response({"count": approval.approve(case, entries, actor=self.actor)})
 
 
 class DeclineWatched(CaseView):
@@ -139,4 +141,4 @@ class DeclineWatched(CaseView):
     def post(self, request: Request, case_id: UUID) -> Response:
         """Takes waiting entries off the list. A picked picture stays a finding."""
         case, entries = self.case, self.parse(ChosenWatchedSerializer)["entries"]
-        return Response({"count": watch_approval.decline(case, entries, actor=self.actor)})
+        return Response({"count": approval.decline(case, entries, actor=self.actor)})

@@ -8,26 +8,28 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from matching.crawl import sources
 from matching.crawl.models import Source
-from protection.staff.api import ApiView
+from matching.crawl.sources import approvals
+from protection.staff.api.base import ApiView
 from protection.staff.roles import Role
 
 
 class TermsSerializer(serializers.Serializer[Any]):
     requests_per_second = serializers.FloatField(required=False, allow_null=True)
-    revisit_hours = serializers.IntegerField(required=False, min_value=1, max_value=sources.MAX_REVISIT_HOURS)
-    max_pages = serializers.IntegerField(required=False, min_value=1, max_value=sources.MAX_PAGES)
+    revisit_hours = serializers.IntegerField(
+        required=False, min_value=1, max_value=approvals.MAX_REVISIT_HOURS
+    )
+    max_pages = serializers.IntegerField(required=False, min_value=1, max_value=approvals.MAX_PAGES)
     within_path = serializers.BooleanField(required=False)
     robots_override_reason = serializers.CharField(
-        required=False, allow_blank=True, max_length=sources.MAX_REASON_LENGTH
+        required=False, allow_blank=True, max_length=approvals.MAX_REASON_LENGTH
     )
     cookie = serializers.CharField(required=False, allow_blank=True, max_length=300)
 
 
 class NewSourceSerializer(TermsSerializer):
     url = serializers.CharField()
-    reason = serializers.CharField(max_length=sources.MAX_REASON_LENGTH)
+    reason = serializers.CharField(max_length=approvals.MAX_REASON_LENGTH)
 
 
 class SourceSerializer(serializers.ModelSerializer[Source]):
@@ -37,17 +39,17 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
         model = Source
         fields = [
             *("id", "url", "state", "health", "reason", "approved_by"),
-            *(field.name for field in fields(sources.Terms)),
+            *(field.name for field in fields(approvals.Terms)),
             *("pages_known", "media_found", "requests", "bytes_fetched", "last_pass_at", "next_pass_at"),
         ]
 
 
-def _terms(given: dict[str, Any], current: sources.Terms) -> sources.Terms:
+def _terms(given: dict[str, Any], current: approvals.Terms) -> approvals.Terms:
     return replace(current, **{name: given[name] for name in asdict(current) if given.get(name) is not None})
 
 
 class SourceList(ApiView):
-    roles = {"GET": sources.READERS, "POST": [Role.SUPERVISOR]}
+    roles = {"GET": approvals.READERS, "POST": [Role.SUPERVISOR]}
 
     @extend_schema(responses=SourceSerializer(many=True))
     def get(self, request: Request) -> Response:
@@ -57,13 +59,13 @@ class SourceList(ApiView):
     def post(self, request: Request) -> Response:
         """Approves a source and starts its crawl. One that is already active is scanned again."""
         given = self.parse(NewSourceSerializer)
-        terms = _terms(given, sources.DEFAULT_TERMS)
-        source, new = sources.add(given["url"], given["reason"], actor=self.actor, terms=terms)
+        terms = _terms(given, approvals.DEFAULT_TERMS)
+        source, new = approvals.add(given["url"], given["reason"], actor=self.actor, terms=terms)
         return Response(SourceSerializer(source).data, 201 if new else 200)
 
 
 class SourceDetail(ApiView):
-    roles = {"GET": sources.READERS, "PATCH": [Role.SUPERVISOR]}
+    roles = {"GET": approvals.READERS, "PATCH": [Role.SUPERVISOR]}
 
     @extend_schema(responses=SourceSerializer)
     def get(self, request: Request, pk: UUID) -> Response:
@@ -72,8 +74,8 @@ class SourceDetail(ApiView):
     @extend_schema(request=TermsSerializer, responses=SourceSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
         source = get_object_or_404(Source, pk=pk)
-        changed = sources.change_terms(
-            source, _terms(self.parse(TermsSerializer), sources.Terms.of(source)), actor=self.actor
+        changed = approvals.change_terms(
+            source, _terms(self.parse(TermsSerializer), approvals.Terms.of(source)), actor=self.actor
         )
         return Response(SourceSerializer(changed).data)
 
@@ -83,5 +85,5 @@ class SourceAction(ApiView):
 
     @extend_schema(request=None, responses=SourceSerializer)
     def post(self, request: Request, pk: UUID, action: str) -> Response:
-        source = sources.ACTIONS[action](get_object_or_404(Source, pk=pk), actor=self.actor)
+        source = approvals.ACTIONS[action](get_object_or_404(Source, pk=pk), actor=self.actor)
         return Response(SourceSerializer(source).data)

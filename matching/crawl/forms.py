@@ -3,9 +3,9 @@ from dataclasses import fields
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from matching.crawl import sources
 from matching.crawl.models import Skill
 from matching.crawl.skills.sandbox import MAX_CODE_LENGTH
+from matching.crawl.sources import approvals
 from protection.web.editing import EditForm
 
 
@@ -13,7 +13,7 @@ def _reason_field() -> forms.CharField:
     return forms.CharField(
         label=_("Why should it be searched?"),
         help_text=_("Do not name a client or a case: this text is not encrypted."),
-        max_length=sources.MAX_REASON_LENGTH,
+        max_length=approvals.MAX_REASON_LENGTH,
         widget=forms.Textarea({"rows": 2}),
     )
 
@@ -22,15 +22,15 @@ class TermsForm(EditForm):
     requests_per_second = forms.FloatField(
         label=_("Requests a second"),
         help_text=_("1 is polite for most sites. A faster crawler is more likely to be blocked."),
-        initial=sources.DEFAULT_TERMS.requests_per_second,
-        min_value=sources.MIN_RATE,
-        max_value=sources.MAX_RATE,
+        initial=approvals.DEFAULT_TERMS.requests_per_second,
+        min_value=approvals.MIN_RATE,
+        max_value=approvals.MAX_RATE,
     )
     revisit_hours = forms.IntegerField(
         label=_("Hours between passes"),
-        initial=sources.DEFAULT_TERMS.revisit_hours,
+        initial=approvals.DEFAULT_TERMS.revisit_hours,
         min_value=1,
-        max_value=sources.MAX_REVISIT_HOURS,
+        max_value=approvals.MAX_REVISIT_HOURS,
     )
     within_path = forms.BooleanField(
         label=_("Stay inside the folder of the address"),
@@ -39,9 +39,9 @@ class TermsForm(EditForm):
     )
     max_pages = forms.IntegerField(
         label=_("Page limit"),
-        initial=sources.DEFAULT_TERMS.max_pages,
+        initial=approvals.DEFAULT_TERMS.max_pages,
         min_value=1,
-        max_value=sources.MAX_PAGES,
+        max_value=approvals.MAX_PAGES,
     )
     cookie = forms.CharField(
         label=_("Cookie for an entry screen (optional)"),
@@ -53,13 +53,13 @@ class TermsForm(EditForm):
         label=_("Reason for overriding robots.txt (optional)"),
         help_text=_("While this is empty, robots.txt is obeyed. An override is recorded in the audit log."),
         required=False,
-        max_length=sources.MAX_REASON_LENGTH,
+        max_length=approvals.MAX_REASON_LENGTH,
         widget=forms.Textarea({"rows": 2}),
     )
 
-    def terms(self) -> sources.Terms:
-        names = {field.name for field in fields(sources.Terms)}
-        return sources.Terms(**{name: value for name, value in self.cleaned_data.items() if name in names})
+    def terms(self) -> approvals.Terms:
+        names = {field.name for field in fields(approvals.Terms)}
+        return approvals.Terms(**{name: value for name, value in self.cleaned_data.items() if name in names})
 
 
 class SourceForm(TermsForm):
@@ -96,5 +96,5 @@ class FilterForm(forms.Form):
     show = forms.ChoiceField(
         label=_("Show"),
         required=False,
-        choices=[("", _("All")), ("attention", _("Needs attention")), *sources.State.choices],
+        choices=[("", _("All")), ("attention", _("Needs attention")), *approvals.State.choices],
     )

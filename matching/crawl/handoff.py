@@ -14,15 +14,16 @@ from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
-from matching.crawl import frontier, scratch
-from matching.crawl.bulk import frontier_lock, save_all
-from matching.crawl.coverage import Coverage, coverage
-from matching.crawl.discovery import page_key
+from matching.crawl import scratch
 from matching.crawl.extraction import normalise
-from matching.crawl.frontier import IMAGES, LOCATIONS, VIDEOS
+from matching.crawl.frontier import scheduling
+from matching.crawl.frontier.bulk import frontier_lock, save_all
+from matching.crawl.frontier.discovery import page_key
+from matching.crawl.frontier.scheduling import IMAGES, LOCATIONS, VIDEOS
 from matching.crawl.models import Barred, Media, Page, Sighting, Source, key_of
 from matching.crawl.scratch import Lost
-from matching.crawl.sources import propose_source
+from matching.crawl.sources.approvals import propose_source
+from matching.crawl.sources.coverage import Coverage, coverage
 from protection.core.chunking import chunks
 from protection.jobs import dispatch, meters
 
@@ -93,7 +94,7 @@ def mark_analysed(results: Sequence[Analysis], current_generation: int) -> None:
         )
         done.append(media)
     save_all(done, ["generation", "faces", "fingerprint", "partly_searched"])
-    _release(done, stage=Stage.ANALYSED, due_at=None, analysed_at=now, priority=frontier.NEW, losses=0)
+    _release(done, stage=Stage.ANALYSED, due_at=None, analysed_at=now, priority=scheduling.NEW, losses=0)
     Media.objects.filter(pk__in=outdated).update(due_at=now, attempts=0, lease=None, **_FRESH_START)
 
 
@@ -101,7 +102,7 @@ def mark_failed(media: Sequence[Media], reason: str) -> None:
     """It is not fetched again unless `refetch` asks."""
     for row in media:
         meters.ERRORS.add(VIDEOS if row.stage == Stage.VIDEO else IMAGES, reason)
-    _release(media, stage=Stage.FAILED, due_at=None, problem=reason[:32], priority=frontier.NEW)
+    _release(media, stage=Stage.FAILED, due_at=None, problem=reason[:32], priority=scheduling.NEW)
 
 
 def give_up(media: Media, reason: str) -> None:
@@ -118,7 +119,7 @@ def mark_lost(media: Sequence[Media]) -> None:
         )
         with frontier_lock():
             _release(again, stage=Stage.FETCH, due_at=timezone.now(), losses=F("losses") + 1)
-            frontier.rouse(row.host_id for row in again)
+            scheduling.rouse(row.host_id for row in again)
 
 
 def send_to_video(media: Sequence[Media]) -> None:
@@ -144,14 +145,14 @@ def resume_later(media: Media, seconds: float, *, generation: int, faces: int) -
 
 def refetch(*, urls: Iterable[str] = (), ids: Iterable[int] = (), urgent: bool = False) -> int:
     """Has known media fetched and analysed again, and returns how many items that is."""
-    priority, count = frontier.URGENT if urgent else frontier.NEW, 0
+    priority, count = scheduling.URGENT if urgent else scheduling.NEW, 0
     choices = [Q(key__in=chunk) for chunk in chunks(_keys(urls))] + [Q(pk__in=chunk) for chunk in chunks(ids)]
     with frontier_lock():
         for choice in choices:
             # What is waiting for analysis has just been fetched.
             rows = Media.objects.filter(choice).exclude(stage__in=Media.WAITING)
             count += rows.update(stage=Stage.FETCH, due_at=timezone.now(), priority=priority)
-            frontier.rouse(rows.values_list("host", flat=True))
+            scheduling.rouse(rows.values_list("host", flat=True))
     return count
 
 
@@ -162,18 +163,18 @@ def mark_stale(generation: int, faceless_too: bool) -> int:
         if not faceless_too:
             stale = stale.filter(faces__gt=0)
         hosts = list(stale.values_list("host", flat=True).distinct())
-        count = stale.update(stage=Stage.FETCH, due_at=F("analysed_at"), priority=frontier.STALE)
-        frontier.rouse(hosts)
+        count = stale.update(stage=Stage.FETCH, due_at=F("analysed_at"), priority=scheduling.STALE)
+        scheduling.rouse(hosts)
         return count
 
 
 def hurry_stale() -> None:
     """Puts each host's latest stale media ahead of any backlog."""
     with frontier_lock():
-        stale = Media.objects.filter(stage=Stage.FETCH, priority=frontier.STALE, due_at__isnull=False)
+        stale = Media.objects.filter(stage=Stage.FETCH, priority=scheduling.STALE, due_at__isnull=False)
         for host in list(stale.values_list("host", flat=True).distinct()):
             latest = stale.filter(host=host).order_by("-pk")[:HURRIED_A_HOST]
-            Media.objects.filter(pk__in=latest).update(priority=frontier.PRESSING)
+            Media.objects.filter(pk__in=latest).update(priority=scheduling.PRESSING)
 
 
 def page_urls(media: Iterable[Media]) -> dict[int, list[str]]:

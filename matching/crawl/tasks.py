@@ -4,31 +4,35 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from matching.crawl import frontier, passes, scratch, visits
+from matching.crawl import scratch
 from matching.crawl.browser import work as browser
+from matching.crawl.frontier import scheduling
 from matching.crawl.models import Host, Media, Source
-from matching.crawl.skills import upkeep, versions
-from protection.jobs import gearbox, ledger, streams
+from matching.crawl.skills import monitoring
+from matching.crawl.sources import passes, skill_versions
+from matching.crawl.visits import visit
+from protection.jobs import ledger, streams
+from protection.jobs.flow_control import current_gear
 from protection.jobs.models import Queue
 
 streams.register(
     streams.Stream(
-        name=frontier.HOSTS,
+        name=scheduling.HOSTS,
         queue=Queue.CRAWL,
         rows=Host.objects.all,
         # A host that waits for its turn is still due, and so counts as pending.
         narrow=lambda hosts: hosts.filter(not_before__lte=timezone.now()),
         order=("not_before",),
-        work=visits.visit,
-        give_up=visits.give_up,
-        ready=gearbox.may_fetch,
-        time_limit=visits.TIME_LIMIT,
+        work=visit.visit,
+        give_up=visit.give_up,
+        ready=current_gear.may_fetch,
+        time_limit=visit.TIME_LIMIT,
     )
 )
 
 streams.register(
     streams.Stream(
-        name=frontier.PASSES,
+        name=scheduling.PASSES,
         queue=Queue.CRAWL,
         rows=lambda: Source.objects.filter(state=Source.State.ACTIVE),
         work=passes.begin_due,
@@ -38,17 +42,17 @@ streams.register(
 
 streams.register(
     streams.Stream(
-        name=frontier.BROWSER,
+        name=scheduling.BROWSER,
         queue=Queue.BROWSER,
         rows=browser.waiting_pages,
         work=browser.work,
         give_up=browser.give_up,
-        ready=gearbox.may_fetch,
+        ready=current_gear.may_fetch,
         max_attempts=3,
     )
 )
 
-ledger.handler(upkeep.WRITE_JOB, Queue.CRAWL)(versions.write_with_model)
+ledger.handler(monitoring.WRITE_JOB, Queue.CRAWL)(skill_versions.write_with_model)
 
 
 @ledger.handler("crawl.tidy_scratch", Queue.CRAWL, every=timedelta(minutes=1))

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from matching.crawl import api
-from matching.crawl.sources import ACTIONS
+from matching.crawl.sources.approvals import ACTIONS
 from matching.crawl.views import skills, sources
 
 _pages = [

@@ -15,8 +15,7 @@ import numpy as np
 from django.db import DatabaseError, connection, transaction
 from numpy.typing import ArrayLike
 
-from matching.vision.calibration import Calibration
-from matching.vision.index.interface import (
+from matching.lookback.index import (
     Day,
     Hit,
     IndexUnusable,
@@ -25,6 +24,7 @@ from matching.vision.index.interface import (
     checked_faces,
     checked_model_id,
 )
+from matching.vision.faces.calibration import Calibration
 from matching.vision.results import Vector
 
 # The number is the version of the layout.

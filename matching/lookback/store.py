@@ -9,9 +9,10 @@ from django.conf import settings
 from django.db import connection
 from numpy.typing import ArrayLike
 
+from matching.lookback.dayfiles import DayFiles
+from matching.lookback.index import FaceIndex, Hit
 from matching.lookback.postgres import DayPartitions
-from matching.vision.calibration import Calibration
-from matching.vision.index import DayFiles, FaceIndex, Hit
+from matching.vision.faces.calibration import Calibration
 from matching.vision.results import Vector
 from matching.vision.triage import drawn
 

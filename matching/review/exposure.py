@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from matching.models import ReviewPolicy, Shift
 from protection.audit import chain as audit
-from protection.refusals import Forbidden
+from protection.core.refusals import Forbidden
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 

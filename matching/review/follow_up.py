@@ -4,13 +4,13 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from cases import photos
 from cases.access import locked_for
+from cases.identity import photos
 from cases.models import Photo
-from matching import decisions, hooks, pictures
+from matching import hooks
 from matching.models import Candidate, CandidateState, ClientAnswer
-from matching.review import looking
-from protection.refusals import Conflict
+from matching.review import decisions, pictures, viewing
+from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 
 
@@ -23,8 +23,8 @@ def _for_the_client(candidate: Candidate, actor: Staff) -> Candidate:
         raise Conflict(
             "identity_check_needed", _("Results are shown only after the client’s identity check.")
         )
-    if not looking.may_show(candidate):
-        raise looking.nothing_to_show()
+    if not viewing.may_show(candidate):
+        raise viewing.nothing_to_show()
     return candidate
 
 

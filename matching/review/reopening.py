@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from cases.models import Case
-from matching import decisions, watchlist
 from matching.models import Candidate, CandidateState, LocationState
-from matching.review import places
+from matching.review import decisions, locations
+from matching.watchlist import watching
 from protection.core.chunking import chunks
 from protection.jobs import ledger
 from protection.web import live
@@ -16,7 +16,7 @@ def retract_places(case: Case, retracted: Iterable[tuple[str, str]]) -> None:
     """For retracted findings, in a case that the caller holds. A candidate with none left is reopened."""
     touched: set[UUID] = set()
     for chunk in chunks(retracted):
-        rows = places.confirmed(case, chunk)
+        rows = locations.confirmed(case, chunk)
         touched.update(rows.values_list("candidate", flat=True))
         rows.update(state=LocationState.RETRACTED)
     for candidate in case.candidates.filter(pk__in=touched).exclude(state=CandidateState.MINOR):
@@ -24,7 +24,7 @@ def retract_places(case: Case, retracted: Iterable[tuple[str, str]]) -> None:
             decisions.stop_searching_with(candidate)
             decisions.start_again(candidate)
             live.publish("candidates", case.pk)
-    watchlist.review_unvouched_reposts(case)
+    watching.review_unvouched_reposts(case)
 
 
 def resume(candidate: Candidate) -> None:

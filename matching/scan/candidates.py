@@ -10,16 +10,17 @@ from django.conf import settings
 from cases import minors
 from cases.access import changed
 from cases.models import Case
-from matching import enrolment, pictures, watchlist
 from matching.models import Candidate, CandidateState, Kind, Location, LocationState
 from matching.models.candidates import VIEWABLE
-from matching.review import places
+from matching.review import locations, pictures
 from matching.scan.grouping import Groups
 from matching.scan.matches import Item, Match
+from matching.search import enrolment
 from matching.stops import gate
 from matching.stops.candidates import holdings_at
-from matching.stops.holdings import Bond, Links
+from matching.stops.occurrences import Bond, Links
 from matching.vision.copies.videos import frames_to_bytes
+from matching.watchlist import watching
 from protection.audit.chain import Actor
 from protection.jobs import ledger
 from protection.web import live
@@ -70,9 +71,9 @@ class Recorder:
 
     def _as_of_now(self, item: Item, match: Match) -> Match:
         """Its original may have been retracted while the file was being analysed."""
-        if match.repost and not watchlist.seen_by_staff(match.case_id).filter(origin=match.copy_of).exists():
-            original = watchlist.original_of(
-                watchlist.seen_by_staff(match.case_id), item.frames, is_video=item.is_video
+        if match.repost and not watching.seen_by_staff(match.case_id).filter(origin=match.copy_of).exists():
+            original = watching.original_of(
+                watching.seen_by_staff(match.case_id), item.frames, is_video=item.is_video
             )
             return replace(match, repost=original is not None, copy_of=original.origin if original else None)
         return match
@@ -112,11 +113,11 @@ class Recorder:
         known = {row.place_hash: row for row in candidate.locations.defer("page_url", "media_url")}
         new = []
         for page in dict.fromkeys(pages):
-            location = known.get(places.place_hash(page, url))
+            location = known.get(locations.place_hash(page, url))
             if location is None:
-                new.append(places.new(candidate, page, url, content, seconds))
+                new.append(locations.new(candidate, page, url, content, seconds))
             elif location.crawl_key is not None:
-                places.fill_in(location, page, url)
+                locations.fill_in(location, page, url)
         if not new:
             return
         if candidate.state == CandidateState.LEFT:

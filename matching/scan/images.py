@@ -5,21 +5,23 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from matching import lookout, pictures, watchlist
+from matching import engine
 from matching.crawl import handoff
 from matching.crawl.handoff import Media
 from matching.digests import content_hash
-from matching.lookout import Lookout
 from matching.models import Kind, Location, Search
 from matching.models.candidates import VIEWABLE
+from matching.review import pictures
 from matching.scan import stopped, strangers
 from matching.scan.candidates import Recorder
 from matching.scan.matches import Item, Match
+from matching.search import targets
+from matching.search.targets import Lookout
 from matching.stops import hashes
-from matching.stops.holdings import Bond, Holding, Links, digests_of
+from matching.stops.occurrences import Bond, Holding, Links, digests_of
 from matching.vision.copies.videos import Frame
 from matching.vision.results import Analysis, Face, Failure
-from protection import engine
+from matching.watchlist import watching
 from protection.jobs import meters
 from protection.jobs.streams import Batch
 
@@ -71,8 +73,8 @@ def _needs_pictures(item: Item, match: Match) -> bool:
 def _with_original(match: Match, item: Item, analysis: Analysis) -> Match:
     if match.kind != Kind.COPY:
         return match
-    watched = watchlist.seen_by_staff(match.case_id)
-    original = watchlist.original_of(watched, item.frames, is_video=False, keypoints=analysis.keypoints)
+    watched = watching.seen_by_staff(match.case_id)
+    original = watching.original_of(watched, item.frames, is_video=False, keypoints=analysis.keypoints)
     return replace(match, copy_of=original.origin if original else None)
 
 
@@ -147,7 +149,7 @@ def _summary(media: Media, result: _Scanned, watch: Lookout) -> handoff.Analysis
 
 
 def work(batch: Batch[Media]) -> None:
-    watch = lookout.current()
+    watch = targets.current()
     results = {
         media: result for rows in _groups(batch.rows) for media, result in _analyse(rows, watch).items()
     }

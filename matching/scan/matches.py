@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from matching.models import Kind
-from matching.pictures import Pictures
+from matching.review.pictures import Pictures
 from matching.vision.copies.videos import Frame
 
 

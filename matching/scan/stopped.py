@@ -6,7 +6,7 @@ from uuid import UUID
 
 from matching.scan.matches import Match
 from matching.stops import gate
-from matching.stops.holdings import Holding
+from matching.stops.occurrences import Holding
 
 
 def catch(file: Holding, pages: Collection[str], matches: Sequence[Match]) -> bool:

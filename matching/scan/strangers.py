@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from matching.crawl.handoff import Media
 from matching.lookback import store as lookback
-from matching.lookout import Lookout
+from matching.search.targets import Lookout
 from matching.vision.results import Face
 
 

@@ -9,23 +9,25 @@ from uuid import UUID
 from django.utils import timezone
 
 from cases.models import Case
-from matching import lookout, pictures, watchlist
+from matching import engine
 from matching.crawl import handoff
 from matching.crawl.handoff import Media
 from matching.digests import content_hash, media_hash
-from matching.lookout import Lookout
 from matching.models import Kind, Location, PieceFrames, PieceMatch, Search
-from matching.pictures import Pictures
+from matching.review import pictures
+from matching.review.pictures import Pictures
 from matching.scan import stopped, strangers
 from matching.scan.candidates import Recorder
 from matching.scan.matches import Item, Match
+from matching.search import targets
+from matching.search.targets import Lookout
 from matching.stops.hashes import stopped as stopped_hashes
-from matching.stops.holdings import HEAD_BYTES, Bond, Holding, Links, digests_of
+from matching.stops.occurrences import HEAD_BYTES, Bond, Holding, Links, digests_of
 from matching.vision.copies.videos import Frame, frames_from_bytes, frames_to_bytes
 from matching.vision.results import Failure
 from matching.vision.video.appearances import clients_in, join_moments
 from matching.vision.video.results import VideoPiece
-from protection import engine
+from matching.watchlist import watching
 from protection.jobs.streams import Batch
 
 # Where a client appears, frames are hashed this often, so that a later excerpt matches despite quick motion.
@@ -152,7 +154,7 @@ def _with_copies(file: IO[bytes], whole: _Searched, watch: Lookout) -> list[Matc
             matches[case_id] = replace(
                 copy, pictures=Pictures(None, jpeg if isinstance(jpeg, bytes) else None)
             )
-        original = watchlist.original_of(watchlist.seen_by_staff(case_id), whole.frames, is_video=True)
+        original = watching.original_of(watching.seen_by_staff(case_id), whole.frames, is_video=True)
         matches[case_id] = replace(matches[case_id], copy_of=original.origin if original else None)
     return list(matches.values())
 
@@ -190,7 +192,7 @@ def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: _Searched,
 
 
 def _advance(batch: Batch[Media], media: Media, file: IO[bytes]) -> None:
-    watch = lookout.current()
+    watch = targets.current()
     # A piece that has failed again and again ends the search, so that what was found before it is kept.
     given_up = media.resume_at and media.attempts >= batch.stream.max_attempts
     piece = None if given_up else engine.analyser().analyse_video(file, media.resume_at)

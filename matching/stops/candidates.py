@@ -7,10 +7,10 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q
 
-from matching.crawl import whereabouts
+from matching.crawl import file_pages
 from matching.digests import media_hash
 from matching.models import Candidate, Kind, Location, LocationState, Watched
-from matching.stops.holdings import Bond, Holding, Links, Shown
+from matching.stops.occurrences import Bond, Holding, Links, Shown
 from matching.vision.copies import Fingerprint, Frame, frames_from_bytes
 from protection.core.chunking import chunks
 
@@ -59,7 +59,7 @@ def of_watched(entry: Watched) -> Holding:
 
 
 def _crawled(urls: Collection[str] | None) -> Iterator[Holding]:
-    for url, stored in whereabouts.fingerprints(urls):
+    for url, stored in file_pages.fingerprints(urls):
         yield Holding(Links(urls={url: Bond.SAME}), frames=[Frame(0, Fingerprint.from_bytes(stored))])
 
 
@@ -88,7 +88,7 @@ def all_holdings(case_ids: Collection[UUID] | None, _urls: Collection[str]) -> I
 
 
 def shown_on(pages: Collection[str]) -> Iterator[Shown]:
-    for file in whereabouts.files_on(pages):
+    for file in file_pages.files_on(pages):
         yield Shown(file.page_url, file.media_url, pages=file.pages, site_pages=file.site_pages)
     for chunk in chunks(map(media_hash, pages)):
         for location in Location.objects.filter(page_hash__in=chunk):

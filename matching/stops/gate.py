@@ -9,8 +9,8 @@ from cases import minors
 from cases.models import Case, MinorStop
 from matching.models import StoppedRow
 from matching.stops import hashes, records
-from matching.stops.holdings import Holding, Links
 from matching.stops.item import Item
+from matching.stops.occurrences import Holding, Links
 
 
 def items_of(holding: Holding) -> set[UUID]:

@@ -10,9 +10,9 @@ from cases import minors
 from cases.models import MinorStop, StoppedUrl
 from matching import hooks
 from matching.models import StoppedFile, StoppedRow
-from matching.stops import furniture
+from matching.stops import boilerplate
 from matching.stops.hashes import Hashes
-from matching.stops.holdings import Bond, Holding, Links
+from matching.stops.occurrences import Bond, Holding, Links
 from matching.vision.copies import Frame, frames_from_bytes, frames_to_bytes
 from protection.vault import keys
 
@@ -98,7 +98,7 @@ class Item:
 
     def add_own_media(self, pages: Collection[str]) -> None:
         """Only for the addresses that a person stopped, and before the crawl forgets them."""
-        self.add(Links(urls=dict.fromkeys(furniture.own_media(pages), Bond.SAME)))
+        self.add(Links(urls=dict.fromkeys(boilerplate.own_media(pages), Bond.SAME)))
 
     def _bond_of_url(self, url: str) -> Bond | None:
         if url in self.urls or not self._unlisted:

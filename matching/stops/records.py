@@ -9,13 +9,14 @@ from django.db.models import QuerySet
 from cases import minors
 from cases.access import changed
 from cases.models import Case, MinorStop, StoppedUrl
-from matching import generations, hooks
+from matching import hooks
 from matching.crawl import handoff
 from matching.digests import media_hash
 from matching.models import PieceFrames, PieceMatch, Search, StoppedFile, StoppedRow
+from matching.search import generations
 from matching.stops import journal
-from matching.stops.holdings import Bond
 from matching.stops.item import Item
+from matching.stops.occurrences import Bond
 from matching.vision.copies import frames_to_bytes
 from protection.audit.chain import Actor
 from protection.core.chunking import chunks

@@ -7,8 +7,8 @@ from cases import minors
 from cases.models import Case, CaseState, MinorStop, StoppedUrl
 from matching.crawl import handoff
 from matching.stops import records
-from matching.stops.holdings import Bond, Links
 from matching.stops.item import Item, Picture
+from matching.stops.occurrences import Bond, Links
 from matching.vision.copies import frames_from_bytes
 from protection.jobs import journal
 

@@ -14,8 +14,8 @@ from django.views.decorators.http import require_POST, require_safe
 from matching.models.candidates import UNDECIDED
 from matching.review import follow_up, queue
 from matching.views.cards import REVIEWERS, candidate_for, cards
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
 from protection.web.submissions import repeatable
 

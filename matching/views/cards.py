@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from cases.models import Case
-from matching import calibrations
 from matching.models import Candidate, ClientAnswer, Kind, LocationState
-from matching.review import looking
-from matching.vision.calibration import Calibration, Sensitivity
+from matching.review import viewing
+from matching.search import calibrations
+from matching.vision.faces.calibration import Calibration, Sensitivity
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -39,7 +39,7 @@ class Card:
 
     @property
     def can_reveal(self) -> bool:
-        return looking.may_show(self.candidate) and bool(self.candidate.picture_file)
+        return viewing.may_show(self.candidate) and bool(self.candidate.picture_file)
 
 
 def candidate_for(staff: Staff, candidate_id: UUID) -> Candidate:
@@ -83,5 +83,5 @@ def cards(candidates: Sequence[Candidate], staff: Staff) -> list[Card]:
             [f"{_clock(start)}–{_clock(end)}" for start, end in faces.candidate.moments],
             faces.candidate.case_id in own_ids,
         )
-        for faces in looking.faces(candidates, actor=staff)
+        for faces in viewing.faces(candidates, actor=staff)
     ]

@@ -10,13 +10,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from cases.hooks import ToDo
-from matching import decisions, hooks
+from matching import hooks
 from matching.models import Candidate, CandidateState, Decision
 from matching.models.candidates import TO_LOOK_AT
-from matching.review import exposure, looking, queue
+from matching.review import decisions, exposure, queue, viewing
 from matching.views.cards import REVIEWERS, candidate_for, cards, data_uri
-from protection.refusals import Refused
-from protection.staff.guard import StaffRequest, allow
+from protection.core.refusals import Refused
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import sent
 from protection.web.submissions import repeatable
 
@@ -38,7 +38,7 @@ class Undoing(Position):
 
 
 class Reveal(forms.Form):
-    clarity = forms.ChoiceField(choices=looking.Clarity.choices)
+    clarity = forms.ChoiceField(choices=viewing.Clarity.choices)
 
 
 def _deck(request: StaffRequest, case_id: UUID | None, first: UUID | None, **outcome: object) -> HttpResponse:
@@ -116,10 +116,10 @@ def undo(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
 @allow(*REVIEWERS)
 @require_POST
 def reveal(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
-    clarity = looking.Clarity(sent(Reveal(request.POST))["clarity"])
+    clarity = viewing.Clarity(sent(Reveal(request.POST))["clarity"])
     candidate = candidate_for(request.user, candidate_id)
     try:
-        shown = {"picture": data_uri(looking.reveal(candidate, clarity, actor=request.user))}
+        shown = {"picture": data_uri(viewing.reveal(candidate, clarity, actor=request.user))}
     except Refused as refusal:
         shown = {"refusal": refusal.detail}
     template = "matching/revealed.html" if request.htmx else "matching/revealed_page.html"

@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_safe
 
-from matching import calibrations, decisions
 from matching.models import Candidate, CandidateState, Decision, Kind, LocationState
-from matching.review import exposure, queue
+from matching.review import decisions, exposure, queue
+from matching.search import calibrations
 from matching.views.cards import REVIEWERS, cards, hosts, likeness
-from protection.staff.guard import StaffRequest, allow
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.vault import keys
 from protection.web.paging import page_of_endless
 

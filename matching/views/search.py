@@ -14,9 +14,11 @@ from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
 from cases.models import Case, Sensitivity
-from matching import calibrations, casework, enrolment, hash_exchange
-from protection.staff.guard import StaffRequest, allow
+from matching import receivers
+from matching.search import calibrations, enrolment
+from matching.watchlist import hash_exchange
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.downloads import attachment
 from protection.web.editing import EditForm
 from protection.web.forms import posted, refusals_on
@@ -71,7 +73,7 @@ def search(request: StaffRequest, case_id: UUID) -> HttpResponse:
     context = {
         "case": case,
         "form": form,
-        "coverage": casework.coverage(case),
+        "coverage": receivers.coverage(case),
         "confirmed": case.watched.exclude(origin=None).count(),
         "waiting": case.watched.to_approve().count(),
         "imported": case.watched.filter(origin=None, stopped=False).count(),

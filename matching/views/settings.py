@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from cases.models import Sensitivity
-from matching import calibrations
 from matching.models import ReviewPolicy, Search
 from matching.review import exposure
-from protection.staff.guard import StaffRequest, allow
+from matching.search import calibrations
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.editing import EditForm
 from protection.web.forms import refusals_on
 

@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 from cases.access import read_case
 from cases.forms.staff import ChoiceOfRowsForm
 from cases.models import Case
-from matching import watch_approval
 from matching.models import Watched
-from protection.refusals import Refused
-from protection.staff.guard import StaffRequest, allow
+from matching.watchlist import approval
+from protection.core.refusals import Refused
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, submit
 
 # Django refuses a form of over 1,000 fields. The rest appear as these are dealt with.
@@ -52,10 +52,10 @@ def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
             raise Refused("nothing_chosen", _("Tick at least one row first."))
         ids = [pk for row in rows if row.first.pk in ticked for pk in row.ids]
         if "decline" in request.POST:
-            count = watch_approval.decline(case, ids, actor=request.user)
+            count = approval.decline(case, ids, actor=request.user)
             messages.success(request, _("Left out of the search: %(count)d.") % {"count": count})
         else:
-            count = watch_approval.approve(case, ids, actor=request.user)
+            count = approval.approve(case, ids, actor=request.user)
             messages.success(request, _("Approved for the search: %(count)d.") % {"count": count})
 
     def then() -> str:

@@ -9,10 +9,11 @@ from typing import IO, Any, Self
 
 import numpy as np
 
-from matching.vision import limits, store
+from matching.vision import limits
 from matching.vision.config import VisionConfig
 from matching.vision.errors import InvalidModel
-from matching.vision.formats import Kind, sniff
+from matching.vision.images.formats import Kind, sniff
+from matching.vision.models import store
 from matching.vision.results import Analysis, Box, CleanPhoto, Code, Face, Failure, Landmarks, Portrait, Probe
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.pool import Pool

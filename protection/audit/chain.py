@@ -18,7 +18,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext_lazy as _
 
 from protection.audit.models import GENESIS, Entry, Head
-from protection.hooks import Hook
+from protection.core.hooks import Hook
 
 VERSION = 1
 # Ids, hashes and lower-case codes pass. Sentences, addresses and URLs do not.

@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 
 from protection.audit import chain
 from protection.audit.models import GENESIS, Entry, Head, Verification
-from protection.refusals import Conflict, Refused
+from protection.core.refusals import Conflict, Refused
 from protection.vault import master, signing
 
 FORMAT = "protection-audit-checkpoint-1"

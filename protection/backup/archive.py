@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 from protection.vault import cipher, master
 
 MAGIC = b"protection-backup "

@@ -11,11 +11,11 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from protection.audit import checkpoints
-from protection.backup import making
+from protection.backup import creation
+from protection.core.refusals import Refused
 from protection.jobs import ledger
 from protection.jobs.models import Queue
-from protection.operations.backups import JOB, PATTERN, has_failed
-from protection.refusals import Refused
+from protection.operations.readings.backups import JOB, PATTERN, has_failed
 from protection.staff import alerts
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -49,7 +49,7 @@ def _back_up(folder: Path) -> None:
         checkpoint = None
         with suppress(checkpoints.NotWhole):  # which has its own alarm, and must not cost the backup too
             checkpoint = checkpoints.make()
-        making.make(file)
+        creation.make(file)
         if checkpoint:
             file.with_suffix(".checkpoint.json").write_bytes(checkpoint)
         _prune(folder, file)

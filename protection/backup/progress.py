@@ -7,11 +7,11 @@ from functools import partial
 from rich.console import Console
 from rich.progress import FileSizeColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
-from protection.backup import making
+from protection.backup import creation
 
 
 @contextmanager
-def shown(label: str) -> Iterator[making.Progress]:
+def shown(label: str) -> Iterator[creation.Progress]:
     console = Console(stderr=True)
     columns = SpinnerColumn(), label, FileSizeColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:

@@ -13,17 +13,18 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from cases import erasure, lifecycle
-from protection import embedded, installation
+from cases.casework import lifecycle
+from cases.privacy import erasure
 from protection.audit import chain as audit
 from protection.audit import checkpoints
 from protection.audit.models import Entry
 from protection.backup import archive, revocations, rows
-from protection.backup.making import Progress
+from protection.backup.creation import Progress
 from protection.backup.manifest import Manifest
+from protection.core.refusals import Refused
 from protection.jobs import dispatch, journal
 from protection.jobs.models import Lease
-from protection.refusals import Refused
+from protection.runtime import embedded, installation
 from protection.staff.models import Invitation
 from protection.vault import erasures, keys, master
 from protection.vault.models import WrappedKey

@@ -8,18 +8,18 @@ from collections.abc import Callable
 
 from allauth.mfa.models import Authenticator
 
-from cases import assignment
 from cases.models import Case
-from matching.crawl import sources
+from cases.team import assignment
 from matching.crawl.models import Source
+from matching.crawl.sources import approvals
 from protection.audit import chain as audit
 from protection.audit.models import Entry
 from protection.jobs import journal
 from protection.jobs.journal import Payload
 from protection.operations.models import Webhook
-from protection.staff import factors
 from protection.staff.models import Invitation, Staff, Token
 from protection.staff.roles import Role
+from protection.staff.signin import factors
 from protection.vault import keys
 from takedowns.models import Pack
 
@@ -139,7 +139,7 @@ def _pause_source(left: Payload) -> None:
     if left["paused"] and (
         source := Source.objects.filter(pk=left["source"], state=Source.State.ACTIVE).first()
     ):
-        sources.pause_restored(source)
+        approvals.pause_restored(source)
 
 
 _ACCOUNT_ACTIONS = (

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from protection.audit import chain as audit
 from protection.audit.models import Entry
-from protection.hooks import Hook
+from protection.core.hooks import Hook
 from protection.jobs.models import Clock, Engaged, Lease, Leased, Totals, Worker
 
 logger = logging.getLogger(__name__)

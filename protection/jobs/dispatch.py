@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from protection.jobs import gearbox
+from protection.jobs.flow_control import current_gear
 from protection.jobs.models import Lease
 from protection.jobs.streams import Stream, registry
 
@@ -41,7 +41,7 @@ def take(stream: Stream[Any]) -> Lease | None:
     due = stream.narrow(stream.pending().filter(lease=None))
     if not due.exists():  # spares SQLite's one write lock
         return None
-    size = gearbox.batch_size(stream)
+    size = current_gear.batch_size(stream)
     with transaction.atomic():
         ordered = due.select_for_update(skip_locked=True, of=("self",)).order_by(*stream.order)
         found = list(ordered.values_list("pk", "attempts")[:size])

@@ -28,9 +28,9 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
+from protection.core.refusals import Refused
 from protection.jobs import ledger
 from protection.jobs.models import Priority, Queue
-from protection.refusals import Refused
 from protection.vault import erasures, keys
 from protection.vault.erasures import Change
 from protection.vault.models import JournalEntry

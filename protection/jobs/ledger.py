@@ -24,8 +24,8 @@ from django.db.models import QuerySet, Value
 from django.db.models.functions import Least
 from django.utils import timezone
 
-from protection import logs
-from protection.hooks import Hook
+from protection.core import logs
+from protection.core.hooks import Hook
 from protection.jobs import dispatch, heartbeat, meters, streams
 from protection.jobs.models import Job, Priority, Queue
 from protection.jobs.streams import Batch, LeaseLost, Stream

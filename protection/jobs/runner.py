@@ -12,8 +12,9 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from protection import buckets, logs
-from protection.jobs import dispatch, faults, gearbox, heartbeat, meters
+from protection.core import buckets, logs
+from protection.jobs import dispatch, faults, heartbeat, meters
+from protection.jobs.flow_control import current_gear
 from protection.jobs.models import Lease, Queue
 from protection.jobs.streams import Batch, LeaseLost, Stream, registry
 
@@ -96,5 +97,5 @@ def run(name: str, lease: UUID) -> Exception | None:
     _count(batch, seconds := time.monotonic() - began)
     dispatch.dispatch(name)
     if stream.queue is Queue.VIDEO:
-        gearbox.rest_after_video(seconds)
+        current_gear.rest_after_video(seconds)
     return failure

@@ -10,13 +10,15 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from matching.crawl import frontier
+from matching.crawl.frontier import scheduling
 from matching.crawl.scratch import Area
-from protection.jobs import gearbox, ledger, meters, streams, totals
-from protection.jobs.flow import Gear
+from protection.jobs import ledger, meters, streams, totals
+from protection.jobs.flow_control import current_gear
+from protection.jobs.flow_control.controller import Gear
 from protection.jobs.models import Queue
-from protection.operations import backlogs, troubles, workers
+from protection.operations import incidents
 from protection.operations.models import Webhook
+from protection.operations.readings import backlogs, workers
 
 PREFIX = "protection_"
 
@@ -54,7 +56,7 @@ def _counted() -> Iterator[Metric]:
     counts = totals.counts()
     for meter in meters.ALL:
         yield _histogram(meter, counts) if isinstance(meter, meters.Histogram) else _counter(meter, counts)
-    images, busy = counts.get(meters.DONE.key(frontier.IMAGES)), counts.get(meters.ANALYSIS.key("image"), 0)
+    images, busy = counts.get(meters.DONE.key(scheduling.IMAGES)), counts.get(meters.ANALYSIS.key("image"), 0)
     yield _gauge(
         "compute_seconds_per_thousand_images",
         "Analysis time for a thousand pictures, since the installation was made.",
@@ -97,11 +99,11 @@ def _machines() -> Iterator[Metric]:
 
 
 def _state() -> Iterator[Metric]:
-    engaged, present = gearbox.current(), troubles.present()
+    engaged, present = current_gear.current(), incidents.present()
     yield _gauge("gear", "1 for the present gear.", ["gear"], ((gear.code, gear is engaged) for gear in Gear))
     yield _gauge("scheduler_up", "1 while a scheduler runs.", [], [[workers.scheduler_is_running()]])
     yield _gauge(
-        "trouble", "1 while it is so.", ["kind"], ((kind, kind in present) for kind in troubles.Kind)
+        "trouble", "1 while it is so.", ["kind"], ((kind, kind in present) for kind in incidents.Kind)
     )
 
 

@@ -8,13 +8,16 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from matching.crawl import counting, frontier
+from matching.crawl.frontier import scheduling
 from matching.crawl.scratch import Area
+from matching.crawl.visits import traffic_meters
 from matching.models import Candidate, CandidateState
-from protection.jobs import gearbox, ledger, meters, streams
-from protection.jobs.flow import Gear
+from protection.jobs import ledger, meters, streams
+from protection.jobs.flow_control import current_gear
+from protection.jobs.flow_control.controller import Gear
 from protection.jobs.models import Queue, Worker
-from protection.operations import backlogs, troubles, workers
+from protection.operations import incidents
+from protection.operations.readings import backlogs, workers
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -83,17 +86,19 @@ def _duration(seconds: float) -> str:
 
 
 def _steps(living: list[Worker], waiting: dict[str, int]) -> dict[str, Step]:
-    stalled = set(troubles.stalled_stages())
+    stalled = set(incidents.stalled_stages())
 
     def step(label: str, stage: str, *held_up_by: str) -> Step:
         rate = sum(worker.rates.get(meters.DONE.key(stage), 0) for worker in living)
         return Step(label, round(60 * rate), waiting[stage], not stalled.isdisjoint(held_up_by))
 
     return {
-        "pages": step(_("Reading pages"), counting.PAGES, frontier.HOSTS, frontier.PASSES, frontier.BROWSER),
-        "media": step(_("Fetching pictures and videos"), counting.MEDIA, frontier.HOSTS),
-        "images": step(_("Analysing pictures"), frontier.IMAGES, frontier.IMAGES, frontier.LOCATIONS),
-        "videos": step(_("Analysing videos"), frontier.VIDEOS, frontier.VIDEOS),
+        "pages": step(
+            _("Reading pages"), traffic_meters.PAGES, scheduling.HOSTS, scheduling.PASSES, scheduling.BROWSER
+        ),
+        "media": step(_("Fetching pictures and videos"), traffic_meters.MEDIA, scheduling.HOSTS),
+        "images": step(_("Analysing pictures"), scheduling.IMAGES, scheduling.IMAGES, scheduling.LOCATIONS),
+        "videos": step(_("Analysing videos"), scheduling.VIDEOS, scheduling.VIDEOS),
     }
 
 
@@ -111,7 +116,7 @@ def _worker(worker: Worker) -> WorkerState:
 
 
 def context() -> dict[str, Any]:
-    living, gear = workers.living(), gearbox.current()
+    living, gear = workers.living(), current_gear.current()
     by_stage = {name: backlogs.of(stream) for name, stream in streams.registry.items()}
     waiting = {name: backlog.depth for name, backlog in by_stage.items()} | backlogs.frontier()
     return {
@@ -122,7 +127,7 @@ def context() -> dict[str, Any]:
         "gear": gear,
         "gear_name": GEARS[gear][0],
         "gear_meaning": GEARS[gear][1] if settings.FLOW_CONTROL else _("Flow control is turned off."),
-        "batch_size": gearbox.batch_size(streams.registry[frontier.IMAGES]),
+        "batch_size": current_gear.batch_size(streams.registry[scheduling.IMAGES]),
         "scheduler_is_running": workers.scheduler_is_running(),
         "queues": [_queue(queue, by_stage, living) for queue in Queue],
         "workers": [_worker(worker) for worker in living],

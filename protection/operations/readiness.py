@@ -12,7 +12,7 @@ from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection
 
-from protection.jobs import space
+from protection.jobs import disk_space
 from protection.vault.models import WrappedKey
 
 logger = logging.getLogger(__name__)
@@ -26,8 +26,8 @@ def _database() -> None:
     # A table, because an empty database answers too.
     WrappedKey.objects.exists()
     if connection.vendor == "sqlite":
-        space.try_writing(Path(connection.settings_dict["NAME"]).parent)
-    elif space.database_was_just_full():
+        disk_space.try_writing(Path(connection.settings_dict["NAME"]).parent)
+    elif disk_space.database_was_just_full():
         raise OSError(errno.ENOSPC, "The database has no room.")
 
 
@@ -41,7 +41,7 @@ def _broker() -> None:
 def _files() -> None:
     default_storage.exists("ready")
     if isinstance(default_storage, FileSystemStorage):
-        space.try_writing(Path(default_storage.location))
+        disk_space.try_writing(Path(default_storage.location))
 
 
 CHECKS: dict[str, Callable[[], None]] = {"database": _database, "broker": _broker, "files": _files}

@@ -2,11 +2,11 @@
 
 from protection.jobs import streams
 from protection.jobs.models import Queue
-from protection.operations import deliveries, webhooks
+from protection.operations.webhooks import deliveries, subscriptions
 
 streams.register(
     streams.Stream(
-        name=webhooks.STREAM,
+        name=subscriptions.STREAM,
         queue=Queue.CASEWORK,
         rows=deliveries.waiting,
         work=deliveries.work,

@@ -5,7 +5,7 @@ from rest_framework.response import Response
 
 from protection.organisation import details
 from protection.organisation.models import Organisation
-from protection.staff.api import ApiView
+from protection.staff.api.base import ApiView
 from protection.staff.roles import ANY_ROLE
 
 

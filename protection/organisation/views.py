@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from protection.organisation import details
 from protection.organisation.models import Organisation
-from protection.staff.guard import StaffRequest, allow
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.editing import EditForm
 from protection.web.forms import posted
 

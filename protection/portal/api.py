@@ -9,11 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from matching.crawl import handoff
-from protection import tables
 from protection.audit.models import Entry
+from protection.documents import tables
 from protection.jobs import ledger, streams
 from protection.portal import audit_checks, audit_search
-from protection.staff.api import ApiView
+from protection.staff.api.base import ApiView
 from protection.staff.roles import ANY_ROLE, Role
 from protection.web import downloads
 

@@ -15,11 +15,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case
-from protection import tables
 from protection.audit import chain as audit
 from protection.audit import listings
 from protection.audit.models import Entry
-from protection.refusals import Refused
+from protection.core.refusals import Refused
+from protection.documents import tables
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 

@@ -8,13 +8,13 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from cases import wordings
+from cases.consent import wordings
 from matching.crawl.models import Source
 from protection.audit import chain as audit
+from protection.core.refusals import Refused
 from protection.organisation.models import Organisation
 from protection.portal import frame
 from protection.portal.models import Milestone
-from protection.refusals import Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from protection.vault import master

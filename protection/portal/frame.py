@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.urls import resolve, reverse
 from django.utils.translation import gettext_lazy as _
 
-from protection.hooks import Hook
+from protection.core.hooks import Hook
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 

@@ -13,10 +13,10 @@ from django.http.request import split_domain_port, validate_host
 from django.urls import path, re_path
 
 from cases.models import Case
-from protection.staff import presence
 from protection.staff.models import Staff
 from protection.staff.roles import ANY_ROLE, Role
-from protection.staff.sessions import SessionStore
+from protection.staff.signin import assurance
+from protection.staff.signin.sessions import SessionStore
 from protection.web import live
 
 # portal.js leaves the page when the socket closes with this code.
@@ -40,9 +40,9 @@ def _signed_in(session_key: str | None) -> Staff | None:
     request = HttpRequest()
     request.session = SessionStore(session_key)
     staff = auth.get_user(request)
-    if not isinstance(staff, Staff) or not staff.has_role(*ANY_ROLE) or presence.is_idle(request.session):
+    if not isinstance(staff, Staff) or not staff.has_role(*ANY_ROLE) or assurance.is_idle(request.session):
         return None
-    return staff if presence.passed_second_factor(request.session, staff) else None
+    return staff if assurance.passed_second_factor(request.session, staff) else None
 
 
 @database_sync_to_async

@@ -19,14 +19,14 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_RULES}.UserAttributeSimilarityValidator"},
 ]
 
-SESSION_ENGINE = "protection.staff.sessions"
+SESSION_ENGINE = "protection.staff.signin.sessions"
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 SESSION_COOKIE_AGE = 24 * 3600
 IDLE_MINUTES = env.integer("PROTECTION_IDLE_MINUTES", 30, least=1)
 # Browsers share cookies between ports, so the demo would sign people out of the real portal.
 SESSION_COOKIE_NAME = "practice" if env.PRACTICE else "sessionid"
 
-ACCOUNT_ADAPTER = "protection.staff.adapters.Accounts"
+ACCOUNT_ADAPTER = "protection.staff.signin.adapters.Accounts"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_SESSION_REMEMBER = False
@@ -39,7 +39,7 @@ ACCOUNT_FORMS = {
 # A whole office shares one address. Wrong passwords and codes are also counted for each account.
 ACCOUNT_RATE_LIMITS = {"login": "60/m/ip", "login_failed": "20/m/ip,5/5m/key"}
 
-MFA_ADAPTER = "protection.staff.adapters.SecondFactors"
+MFA_ADAPTER = "protection.staff.signin.adapters.SecondFactors"
 MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
 MFA_TOTP_ISSUER = "Protection"
 # One step either way, for a phone whose clock is a little off.

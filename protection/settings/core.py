@@ -25,6 +25,7 @@ INSTALLED_APPS = [
     "protection.portal",
     "protection.operations",
     "protection.backup",
+    "protection.devtools",
     "cases",
     "matching",
     "matching.crawl",
@@ -80,13 +81,13 @@ TIME_ZONE = env.parsed(
 USE_TZ = True
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["protection.staff.bearer.BearerToken"],
-    "DEFAULT_PERMISSION_CLASSES": ["protection.staff.bearer.StatedRoles"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["protection.staff.api.bearer.BearerToken"],
+    "DEFAULT_PERMISSION_CLASSES": ["protection.staff.api.bearer.StatedRoles"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["protection.web.api.JSONParser", "rest_framework.parsers.MultiPartParser"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "protection.web.api.AnyAccept",
     "DEFAULT_PAGINATION_CLASS": "protection.web.api.Pages",
-    "DEFAULT_SCHEMA_CLASS": "protection.staff.schema.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "protection.staff.api.schema.AutoSchema",
     "EXCEPTION_HANDLER": "protection.web.api.error_response",
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -102,7 +103,7 @@ _LOG_FORMAT = env.choice("PROTECTION_LOG_FORMAT", ["text", "json"] if EMBEDDED e
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"ids": {"()": f"protection.logs.{_LOG_FORMAT.title()}"}},
+    "formatters": {"ids": {"()": f"protection.core.logs.{_LOG_FORMAT.title()}"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "ids"}},
     # Libraries log URLs at INFO, so only the project's own loggers go below WARNING.
     "root": {"handlers": ["console"], "level": "WARNING"},

@@ -79,9 +79,9 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "protection.web.hosts.KnownHost",
+    "protection.web.security.allowed_hosts.KnownHost",
     "servestatic.middleware.ServeStaticMiddleware",
-    "protection.web.headers.Private",
+    "protection.web.security.headers.Private",
     "protection.web.submissions.Once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -91,7 +91,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "protection.staff.guard.Guard",
+    "protection.staff.signin.access_control.Guard",
     "protection.web.errors.RefusalPage",
 ]
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from protection import buckets
+from protection.core import buckets
 from protection.settings import environment as env
 
 _SQLITE = {
@@ -90,7 +90,10 @@ STORAGES: dict[str, Any] = {
 
 FILES_BUCKET = _bucket("PROTECTION_S3")
 if FILES_BUCKET:
-    STORAGES["default"] = {"BACKEND": "protection.vault.bucket.Storage", "OPTIONS": {"address": FILES_BUCKET}}
+    STORAGES["default"] = {
+        "BACKEND": "protection.vault.storage.Storage",
+        "OPTIONS": {"address": FILES_BUCKET},
+    }
 SCRATCH_BUCKET = _bucket("PROTECTION_S3_SCRATCH")
 if SCRATCH_BUCKET and not env.text("PROTECTION_SCRATCH_KEY"):
     raise ImproperlyConfigured("Machines that share a scratch bucket need the same PROTECTION_SCRATCH_KEY.")

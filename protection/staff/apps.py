@@ -5,4 +5,4 @@ class StaffConfig(AppConfig):
     name = "protection.staff"
 
     def ready(self) -> None:
-        from protection.staff import events  # noqa: F401 - connects its receivers
+        from protection.staff.signin import events  # noqa: F401 - connects its receivers

@@ -11,7 +11,8 @@ from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.utils.translation import gettext_lazy as _
 
-from protection.staff import accounts, tokens
+from protection.staff import tokens
+from protection.staff.administration import accounts
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.web.editing import EditForm

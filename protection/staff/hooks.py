@@ -1,6 +1,6 @@
 """What the apps above do when an account changes."""
 
-from protection.hooks import Hook
+from protection.core.hooks import Hook
 from protection.staff.models import Staff
 
 # Called in the transaction that disables the account or ends its casework, to hand over its cases.

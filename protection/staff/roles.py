@@ -6,7 +6,7 @@ from django.db import models
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from protection.refusals import Forbidden
+from protection.core.refusals import Forbidden
 
 if TYPE_CHECKING:
     from protection.staff.models import Staff

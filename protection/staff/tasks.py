@@ -5,7 +5,7 @@ from datetime import timedelta
 from protection.jobs import ledger
 from protection.jobs.models import Queue
 from protection.staff import alerts  # noqa: F401
-from protection.staff.sessions import SessionStore
+from protection.staff.signin.sessions import SessionStore
 
 
 @ledger.handler("staff.clear_sessions", Queue.CASEWORK, every=timedelta(hours=1))

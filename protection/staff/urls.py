@@ -8,8 +8,8 @@ from allauth.mfa.webauthn import views as passkey
 from django.urls import URLPattern, include, path
 from django.views.generic import RedirectView
 
-from protection.staff.guard import allow
 from protection.staff.roles import ANY_ROLE
+from protection.staff.signin.access_control import allow
 from protection.staff.views import admin, entrance, own
 
 _anyone = allow(*ANY_ROLE)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 from protection.vault.models import BackupFolder
 
 LIST_NAME = "erasures.txt"

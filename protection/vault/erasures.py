@@ -23,7 +23,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from filelock import FileLock
 
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 from protection.vault import backup_folder, master, signing
 from protection.vault.models import JournalEntry
 

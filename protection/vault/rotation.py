@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import connection, transaction
 from filelock import FileLock
 
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 from protection.vault import cipher, keys, master
 from protection.vault.models import WrappedKey
 

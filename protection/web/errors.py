@@ -9,9 +9,9 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
-from protection import buckets
-from protection.jobs import space
-from protection.refusals import Conflict, Refused
+from protection.core import buckets
+from protection.core.refusals import Conflict, Refused
+from protection.jobs import disk_space
 
 API_PREFIX = "/api/"
 CLIENT_PREFIXES = ("/intake/", "/status/")
@@ -77,7 +77,7 @@ def _no_room(request: HttpRequest) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django calls it while it handles the error, be that a view's or a middleware's."""
-    if space.explains(sys.exception()):
+    if disk_space.explains(sys.exception()):
         return _no_room(request)
     return respond(request, 500, "server_error", _("Something went wrong on our side. Please try again."))
 

@@ -11,7 +11,7 @@ from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 from protection.web import submissions
 
 

@@ -1,10 +1,11 @@
 """What `cases` does when a lower package calls a hook, and what it needs from the packages above it."""
 
-from cases import assignment, hooks, todo
+from cases import hooks, receivers
 from cases.models import Case
-from matching.crawl.extraction.addresses import normalise
+from cases.team import assignment
+from matching import engine
+from matching.crawl.extraction.normalisation import normalise
 from matching.vision.results import Failure
-from protection import engine
 from protection.jobs import ledger
 from protection.staff.hooks import account_disabled
 
@@ -29,5 +30,5 @@ def connect() -> None:
     ledger.is_urgent.connect(_is_urgent)
     hooks.clean_photo.connect(_clean_photo)
     hooks.url_forms.connect(_url_forms)
-    hooks.to_do.connect(todo.items)
+    hooks.to_do.connect(receivers.items)
     account_disabled.connect(assignment.hand_to_supervisors)

@@ -2,32 +2,35 @@
 
 from cases import hooks as cases
 from matching import hooks as matching
-from takedowns import casework, evidence_loss, holdings, next_step, reactions, upgrade
+from takedowns import receivers, upgrade
+from takedowns.evidence import loss
+from takedowns.findings import occurrences
+from takedowns.reports import case_summary, next_step
 
 
 def connect() -> None:
-    matching.confirmed.connect(reactions.confirmed)
-    matching.unconfirmed.connect(reactions.unconfirmed)
-    matching.client_confirmed.connect(reactions.client_confirmed)
-    matching.client_unconfirmed.connect(reactions.client_unconfirmed)
-    matching.places_unconfirmed.connect(reactions.places_unconfirmed)
-    matching.evidence_of_places.connect(reactions.evidence_of_places)
-    matching.holdings_at.connect(holdings.holdings_at)
-    matching.all_holdings.connect(holdings.all_holdings)
-    matching.shown_on.connect(holdings.shown_on)
-    matching.stop_widened.connect(reactions.minor_stopped)
-    matching.stop_lifted.connect(reactions.minor_lifted)
+    matching.confirmed.connect(receivers.confirmed)
+    matching.unconfirmed.connect(receivers.unconfirmed)
+    matching.client_confirmed.connect(receivers.client_confirmed)
+    matching.client_unconfirmed.connect(receivers.client_unconfirmed)
+    matching.places_unconfirmed.connect(receivers.places_unconfirmed)
+    matching.evidence_of_places.connect(receivers.evidence_of_places)
+    matching.holdings_at.connect(occurrences.holdings_at)
+    matching.all_holdings.connect(occurrences.all_holdings)
+    matching.shown_on.connect(occurrences.shown_on)
+    matching.stop_widened.connect(receivers.minor_stopped)
+    matching.stop_lifted.connect(receivers.minor_lifted)
     matching.upgrading.connect(upgrade.run)
-    cases.urls_repeated.connect(reactions.urls_repeated)
-    cases.urls_added.connect(reactions.urls_added)
-    cases.work_stopped.connect(reactions.work_stopped)
-    cases.work_resumed.connect(reactions.work_resumed)
-    cases.consent_withdrawn.connect(evidence_loss.consent_withdrawn)
-    cases.hold_released.connect(evidence_loss.hold_released)
-    cases.evidence_at_stake.connect(evidence_loss.at_stake)
+    cases.urls_repeated.connect(receivers.urls_repeated)
+    cases.urls_added.connect(receivers.urls_added)
+    cases.work_stopped.connect(receivers.work_stopped)
+    cases.work_resumed.connect(receivers.work_resumed)
+    cases.consent_withdrawn.connect(loss.consent_withdrawn)
+    cases.hold_released.connect(loss.hold_released)
+    cases.evidence_at_stake.connect(loss.at_stake)
     cases.next_step.connect(next_step.for_case)
-    cases.erasing.connect(reactions.erasing)
-    cases.panels.connect(casework.panel)
-    cases.summary.connect(casework.summary)
-    cases.export.connect(casework.export)
-    cases.to_do.connect(casework.to_do)
+    cases.erasing.connect(receivers.erasing)
+    cases.panels.connect(case_summary.panel)
+    cases.summary.connect(case_summary.summary)
+    cases.export.connect(case_summary.export)
+    cases.to_do.connect(case_summary.to_do)

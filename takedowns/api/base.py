@@ -8,7 +8,7 @@ from drf_spectacular.utils import OpenApiResponse, extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from protection.staff.api import ApiView
+from protection.staff.api.base import ApiView
 from protection.staff.roles import Role
 
 MAX_NOTE_CHARACTERS = 10_000

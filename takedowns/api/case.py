@@ -11,11 +11,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cases.access import case_for, read_case
-from protection.web import pdf
-from takedowns import progress_letter
+from protection.documents import pdf
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary
 from takedowns.models import Drafting, Hold
-from takedowns.notices import bulk, correspondence, exports, tracker
+from takedowns.notices import bulk_drafting, correspondence, exports
+from takedowns.reports import progress_letter, tracker
 
 
 class DraftingSerializer(serializers.ModelSerializer[Drafting]):
@@ -45,7 +45,7 @@ class DraftAll(CaseworkView):
     def post(self, request: Request, case_id: UUID) -> Response:
         """Drafts a notice to each recipient, for the findings that are in none yet."""
         return Response(
-            DraftingSerializer(bulk.start(case_for(self.actor, case_id), actor=self.actor)).data, 202
+            DraftingSerializer(bulk_drafting.start(case_for(self.actor, case_id), actor=self.actor)).data, 202
         )
 
 

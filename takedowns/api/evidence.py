@@ -8,13 +8,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cases.access import case_for, note_read, read_case
-from takedowns import access, evidence, picking
+from takedowns import access
 from takedowns.access import finding_for, pack_for
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, UploadSerializer, binary, whole_list
 from takedowns.api.findings import FindingSerializer
 from takedowns.checks.verdict import MAX_COMPARED
+from takedowns.evidence import captures
+from takedowns.evidence.packs import archive, contents, permission
+from takedowns.findings import picking
 from takedowns.models import Capture, Pack
-from takedowns.packs import archive, contents, permission
 
 
 class CaptureSerializer(serializers.ModelSerializer[Capture]):
@@ -25,7 +27,7 @@ class CaptureSerializer(serializers.ModelSerializer[Capture]):
         fields = ["id", "at", "stamped_at", "added_by", "files"]
 
     def get_files(self, capture: Capture) -> list[dict[str, Any]]:
-        return evidence.contents(capture)
+        return captures.contents(capture)
 
 
 class PageMediaSerializer(serializers.Serializer[Any]):
@@ -73,7 +75,7 @@ class Captures(CaseworkView):
     @extend_schema(request=None, responses={202: None})
     def post(self, request: Request, finding_id: UUID) -> Response:
         """Queues a new capture."""
-        evidence.capture_again(finding_for(self.actor, finding_id), actor=self.actor)
+        captures.capture_again(finding_for(self.actor, finding_id), actor=self.actor)
         return Response(status=202)
 
 
@@ -81,7 +83,7 @@ class Screenshots(CaseworkView):
     @extend_schema(request={"multipart/form-data": UploadSerializer}, responses={201: CaptureSerializer})
     def post(self, request: Request, finding_id: UUID) -> Response:
         finding, data = finding_for(self.actor, finding_id), self.parse(UploadSerializer)["file"].read()
-        return Response(CaptureSerializer(evidence.add_screenshot(finding, data, actor=self.actor)).data, 201)
+        return Response(CaptureSerializer(captures.add_screenshot(finding, data, actor=self.actor)).data, 201)
 
 
 class Packs(CaseworkView):

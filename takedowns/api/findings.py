@@ -8,9 +8,9 @@ from rest_framework.response import Response
 
 from cases.access import case_for
 from protection.audit import chain as audit
-from takedowns import findings, listing
 from takedowns.access import finding_for
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView
+from takedowns.findings import actions, listing
 from takedowns.models import Check, Finding, State
 
 
@@ -55,12 +55,12 @@ class CheckSerializer(serializers.ModelSerializer[Check]):
 
 
 class StateByHandSerializer(serializers.Serializer[Any]):
-    state = serializers.ChoiceField([state.value for state in findings.STATES_BY_HAND])
+    state = serializers.ChoiceField([state.value for state in actions.STATES_BY_HAND])
     note = serializers.CharField(max_length=MAX_NOTE_CHARACTERS, allow_blank=True, default="")
 
 
 class DelistingSerializer(serializers.Serializer[Any]):
-    engines = serializers.ListField(child=serializers.ChoiceField(findings.SEARCH_ENGINES), max_length=10)
+    engines = serializers.ListField(child=serializers.ChoiceField(actions.SEARCH_ENGINES), max_length=10)
 
 
 def _answer(finding: Finding, status: int = 200) -> Response:
@@ -80,7 +80,7 @@ class CaseFindings(CaseworkView):
         """Adds a location that the client already knows, and checks it."""
         case, body = case_for(self.actor, case_id), self.parse(NewFindingSerializer)
         urls = body["page_url"], body["media_url"] or ""
-        return _answer(findings.add(case, *urls, actor=self.actor, may_be_minor=body["may_be_minor"]), 201)
+        return _answer(actions.add(case, *urls, actor=self.actor, may_be_minor=body["may_be_minor"]), 201)
 
 
 class OneFinding(CaseworkView):
@@ -102,7 +102,7 @@ class Checks(CaseworkView):
 class Recheck(CaseworkView):
     @extend_schema(request=None, responses={202: FindingSerializer})
     def post(self, request: Request, finding_id: UUID) -> Response:
-        return _answer(findings.recheck(finding_for(self.actor, finding_id), actor=self.actor), 202)
+        return _answer(actions.recheck(finding_for(self.actor, finding_id), actor=self.actor), 202)
 
 
 class SetState(CaseworkView):
@@ -110,27 +110,27 @@ class SetState(CaseworkView):
     def post(self, request: Request, finding_id: UUID) -> Response:
         """Records what a person saw at a page that cannot be fetched."""
         finding, body = finding_for(self.actor, finding_id), self.parse(StateByHandSerializer)
-        return _answer(findings.set_state(finding, State(body["state"]), body["note"], actor=self.actor))
+        return _answer(actions.set_state(finding, State(body["state"]), body["note"], actor=self.actor))
 
 
 class Retract(CaseworkView):
     @extend_schema(request=None, responses=FindingSerializer)
     def post(self, request: Request, finding_id: UUID) -> Response:
         """Destroys its evidence. A candidate that is left with no finding goes back to review."""
-        return _answer(findings.retract(finding_for(self.actor, finding_id), actor=self.actor))
+        return _answer(actions.retract(finding_for(self.actor, finding_id), actor=self.actor))
 
 
 class StopAsMinor(CaseworkView):
     @extend_schema(request=None, responses=FindingSerializer)
     def post(self, request: Request, finding_id: UUID) -> Response:
-        findings.stop_as_minor(finding_for(self.actor, finding_id), actor=self.actor)
+        actions.stop_as_minor(finding_for(self.actor, finding_id), actor=self.actor)
         return _answer(finding_for(self.actor, finding_id))
 
 
 class ClientConfirmed(CaseworkView):
     @extend_schema(request=None, responses=FindingSerializer)
     def post(self, request: Request, finding_id: UUID) -> Response:
-        return _answer(findings.confirm_by_client(finding_for(self.actor, finding_id), actor=self.actor))
+        return _answer(actions.confirm_by_client(finding_for(self.actor, finding_id), actor=self.actor))
 
 
 class Delisting(CaseworkView):
@@ -138,4 +138,4 @@ class Delisting(CaseworkView):
     def put(self, request: Request, finding_id: UUID) -> Response:
         """The search engines that no longer list it."""
         finding, body = finding_for(self.actor, finding_id), self.parse(DelistingSerializer)
-        return _answer(findings.set_delisted(finding, body["engines"], actor=self.actor))
+        return _answer(actions.set_delisted(finding, body["engines"], actor=self.actor))

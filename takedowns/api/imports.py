@@ -7,10 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cases.access import case_for
-from protection import tables
-from takedowns import imports
+from protection.documents import tables
 from takedowns.access import import_for
 from takedowns.api.base import CaseworkView
+from takedowns.findings import imports
 
 
 class AddressListSerializer(serializers.Serializer[Any]):

@@ -9,12 +9,12 @@ from rest_framework.response import Response
 
 from cases.access import case_for
 from protection.audit import chain as audit
-from protection.tables import MAX_ROWS
-from takedowns import listing
+from protection.documents.tables import MAX_ROWS
 from takedowns.access import notice_for
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary, whole_list
+from takedowns.findings import listing
 from takedowns.models import Event, EventKind, Notice, Recipient
-from takedowns.notices import correspondence, drafts, exports, ladder, mailing, review
+from takedowns.notices import correspondence, drafts, escalation, exports, mailing, preview
 from takedowns.routes.route import Signer
 
 
@@ -54,7 +54,7 @@ class NoticeDetailSerializer(NoticeSerializer, ReviewSerializer):
         fields = [*NoticeSerializer.Meta.fields, *ReviewSerializer._declared_fields]
 
     def to_representation(self, notice: Notice) -> dict[str, Any]:
-        return {**NoticeSerializer(notice).data, **ReviewSerializer(review.of(notice)).data}
+        return {**NoticeSerializer(notice).data, **ReviewSerializer(preview.of(notice)).data}
 
 
 class NoticeChangeSerializer(serializers.Serializer[Any]):
@@ -145,14 +145,14 @@ class NextStep(CaseworkView):
     @extend_schema(request=None, responses=NoticeSerializer(many=True))
     def post(self, request: Request, notice_id: UUID) -> Response:
         """Drafts the step after a sent notice, or skips the step of a draft."""
-        made = ladder.draft_next(notice_for(self.actor, notice_id), actor=self.actor)
+        made = escalation.draft_next(notice_for(self.actor, notice_id), actor=self.actor)
         return whole_list(made, NoticeSerializer)
 
 
 class Exhaust(CaseworkView):
     @extend_schema(request=None, responses=NoticeDetailSerializer)
     def post(self, request: Request, notice_id: UUID) -> Response:
-        return _answer(ladder.exhaust(notice_for(self.actor, notice_id), actor=self.actor))
+        return _answer(escalation.exhaust(notice_for(self.actor, notice_id), actor=self.actor))
 
 
 class Events(CaseworkView):

@@ -8,11 +8,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from protection import tables
 from protection.audit import listings
-from takedowns import outcomes, worklist
+from protection.documents import tables
 from takedowns.api.base import CaseworkView, binary
 from takedowns.api.notices import NoticeSerializer
+from takedowns.reports import outcomes, worklist
 
 
 class DueNoticeSerializer(NoticeSerializer):

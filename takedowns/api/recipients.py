@@ -10,10 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cases.access import note_read
-from protection import tables
-from takedowns import access, directory, directory_files, lookups
+from protection.documents import tables
+from takedowns import access
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, UploadSerializer, binary
 from takedowns.models import Lookup, Recipient
+from takedowns.sites import directory, directory_files, lookups
 
 
 class RecipientSerializer(serializers.ModelSerializer[Recipient]):

@@ -8,13 +8,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from protection.staff.api import ApiView
+from protection.staff.api.base import ApiView
 from protection.staff.roles import Role
 from takedowns import policy
 from takedowns.api.base import CaseworkView, whole_list
+from takedowns.letters import composition, templates
 from takedowns.models import Policy
-from takedowns.notices import letters
-from takedowns.routes import ROUTES, Route, wording
+from takedowns.routes import ROUTES, Route
 
 
 class RoutePartSerializer(serializers.Serializer[Any]):
@@ -38,14 +38,14 @@ class RouteSerializer(serializers.Serializer[Any]):
     parts = serializers.SerializerMethodField(help_text="For each who may sign.")
 
     def get_languages(self, route: Route) -> list[str]:
-        return wording.Library().languages(route.id)
+        return templates.Library().languages(route.id)
 
     def get_parts(self, route: Route) -> dict[str, Any]:
         return {who.value: RoutePartSerializer(route.parts(who), many=True).data for who in route.signers}
 
 
 class NoticeTemplateSerializer(serializers.Serializer[Any]):
-    text = serializers.CharField(max_length=wording.MAX_CHARACTERS)
+    text = serializers.CharField(max_length=templates.MAX_CHARACTERS)
     preview = serializers.CharField(read_only=True)
 
 
@@ -68,24 +68,24 @@ class Template(ApiView):
 
     @extend_schema(responses=NoticeTemplateSerializer)
     def get(self, request: Request, name: str, language: str) -> Response:
-        library = wording.Library()
+        library = templates.Library()
         if language not in library.languages(name):
             raise Http404
         text = library.text(name, language)
-        return Response({"text": text, "preview": letters.sample(name, language, text)})
+        return Response({"text": text, "preview": composition.sample(name, language, text)})
 
     @extend_schema(request=NoticeTemplateSerializer, responses=NoticeTemplateSerializer)
     def put(self, request: Request, name: str, language: str) -> Response:
         """`name` is a route's id, or `background`. A new language is added."""
-        if name not in wording.NAMES:
+        if name not in templates.NAMES:
             raise Http404
-        wording.save(name, language, self.parse(NoticeTemplateSerializer)["text"], actor=self.actor)
+        templates.save(name, language, self.parse(NoticeTemplateSerializer)["text"], actor=self.actor)
         return self.get(request, name, language)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, name: str, language: str) -> Response:
         """Goes back to the built-in text, or removes an added language."""
-        wording.reset(name, language, actor=self.actor)
+        templates.reset(name, language, actor=self.actor)
         return Response(status=204)
 
 

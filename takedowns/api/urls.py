@@ -1,8 +1,8 @@
 from django.urls import path
 
 from takedowns.api import case, evidence, findings, imports, notices, overview, recipients, routes
-from takedowns.notices import tracker
 from takedowns.notices.exports import CONTENT_TYPES
+from takedowns.reports import tracker
 
 urlpatterns = [
     path("cases/<uuid:case_id>/findings/", findings.CaseFindings.as_view()),

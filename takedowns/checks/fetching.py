@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from cases import minors
 from matching.crawl import extraction
-from matching.crawl.extraction import Extraction, Format, Unreadable, manifests, markup, walls
-from matching.stops.holdings import HEAD_BYTES
+from matching.crawl.extraction import Extraction, Format, Unreadable, markup, playlists, walls
+from matching.stops.occurrences import HEAD_BYTES
 from protection import net
 from takedowns.models import Reason
 
@@ -158,7 +158,7 @@ def _start_of_stream(manifest: Fetched, found: Format, referer: str) -> Fetched:
     """A manifest often outlives its segments, so they decide."""
     assert manifest.response is not None
     headers = {"Referer": referer}
-    read = manifests.plan_hls if found is Format.HLS else manifests.plan_dash
+    read = playlists.plan_hls if found is Format.HLS else playlists.plan_dash
     plan = read(manifest.body, manifest.response.url)
     if plan.variant:
         variant = _download(plan.variant, headers)

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
+from matching.engine import analyser
 from matching.stops import gate, hashes
-from matching.stops.holdings import Bond, Holding, Links, digests_of
+from matching.stops.occurrences import Bond, Holding, Links, digests_of
 from matching.vision.copies import Fingerprint, Frame, HashList, KeypointIndex, Keypoints
 from matching.vision.errors import EngineError
 from matching.vision.results import Analysis, Failure
-from protection.engine import analyser
 from takedowns.checks.fetching import Answer, Fetched
-from takedowns.checks.memory import Memory
+from takedowns.models.memory import Memory
 
 # A copy is a thumbnail when it is this small, and clearly smaller than the picture first seen.
 THUMBNAIL_PIXELS = 320

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from matching.crawl.extraction import Kind
-from takedowns import cdns, hosts
 from takedowns.checks.fetching import Answer, Fetched, fetch
 from takedowns.checks.likeness import Comparer, Likeness, Traits, traits_of
-from takedowns.checks.memory import Memory
 from takedowns.models import Reason, State
+from takedowns.models.memory import Memory
+from takedowns.sites import cdns, hosts
 
 # Once a file is gone, so many of the page's other files are compared with it, for so long at most.
 MAX_COMPARED = 200

@@ -5,11 +5,11 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from cases.forms.shared import Radios, Text
-from matching.review.looking import Clarity
-from protection import tables
+from matching.review.viewing import Clarity
+from protection.documents import tables
 from protection.web.editing import EditForm
-from takedowns import findings, listing
-from takedowns.imports import Line, Outcome
+from takedowns.findings import actions, listing
+from takedowns.findings.imports import Line, Outcome
 from takedowns.models import State
 
 
@@ -86,7 +86,7 @@ class AgeForm(forms.Form):
 class StateForm(forms.Form):
     state = Radios(
         label=_("What did you see?"),
-        choices=[(state.value, state.label) for state in findings.STATES_BY_HAND],
+        choices=[(state.value, state.label) for state in actions.STATES_BY_HAND],
     )
     note = Text(label=_("How you checked"), required=False, rows=2)
 
@@ -105,7 +105,7 @@ class ScreenshotForm(forms.Form):
 class DelistingForm(EditForm):
     engines = forms.MultipleChoiceField(
         label=_("Search engines that no longer list it"),
-        choices={engine: engine.capitalize() for engine in findings.SEARCH_ENGINES},
+        choices={engine: engine.capitalize() for engine in actions.SEARCH_ENGINES},
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )

@@ -7,11 +7,12 @@ from django.utils.translation import gettext_lazy as _
 from cases.forms.shared import Line, Radios, Text
 from protection.web.editing import EditForm
 from takedowns import routes
-from takedowns.directory import Directory
 from takedowns.forms.findings import Search
+from takedowns.letters import templates
 from takedowns.models import Notice, NoticeState
 from takedowns.notices import correspondence, drafts, suggestions
-from takedowns.routes import Part, PartKind, wording
+from takedowns.routes import Part, PartKind
+from takedowns.sites.directory import Directory
 
 ROUTE_CHOICES = [(route.id, route.title) for route in routes.ROUTES.values()]
 _ANSWERS = {"yes": True, "no": False}
@@ -46,7 +47,7 @@ class DraftForm(EditForm):
 
     def __init__(self, *args: Any, notice: Notice) -> None:
         super().__init__(*args)
-        self.notice, self.library = notice, wording.Library()
+        self.notice, self.library = notice, templates.Library()
         route = routes.get(notice.route)
         self.recipients = {str(each.pk): each for each in Directory().search()}
         named = [(key, f"{each.name} · {each.get_kind_display()}") for key, each in self.recipients.items()]

@@ -7,9 +7,9 @@ from cases.forms.shared import Line, Radios, Text
 from protection.web.editing import EditForm
 from takedowns.forms.findings import Search
 from takedowns.forms.notices import ROUTE_CHOICES
+from takedowns.letters import templates
 from takedowns.models import PackBasis, RecipientKind
 from takedowns.policy import MAX_REMINDER_DAYS
-from takedowns.routes import wording
 
 
 class RecipientFilterForm(forms.Form):
@@ -88,7 +88,7 @@ class TemplateForm(EditForm):
         label=_("Template"),
         help_text=_("The first line is the subject."),
         rows=18,
-        max_length=wording.MAX_CHARACTERS,
+        max_length=templates.MAX_CHARACTERS,
     )
 
     def clean_language(self) -> str:

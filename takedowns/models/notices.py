@@ -7,7 +7,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case
-from protection.refusals import Conflict
+from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from protection.vault.fields import SealedJSON, SealedText
 from takedowns.models.findings import Finding, FindingQuerySet, State

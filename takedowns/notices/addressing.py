@@ -6,10 +6,10 @@ from typing import Any
 from django.db import transaction
 
 from protection.staff.models import Staff
-from takedowns import directory
+from takedowns.letters import templates
 from takedowns.models import Notice, NoticeState, Recipient
 from takedowns.notices import drafts
-from takedowns.routes import wording
+from takedowns.sites import directory
 
 
 @transaction.atomic
@@ -19,7 +19,7 @@ def add_recipient(
     """Saves it in the directory, and gives it to this draft and to the case's like drafts that have none."""
     case = notice.case.locked()
     recipient = directory.save(known, **fields, actor=actor)
-    fits = recipient.language in wording.Library().languages(notice.route)
+    fits = recipient.language in templates.Library().languages(notice.route)
     choices = drafts.Choices(language=recipient.language if fits else "", recipient=recipient)
     alike = case.notices.filter(state=NoticeState.DRAFT, step=notice.step, route=notice.route, recipient=None)
     for other in alike.exclude(pk=notice.pk):

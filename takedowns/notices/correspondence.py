@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 
 from cases.access import changed, locked_for
 from cases.models import Case
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 from protection.staff.models import Staff
 from takedowns import access, routes
 from takedowns.checks import schedule
 from takedowns.models import EventKind, Hold, Notice, NoticeState
-from takedowns.notices import clocks, drafts
+from takedowns.notices import deadlines, drafts
 
 FIRST_CHECK_AFTER_SENDING = timedelta(hours=12)
 
@@ -26,7 +26,7 @@ def note(
 
 def mark_sent(notice: Notice, at: datetime) -> None:
     """For a case that the caller holds."""
-    clocks.start(notice, at)
+    deadlines.start(notice, at)
     notice.move_to(NoticeState.SENT)
     notice.findings.update(stirred_at=timezone.now())
     if notice.case.is_working:
@@ -53,9 +53,9 @@ def _move_clocks(notice: Notice, kind: EventKind, at: datetime) -> None:
     if kind in (EventKind.REFUSAL, EventKind.COUNTER_NOTICE):
         notice.remind_at = timezone.now()
     elif kind == EventKind.EXTENSION and route.extension and notice.deadline_at:
-        notice.deadline_at = notice.remind_at = clocks.after(notice.deadline_at, route.extension)
+        notice.deadline_at = notice.remind_at = deadlines.after(notice.deadline_at, route.extension)
     elif kind == EventKind.ORDER and route.deadline_after_order:
-        notice.deadline_at = notice.remind_at = clocks.after(at, route.deadline_after_order)
+        notice.deadline_at = notice.remind_at = deadlines.after(at, route.deadline_after_order)
     notice.save()
 
 

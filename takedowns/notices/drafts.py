@@ -14,13 +14,15 @@ from django.utils.translation import gettext as _
 from cases.access import changed
 from cases.models import Case, ConsentKind
 from cases.models.consent import Ending
-from protection.refusals import Conflict, Refused
+from protection.core.refusals import Conflict, Refused
 from protection.staff.models import Staff
-from takedowns import access, directory, hosts, routes
+from takedowns import access, routes
+from takedowns.letters import composition, templates
 from takedowns.models import UNSENT, Finding, Item, Notice, NoticeState, Recipient, Step
-from takedowns.notices import letters, readiness, suggestions
-from takedowns.routes import PartKind, wording
+from takedowns.notices import completeness, suggestions
+from takedowns.routes import PartKind
 from takedowns.routes.route import CLIENT_SIGNS, Signer
+from takedowns.sites import directory, hosts
 
 MAX_ANSWER_CHARACTERS = 4000
 # No letter that can be mistaken for another when it is read aloud or typed again.
@@ -66,18 +68,18 @@ def _answers(notice: Notice, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _refuse_name(notice: Notice) -> None:
     route = routes.get(notice.route)
-    if route.names_client(notice.signer) and readiness.may_name(notice):
+    if route.names_client(notice.signer) and completeness.may_name(notice):
         return
     for part in route.parts(notice.signer):
         text = notice.answers.get(part.key) if part.is_text else None
-        if text and (part.identifies or readiness.holds_name(notice.case, text)):
+        if text and (part.identifies or completeness.holds_name(notice.case, text)):
             detail = _("“%(part)s” identifies the client, whom this notice may not name.")
             raise Refused("name_not_allowed", detail % {"part": part.label})
 
 
 def _apply(notice: Notice, choices: Choices) -> None:
     route = routes.get(choices.route or notice.route)
-    languages = wording.Library().languages(route.id)
+    languages = templates.Library().languages(route.id)
     if choices.language and choices.language not in languages:
         detail = _("This route has a template only in: %(languages)s.") % {"languages": ", ".join(languages)}
         raise Refused("no_template", detail)
@@ -110,7 +112,7 @@ def create(
         case=case, reference=_reference(), recipient=choices.recipient, host=host, step=step, follows=follows
     )
     notice.route = choices.route or suggestions.route(case, choices.recipient, host)
-    if follows and step == Step.REMINDER and follows.route == notice.route and readiness.may_name(follows):
+    if follows and step == Step.REMINDER and follows.route == notice.route and completeness.may_name(follows):
         notice.signer, notice.language, notice.answers = follows.signer, follows.language, _reusable(follows)
     _apply(notice, choices)
     notice.save(force_insert=True)
@@ -168,8 +170,8 @@ def approve(notice: Notice, *, actor: Staff, seen: str = "") -> Notice:
     """
     notice = _locked_draft(notice, actor)
     findings = list(notice.findings)
-    letter = letters.compose(notice, findings)
-    readiness.refuse(readiness.missing(notice, findings, letter))
+    letter = composition.compose(notice, findings)
+    completeness.refuse(completeness.missing(notice, findings, letter))
     _refuse_name(notice)
     if seen and seen != letter.digest:
         raise Conflict(
@@ -204,9 +206,9 @@ def draft_again(notice: Notice, *, actor: Staff) -> Notice:
     if not findings:
         raise Conflict("nothing_left", _("None of its findings is still to be removed."))
     choices = Choices(notice.route, "", notice.signer, notice.recipient)
-    if readiness.may_name(notice):
+    if completeness.may_name(notice):
         choices = replace(choices, answers=_reusable(notice))
-    if notice.language in wording.Library().languages(notice.route):
+    if notice.language in templates.Library().languages(notice.route):
         choices = replace(choices, language=notice.language)
     made = create(case, findings, choices, host=notice.host, step=Step(notice.step), follows=notice.follows)
     changed("notice.drafted", case, actor, made, route=made.route, replaces=notice.pk)

@@ -18,14 +18,15 @@ from django.utils.translation import pgettext
 
 from cases.access import changed, locked_for
 from cases.models import Case
-from protection.refusals import Conflict, Refused
+from protection.core.refusals import Conflict, Refused
+from protection.documents import pdf
 from protection.staff.models import Staff
-from protection.web import pdf
 from protection.web.downloads import File
 from takedowns import access
+from takedowns.letters import composition
+from takedowns.letters.composition import Letter
 from takedowns.models import Notice, NoticeState
-from takedowns.notices import letters, readiness
-from takedowns.notices.letters import Letter
+from takedowns.notices import completeness
 
 CONTENT_TYPES = {"txt": "text/plain; charset=utf-8", "pdf": pdf.CONTENT_TYPE, "eml": "message/rfc822"}
 # A ZIP is made while the browser waits.
@@ -97,15 +98,15 @@ def released(notice: Notice) -> Letter:
     findings = list(notice.findings)
     if notice.state == NoticeState.CANCELLED:
         raise notice.wrong_state()
-    if readiness.shows_minor(findings):
+    if completeness.shows_minor(findings):
         raise access.stopped()
     if notice.state in (NoticeState.APPROVED, NoticeState.QUEUED):
-        readiness.refuse(list(readiness.permissions(notice, findings)))
+        completeness.refuse(list(completeness.permissions(notice, findings)))
     if notice.state != NoticeState.SENT and any(finding.retracted_at for finding in findings):
         raise Conflict("retracted", _("One of its findings was retracted."))
-    if not readiness.may_name(notice) and (notice.frozen or notice.answers):
+    if not completeness.may_name(notice) and (notice.frozen or notice.answers):
         raise Conflict("consent_needed", _("This notice names the client, who has not agreed to that."))
-    return letters.letter_of(notice)
+    return composition.letter_of(notice)
 
 
 def _file(notice: Notice, letter: Letter, kind: str) -> File:

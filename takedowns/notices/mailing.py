@@ -14,18 +14,19 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from cases import assignment
 from cases.access import changed
 from cases.models import ConsentKind
+from cases.team import assignment
 from protection.audit.chain import Actor
+from protection.core.refusals import Conflict, Refused
 from protection.jobs import ledger
 from protection.jobs.models import Queue
-from protection.refusals import Conflict, Refused
 from protection.staff import alerts
 from protection.staff.models import Staff
 from takedowns import access, routes
+from takedowns.letters import composition
 from takedowns.models import EventKind, Notice, NoticeState, Policy, Reason
-from takedowns.notices import correspondence, drafts, exports, letters
+from takedowns.notices import correspondence, drafts, exports
 
 EVIDENCE_WAIT_SECONDS = 15
 CONNECTION_ATTEMPTS = 4
@@ -35,7 +36,7 @@ _REFUSALS = (smtplib.SMTPRecipientsRefused, smtplib.SMTPSenderRefused, smtplib.S
 
 def obstacle(notice: Notice) -> str:
     """Why this approved notice cannot be mailed from here, if it cannot."""
-    letter = letters.letter_of(notice)
+    letter = composition.letter_of(notice)
     if not (settings.EMAIL_HOST and Policy.current().send_by_mail):
         return _("Sending by mail is switched off.")
     if routes.get(notice.route).web_form:

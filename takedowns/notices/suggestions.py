@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from cases import authority
+from cases.consent import authority
 from cases.models import Case, ConsentKind
-from takedowns import cdns
 from takedowns.models import Notice, Recipient, RecipientKind
 from takedowns.routes import ROUTES
+from takedowns.sites import cdns
 
 _EU = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK EU"
 # Never `dmca` or `gdpr`: their risks are for the client to choose.

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 from takedowns.routes.catalogue import ROUTES
 from takedowns.routes.route import Part, PartKind, Route
 

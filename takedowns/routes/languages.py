@@ -4,7 +4,7 @@ import re
 
 from django.utils.translation import gettext as _
 
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8})?")
 

@@ -8,14 +8,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from cases.access import note_read
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
-from takedowns import directory, lookups, proposals
 from takedowns.access import notice_for
 from takedowns.forms.office import RecipientForm
 from takedowns.models import Lookup, Policy
 from takedowns.notices import addressing
+from takedowns.sites import directory, lookups, proposals
 from takedowns.views.pages import ask, telling
 
 

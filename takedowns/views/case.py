@@ -9,19 +9,21 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
-from takedowns import casework, progress_letter
 from takedowns.forms.notices import HoldForm
-from takedowns.notices import bulk, correspondence, tracker
+from takedowns.notices import bulk_drafting, correspondence
+from takedowns.reports import case_summary, progress_letter, tracker
 from takedowns.views.pages import ask, telling
 
 
 @allow(Role.CASEWORKER)
 def panel(request: StaffRequest, case_id: UUID) -> HttpResponse:
     return render(
-        request, "takedowns/panel.html", casework.panel_context(read_case(request.user, case_id, "removal"))
+        request,
+        "takedowns/panel.html",
+        case_summary.panel_context(read_case(request.user, case_id, "removal")),
     )
 
 
@@ -29,7 +31,7 @@ def panel(request: StaffRequest, case_id: UUID) -> HttpResponse:
 @require_POST
 def draft_all(request: StaffRequest, case_id: UUID) -> HttpResponse:
     with telling(request):
-        bulk.start(case_for(request.user, case_id), actor=request.user)
+        bulk_drafting.start(case_for(request.user, case_id), actor=request.user)
     return redirect("takedowns:notices", case_id)
 
 

@@ -12,15 +12,16 @@ from django.views.decorators.http import require_POST
 
 from cases.access import note_read
 from cases.models import ConsentKind
-from matching import enrolment
+from matching.search import enrolment
 from matching.views.cards import data_uri
-from protection.refusals import Refused
-from protection.staff.guard import StaffRequest, allow
+from protection.core.refusals import Refused
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, sent
 from protection.web.submissions import repeatable
-from takedowns import evidence, findings, looking, picking
 from takedowns.access import finding_for
+from takedowns.evidence import captures
+from takedowns.findings import actions, picking, viewing
 from takedowns.forms.findings import ClarityForm, DelistingForm, ScreenshotForm, StateForm
 from takedowns.models import Finding
 from takedowns.views.pages import ask, telling
@@ -41,7 +42,7 @@ def _page(finding: Finding) -> str:
 @allow(Role.CASEWORKER)
 def detail(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding = _read(request, finding_id)
-    case, captures = finding.case, finding.captures.select_related("added_by")
+    case, kept = finding.case, finding.captures.select_related("added_by")
     context = {
         "case": case,
         "finding": finding,
@@ -49,7 +50,7 @@ def detail(request: StaffRequest, finding_id: UUID) -> HttpResponse:
         "keeps_evidence": case.has_consent(ConsentKind.EVIDENCE),
         "can_pick": bool(picking.offered(finding)),
         "watched": case.watched.filter(origin__in={finding.pk, finding.candidate_id}).only("waiting").first(),
-        "captures": [(each, evidence.contents(each), evidence.imagery_name(each)) for each in captures],
+        "captures": [(each, captures.contents(each), captures.imagery_name(each)) for each in kept],
         "notices": case.notices.for_list().filter(items__finding=finding),
         "checks": finding.checks.select_related("by")[:CHECKS_SHOWN],
     }
@@ -70,7 +71,7 @@ def set_state(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding, form = finding_for(request.user, finding_id), StateForm(posted(request))
     return ask(
         request,
-        lambda: findings.set_state(finding, **form.cleaned_data, actor=request.user),
+        lambda: actions.set_state(finding, **form.cleaned_data, actor=request.user),
         form=form,
         back=_page(finding),
         heading=_("Record what I saw"),
@@ -90,7 +91,7 @@ def screenshot(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     )
     return ask(
         request,
-        lambda: evidence.add_screenshot(finding, form.cleaned_data["file"].read(), actor=request.user),
+        lambda: captures.add_screenshot(finding, form.cleaned_data["file"].read(), actor=request.user),
         form=form,
         back=_page(finding),
         done=_("The screenshot is kept as evidence."),
@@ -102,11 +103,11 @@ def screenshot(request: StaffRequest, finding_id: UUID) -> HttpResponse:
 @allow(Role.CASEWORKER)
 def delisting(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding = finding_for(request.user, finding_id)
-    before = [engine for engine in findings.SEARCH_ENGINES if getattr(finding, f"{engine}_delisted_at")]
+    before = [engine for engine in actions.SEARCH_ENGINES if getattr(finding, f"{engine}_delisted_at")]
     form = DelistingForm(posted(request), initial={"engines": before})
     return ask(
         request,
-        lambda: findings.set_delisted(finding, **form.cleaned_data, actor=request.user),
+        lambda: actions.set_delisted(finding, **form.cleaned_data, actor=request.user),
         form=form,
         back=_page(finding),
         heading=_("Search results"),
@@ -120,7 +121,7 @@ def minor(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding = finding_for(request.user, finding_id)
     return ask(
         request,
-        lambda: redirect("cases:stops", findings.stop_as_minor(finding, actor=request.user).case_id),
+        lambda: redirect("cases:stops", actions.stop_as_minor(finding, actor=request.user).case_id),
         back=_page(finding),
         heading=_("This may show a minor"),
         lead=_(
@@ -163,9 +164,9 @@ def look(request: StaffRequest, finding_id: UUID, capture_id: UUID | None = None
     try:
         if capture_id:
             capture = get_object_or_404(finding.captures, pk=capture_id)
-            jpeg = looking.captured(capture, wanted["clarity"], actor=request.user)
+            jpeg = viewing.captured(capture, wanted["clarity"], actor=request.user)
         else:
-            jpeg = looking.on_page(finding, wanted["url"], wanted["clarity"], actor=request.user)
+            jpeg = viewing.on_page(finding, wanted["url"], wanted["clarity"], actor=request.user)
         context = {"picture": data_uri(jpeg)}
     except Refused as refusal:
         context = {"refusal": refusal.detail}

@@ -11,15 +11,15 @@ from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
 from cases.views.pages import tab
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
 from protection.web.paging import page_of
-from takedowns import findings, imports, listing
 from takedowns.access import import_for
+from takedowns.findings import actions, imports, listing
+from takedowns.findings.imports import Outcome
 from takedowns.forms.findings import AgeForm, FilterForm, ListForm
-from takedowns.imports import Outcome
-from takedowns.notices import bulk, drafts
+from takedowns.notices import bulk_drafting, drafts
 from takedowns.views.pages import ask, chosen_ids, keep_search, telling, with_search
 
 # A browser draws this many rows at once without a pause.
@@ -36,7 +36,7 @@ def finding_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
     chosen = form.cleaned_data if form.is_valid() else {}
     filtered = any(chosen.values())
     page = page_of(request, listing.findings(case, words=chosen.pop("q", ""), **chosen))
-    waiting = bulk.unrequested(case.findings.filter(pk__in=[row.pk for row in page]))
+    waiting = bulk_drafting.unrequested(case.findings.filter(pk__in=[row.pk for row in page]))
     return tab(
         request,
         case,
@@ -63,19 +63,19 @@ def act_on_chosen(request: StaffRequest, case_id: UUID) -> HttpResponse:
             return redirect("takedowns:notice", made.pk)
     elif action == "recheck":
         with telling(request, _("Findings being checked now: %(count)d.") % {"count": len(rows)}):
-            findings.for_each(findings.recheck, rows, actor=request.user)
+            actions.for_each(actions.recheck, rows, actor=request.user)
     elif action == "retract":
         standing = [row for row in rows if row.is_standing]
         context = {
             "case": case,
             "rows": standing,
             "back": back,
-            "captures": findings.evidence_of(standing).count(),
+            "captures": actions.evidence_of(standing).count(),
         }
         return render(request, "takedowns/retract.html", context)
     elif action == "really_retract":
         with telling(request, _("Findings retracted: %(count)d.") % {"count": len(rows)}):
-            findings.retract_all(case, rows, actor=request.user)
+            actions.retract_all(case, rows, actor=request.user)
     return redirect(back)
 
 

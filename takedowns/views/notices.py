@@ -13,15 +13,25 @@ from django.views.decorators.http import require_POST
 
 from cases.access import case_for, note_read, read_case
 from cases.views.pages import tab
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
 from protection.web.paging import page_of
-from takedowns import listing, routes
+from takedowns import routes
 from takedowns.access import notice_for
+from takedowns.findings import listing
 from takedowns.forms.notices import DraftForm, EventForm, FilterForm
 from takedowns.models import Drafting, EventKind, Hold, Notice, NoticeState
-from takedowns.notices import bulk, clocks, correspondence, drafts, exports, ladder, mailing, review
+from takedowns.notices import (
+    bulk_drafting,
+    correspondence,
+    deadlines,
+    drafts,
+    escalation,
+    exports,
+    mailing,
+    preview,
+)
 from takedowns.views.pages import ask, chosen_ids, keep_search, telling, with_search
 
 
@@ -42,7 +52,7 @@ def notice_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
         drafting=Drafting.objects.filter(case=case, finished_at=None).first(),
         page=page_of(request, listing.notices(case, chosen.get("state", ""), chosen.get("q", ""))),
         hold=Hold.objects.filter(case=case).first(),
-        unrequested=bulk.unrequested(case.findings.all()).count(),
+        unrequested=bulk_drafting.unrequested(case.findings.all()).count(),
     )
 
 
@@ -53,14 +63,14 @@ def _context(notice: Notice) -> dict[str, Any]:
         "case": notice.case,
         "notice": notice,
         "route": routes.get(notice.route),
-        "review": review.of(notice),
+        "review": preview.of(notice),
         "still_up": notice.findings.not_gone().count(),
         "events": notice.events.select_related("by"),
         "followers": notice.followers.exclude(state=NoticeState.CANCELLED),
         "next_draft": other_drafts.filter(created_at__lt=notice.created_at).first() or other_drafts.first(),
         "drafts_left": other_drafts.count(),
         "can_mail": notice.state == NoticeState.APPROVED and not mailing.obstacle(notice),
-        "restoration": clocks.restoration(countered.at) if countered else None,
+        "restoration": deadlines.restoration(countered.at) if countered else None,
     }
 
 
@@ -109,7 +119,7 @@ def act(request: StaffRequest, notice_id: UUID, action: Callable[..., Notice]) -
 def next_step(request: StaffRequest, notice_id: UUID) -> HttpResponse:
     notice = notice_for(request.user, notice_id)
     with telling(request):
-        made = ladder.draft_next(notice, actor=request.user)
+        made = escalation.draft_next(notice, actor=request.user)
         if not made:
             messages.info(
                 request, _("Nothing was drafted: its findings are gone, or have reached the next step.")
@@ -123,7 +133,7 @@ def exhaust(request: StaffRequest, notice_id: UUID) -> HttpResponse:
     notice = notice_for(request.user, notice_id)
     return ask(
         request,
-        lambda: ladder.exhaust(notice, actor=request.user),
+        lambda: escalation.exhaust(notice, actor=request.user),
         back=reverse("takedowns:notice", args=[notice_id]),
         done=_("Recorded. Its findings are still checked."),
         heading=_("Every step is exhausted"),

@@ -8,14 +8,14 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from protection.audit import listings
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.vault import keys
 from protection.web.forms import sent
 from protection.web.paging import page_of, page_of_counted
-from takedowns import outcomes, worklist
 from takedowns.forms.office import PeriodForm
-from takedowns.worklist import Need
+from takedowns.reports import outcomes, worklist
+from takedowns.reports.worklist import Need
 
 # The spreadsheet has them all.
 BARS_SHOWN = 24

@@ -10,13 +10,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.vault import signing
 from protection.web.forms import posted
 from takedowns.access import pack_for
+from takedowns.evidence.packs import archive, contents, permission
 from takedowns.forms.office import PackForm
-from takedowns.packs import archive, contents, permission
 from takedowns.views.pages import ask, telling
 
 

@@ -13,8 +13,8 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from cases.models import Case
-from protection.refusals import Refused
-from protection.staff.guard import StaffRequest
+from protection.core.refusals import Refused
+from protection.staff.signin.access_control import StaffRequest
 from protection.vault import keys
 from protection.web.forms import posted, submit, typed
 

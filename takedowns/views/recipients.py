@@ -7,15 +7,15 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from protection import tables
-from protection.staff.guard import StaffRequest, allow
+from protection.documents import tables
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
 from protection.web.paging import page_of
-from takedowns import directory, directory_files
 from takedowns.access import notice_for
 from takedowns.forms.office import DirectoryFileForm, RecipientFilterForm, RecipientForm
 from takedowns.models import Recipient, TrackRecord
+from takedowns.sites import directory, directory_files
 from takedowns.views.pages import ask
 
 

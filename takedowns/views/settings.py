@@ -6,15 +6,15 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
 from takedowns import policy
 from takedowns.forms.notices import language_name
 from takedowns.forms.office import PolicyForm, TemplateForm
+from takedowns.letters import composition, templates
 from takedowns.models import Policy
-from takedowns.notices import letters
-from takedowns.routes import ROUTES, wording
+from takedowns.routes import ROUTES
 from takedowns.views.pages import ask
 
 
@@ -23,15 +23,15 @@ def _title(name: str) -> str:
 
 
 @allow(Role.SUPERVISOR, Role.ADMIN)
-def templates(request: StaffRequest) -> HttpResponse:
-    library = wording.Library()
+def template_list(request: StaffRequest) -> HttpResponse:
+    library = templates.Library()
     rows = [
         (
             name,
             _title(name),
             [(c, language_name(c), (name, c) in library.own) for c in library.languages(name)],
         )
-        for name in wording.NAMES
+        for name in templates.NAMES
     ]
     return render(request, "takedowns/templates.html", {"rows": rows})
 
@@ -39,27 +39,27 @@ def templates(request: StaffRequest) -> HttpResponse:
 @allow(Role.SUPERVISOR, Role.ADMIN)
 def template(request: StaffRequest, name: str, language: str = "") -> HttpResponse:
     """With no language, it adds one."""
-    library = wording.Library()
-    if name not in wording.NAMES or language not in ("", *library.languages(name)):
+    library = templates.Library()
+    if name not in templates.NAMES or language not in ("", *library.languages(name)):
         raise Http404
     if "reset" in request.POST:
-        wording.reset(name, language, actor=request.user)
+        templates.reset(name, language, actor=request.user)
         return redirect("takedowns:templates")
     text = library.text(name, language)
     form = TemplateForm(posted(request), initial={"language": language, "text": text})
     form.fields["language"].disabled = bool(language)
-    sample = "" if form.is_bound else letters.sample(name, language or "en", text)
+    sample = "" if form.is_bound else composition.sample(name, language or "en", text)
     if form.is_valid():
         with refusals_on(form):
-            wording.check(name, **form.cleaned_data)
-            sample = letters.sample(name, form.cleaned_data["language"], form.cleaned_data["text"])
+            templates.check(name, **form.cleaned_data)
+            sample = composition.sample(name, form.cleaned_data["language"], form.cleaned_data["text"])
             if "save" in request.POST:
-                wording.save(name, **form.cleaned_data, actor=request.user)
+                templates.save(name, **form.cleaned_data, actor=request.user)
                 messages.success(
                     request, _("Saved. Drafts use it at once; approved notices stay as they are.")
                 )
                 return redirect("takedowns:templates")
-    values, conditions = wording.vocabulary(name)
+    values, conditions = templates.vocabulary(name)
     context = {
         "title": _title(name),
         "form": form,
@@ -67,7 +67,7 @@ def template(request: StaffRequest, name: str, language: str = "") -> HttpRespon
         "values": [f"{{{{{value}}}}}" for value in values],
         "conditions": conditions,
         "is_own": (name, language) in library.own,
-        "is_built_in": wording.is_built_in(name, language),
+        "is_built_in": templates.is_built_in(name, language),
     }
     return render(request, "takedowns/template.html", context)
 

@@ -1,9 +1,10 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from takedowns import evidence
-from takedowns.findings import confirm_by_client, recheck
-from takedowns.notices import drafts, exports, mailing, tracker
-from takedowns.packs import permission
+from takedowns.evidence import captures
+from takedowns.evidence.packs import permission
+from takedowns.findings.actions import confirm_by_client, recheck
+from takedowns.notices import drafts, exports, mailing
+from takedowns.reports import tracker
 from takedowns.views import (
     addressing,
     case,
@@ -37,7 +38,7 @@ _CASE = [
 _FINDING = [
     path("", finding.detail, name="finding"),
     path("recheck/", finding.act, {"action": recheck}, name="recheck"),
-    path("capture/", finding.act, {"action": evidence.capture_again}, name="capture"),
+    path("capture/", finding.act, {"action": captures.capture_again}, name="capture"),
     path("client-confirmed/", finding.act, {"action": confirm_by_client}, name="client_confirmed"),
     path("state/", finding.set_state, name="state"),
     path("screenshot/", finding.screenshot, name="screenshot"),
@@ -82,7 +83,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("recipients/<uuid:recipient_id>/", recipients.edit, name="recipient"),
     path("recipients/<uuid:recipient_id>/delete/", recipients.delete, name="delete_recipient"),
     path("settings/notices/", settings.settings, name="settings"),
-    path("settings/templates/", settings.templates, name="templates"),
+    path("settings/templates/", settings.template_list, name="templates"),
     path("settings/templates/<slug:name>/", settings.template, name="template"),
     path("settings/templates/<slug:name>/<slug:language>/", settings.template, name="template"),
 ]

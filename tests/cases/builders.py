@@ -1,8 +1,11 @@
 """Cases made through the real domain functions."""
 
-from cases import drafts, identity, intake, lifecycle, photos, wordings
+from cases.casework import lifecycle
+from cases.consent import wordings
+from cases.identity import identity_check, photos
+from cases.intake import drafts, submission
 from cases.models import ConsentKind
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from tests.ledger import drain
 
 
@@ -16,7 +19,7 @@ def searching_case(caseworker, supervisor, photos, **details):
     """An approved case. The photos go through the real checks, so this needs the models."""
     case = verified_case(caseworker, photos, **details)
     drain()
-    case = identity.approve(case, actor=supervisor)
+    case = identity_check.approve(case, actor=supervisor)
     drain()
     return case
 
@@ -26,14 +29,14 @@ def verified_case(caseworker, pictures, **details):
     case = new_case(caseworker, **details)
     for picture in pictures:
         photos.add(case, picture, actor=caseworker)
-    return identity.verify(case, "video_call", actor=caseworker)
+    return identity_check.verify(case, "video_call", actor=caseworker)
 
 
 def approved_case(caseworker, supervisor, **details):
     """An approved case with one drawn photo, whose check is recorded without the models."""
     case = verified_case(caseworker, [portrait(1, 0)], **details)
     photos.record_check(case.photos.get())
-    return identity.approve(case, actor=supervisor)
+    return identity_check.approve(case, actor=supervisor)
 
 
 def submitted_case(*, age_in_doubt=False, **answers):
@@ -41,4 +44,4 @@ def submitted_case(*, age_in_doubt=False, **answers):
     draft = drafts.start(age_in_doubt=age_in_doubt)
     agreed = {kind: wordings.current(kind, "en").pk for kind in ("search", "removal")}
     drafts.update(draft, **{"display_name": "Client B", "consents": agreed, **answers})
-    return intake.submit(draft, "en")
+    return submission.submit(draft, "en")

@@ -6,8 +6,8 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
-from protection import buckets
-from protection.refusals import Refused
+from protection.core import buckets
+from protection.core.refusals import Refused
 
 
 @contextmanager

@@ -5,12 +5,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from cases import conversation, minors, photos
+from cases import minors
 from cases.api.urls import _ONE_CASE
+from cases.casework import conversation
+from cases.identity import photos
 from cases.models import Case, Photo
 from protection.audit.chain import Actor
 from protection.audit.models import Entry
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from tests.cases.builders import new_case, submitted_case, verified_case
 from tests.staff import api_as, make_staff
 

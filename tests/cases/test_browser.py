@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from cases import photos
+from cases.identity import photos
 from cases.models import Case
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from tests.staff import make_staff
 
 

@@ -3,7 +3,9 @@ import io
 from django.utils import timezone
 from pypdf import PdfReader
 
-from cases import authority, consent, finder, lifecycle, photos, wordings
+from cases.casework import filters, lifecycle
+from cases.consent import authority, consents, wordings
+from cases.identity import photos
 from cases.models import Case
 from protection.audit.chain import Actor
 from tests.cases.builders import approved_case, new_case
@@ -16,7 +18,7 @@ def test_a_consent_keeps_the_text_that_it_was_given_to(caseworker, admin):
     with refused("role_needed"):
         wordings.review({("search", "ja"): "新しい文面"}, actor=caseworker)
     wordings.review({("search", "ja"): "新しい文面"}, actor=admin)
-    consent.give(case, "search", actor=Actor.CLIENT)
+    consents.give(case, "search", actor=Actor.CLIENT)
     rows = [(row.wording.version, row.wording.text, row.ending) for row in case.consents.order_by("given_at")]
     assert rows == [(1, first, "renewed"), (2, "新しい文面", "")]
 
@@ -24,7 +26,7 @@ def test_a_consent_keeps_the_text_that_it_was_given_to(caseworker, admin):
 def test_each_consent_is_withdrawn_by_itself(caseworker, supervisor, heard):
     case = approved_case(caseworker, supervisor)
     stopped, changes = heard("work_stopped"), heard("search_changed")
-    consent.withdraw(case, "search", actor=Actor.CLIENT)
+    consents.withdraw(case, "search", actor=Actor.CLIENT)
     assert not Case.objects.searchable() and case.has_consent("removal") and case.has_consent("evidence")
     assert len(stopped) == len(changes) == 1
 
@@ -33,25 +35,25 @@ def test_expiry_stops_the_search_on_time_and_erases_nothing(caseworker, supervis
     case, stopped = approved_case(caseworker, supervisor), heard("work_stopped")
     case.consents.filter(kind="search").update(expires_at=timezone.now())
     assert not Case.objects.searchable()
-    consent.expire(case)
-    consent.expire(case)
+    consents.expire(case)
+    consents.expire(case)
     assert len(stopped) == 1 and photos.read(photos.usable(case).get())
-    assert consent.wants_renewal(case) and finder.find(caseworker, need="lapsed")
-    consent.give(case, "search", actor=Actor.CLIENT)
-    assert Case.objects.searchable() and not finder.find(caseworker, need="lapsed")
+    assert consents.wants_renewal(case) and filters.find(caseworker, need="lapsed")
+    consents.give(case, "search", actor=Actor.CLIENT)
+    assert Case.objects.searchable() and not filters.find(caseworker, need="lapsed")
 
 
 def test_a_withdrawn_case_takes_no_consent(caseworker):
     case = lifecycle.withdraw(new_case(caseworker), actor=caseworker)
     with refused("wrong_state"):
-        consent.give(case, "search", actor=caseworker)
+        consents.give(case, "search", actor=caseworker)
 
 
 def test_withdrawing_consent_to_removal_revokes_the_authority(caseworker):
     case = new_case(caseworker)
     authority.sign(case, "Client A", actor=Actor.CLIENT)
     assert authority.current(case).signed_name == "Client A"
-    consent.withdraw(case, "removal", actor=Actor.CLIENT)
+    consents.withdraw(case, "removal", actor=Actor.CLIENT)
     assert authority.current(case) is None
     with refused("no_authority"):
         authority.export(case, actor=caseworker)

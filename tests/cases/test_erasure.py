@@ -10,23 +10,16 @@ from django.apps import apps
 from django.http import Http404
 from django.utils import timezone
 
-from cases import (
-    addresses,
-    authority,
-    conversation,
-    details,
-    drafts,
-    erasure,
-    export,
-    lifecycle,
-    minors,
-    notes,
-    photos,
-)
+from cases import minors
+from cases.casework import client_urls, conversation, details, lifecycle, notes
+from cases.consent import authority
+from cases.identity import photos
+from cases.intake import drafts
 from cases.models import Case, CaseState, Draft, Photo
+from cases.privacy import erasure, export
 from protection.audit import chain
 from protection.audit.chain import Actor
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from protection.jobs import ledger
 from protection.jobs.models import Job
 from protection.vault import erasures, files, keys
@@ -42,7 +35,7 @@ LONG_AGO = timezone.now() - timedelta(days=400)
 def full_case(caseworker, supervisor):
     case = approved_case(caseworker, supervisor, name="marker-name", contact="marker-contact")
     authority.sign(case, "marker-signature", actor=Actor.CLIENT)
-    addresses.add(
+    client_urls.add(
         case, ["http://127.0.0.1:9/marker-url", "http://127.0.0.1:9/marker-minor"], actor=Actor.CLIENT
     )
     notes.add(case, "marker-note", actor=caseworker)

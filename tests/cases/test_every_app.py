@@ -10,16 +10,19 @@ from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
 
-from cases import consent, details, erasure, export, hooks, lifecycle, next_step, timeline
+from cases import hooks
+from cases.casework import details, lifecycle, next_step, timeline
+from cases.consent import consents
 from cases.models import Case, ConsentKind
-from matching import decisions, pictures
+from cases.privacy import erasure, export
 from matching.models import Decision
-from protection import installation
+from matching.review import decisions, pictures
 from protection.audit import chain as audit
 from protection.backup import rows
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from protection.organisation.models import Organisation
 from protection.portal.models import Milestone
+from protection.runtime import installation
 from protection.vault import cipher, fields, files, keys, master
 from takedowns.models import NoticeState
 from takedowns.notices import drafts
@@ -96,7 +99,7 @@ def test_what_a_legal_hold_kept_goes_when_it_is_released(world, case):
     rejected = world.candidate(case, "b")
     details.set_legal_hold(case, True, actor=world.supervisor)
     decisions.decide(rejected, Decision.NOT_CLIENT, actor=world.caseworker)
-    consent.withdraw(case, ConsentKind.EVIDENCE, actor=world.caseworker)
+    consents.withdraw(case, ConsentKind.EVIDENCE, actor=world.caseworker)
     assert rejected.picture_file in files.names(case.pk) and case.captures.exists()
     details.set_legal_hold(case, False, actor=world.supervisor)
     assert rejected.picture_file not in files.names(case.pk) and not case.captures.exists()
@@ -105,12 +108,12 @@ def test_what_a_legal_hold_kept_goes_when_it_is_released(world, case):
 def test_withdrawing_consent_to_search_deletes_the_face_data_and_expiry_does_not(world):
     case = world.client()
     case.consents.update(expires_at=case.created_at)
-    consent.expire(case)
+    consents.expire(case)
     assert case.references.count() == 2
-    consent.give(case, ConsentKind.SEARCH, actor=world.caseworker)
-    consent.withdraw(case, ConsentKind.SEARCH, actor=world.caseworker)
+    consents.give(case, ConsentKind.SEARCH, actor=world.caseworker)
+    consents.withdraw(case, ConsentKind.SEARCH, actor=world.caseworker)
     assert not case.references.exists()
-    consent.give(case, ConsentKind.SEARCH, actor=world.caseworker)
+    consents.give(case, ConsentKind.SEARCH, actor=world.caseworker)
     drain()
     assert case.references.count() == 2
 

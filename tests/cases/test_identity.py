@@ -5,10 +5,12 @@ import io
 import pytest
 from PIL import Image
 
-from cases import consent, details, identity, lifecycle, photos
+from cases.casework import details, lifecycle
+from cases.consent import consents
+from cases.identity import identity_check, photos
 from cases.models import Case, CaseState
 from protection.audit.models import Entry
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from protection.jobs.models import Job
 from tests.cases.builders import approved_case, new_case, submitted_case, verified_case
 from tests.cases.checks import refused
@@ -37,7 +39,7 @@ def test_no_photo_is_offered_for_analysis_before_the_identity_check(caseworker):
     photos.record_check(photo)
     assert case.photos.get().state == "waiting"
     assert not photos.awaiting_check(case) and not Job.objects.filter(name="matching.check_photos")
-    identity.verify(case, "in_person", actor=caseworker)
+    identity_check.verify(case, "in_person", actor=caseworker)
     assert list(photos.awaiting_check(case)) == [photo]
     assert Job.objects.get(name="matching.check_photos").case_id == case.pk
 
@@ -45,50 +47,50 @@ def test_no_photo_is_offered_for_analysis_before_the_identity_check(caseworker):
 def test_no_photo_is_analysed_without_consent_to_search(caseworker):
     case = verified_case(caseworker, [FACE], consents=["removal"])
     assert not photos.awaiting_check(case)
-    consent.give(case, "search", actor=caseworker)
+    consents.give(case, "search", actor=caseworker)
     assert photos.awaiting_check(case) and Job.objects.filter(name="matching.check_photos")
 
 
 def test_an_untriaged_intake_cannot_be_verified(supervisor):
     with refused("wrong_state"):
-        identity.verify(submitted_case()[0], "video_call", actor=supervisor)
+        identity_check.verify(submitted_case()[0], "video_call", actor=supervisor)
 
 
 def test_verifier_cannot_approve_their_own_check(supervisor):
     case = checked_case(supervisor, "")
     with refused("second_person_needed"):
-        identity.approve(case, actor=supervisor)
+        identity_check.approve(case, actor=supervisor)
     assert not Case.objects.searchable()
 
 
 def test_a_colleagues_later_check_does_not_let_the_verifier_approve_their_own_photos(supervisor):
     case = checked_case(supervisor, "")
-    identity.verify(case, "in_person", actor=make_staff("supervisor"))
+    identity_check.verify(case, "in_person", actor=make_staff("supervisor"))
     for chosen in (None, [case.photos.get().pk]):
         with refused("second_person_needed"):
-            identity.approve(case, photo_ids=chosen, actor=supervisor)
+            identity_check.approve(case, photo_ids=chosen, actor=supervisor)
 
 
 def test_approval_needs_a_supervisor_a_check_a_good_photo_and_consent(caseworker, supervisor):
     case = new_case(caseworker)
     photo = photos.add(case, FACE, actor=caseworker)
     with refused("role_needed"):
-        identity.approve(case, actor=caseworker)
+        identity_check.approve(case, actor=caseworker)
     with refused("identity_check_needed"):
-        identity.approve(case, actor=supervisor)
-    identity.verify(case, "video_call", actor=caseworker)
+        identity_check.approve(case, actor=supervisor)
+    identity_check.verify(case, "video_call", actor=caseworker)
     photos.record_check(photo, reason="blurred")
     with refused("no_accepted_photo"):
-        identity.approve(case, actor=supervisor)
-    consent.withdraw(case, "search", actor=caseworker)
+        identity_check.approve(case, actor=supervisor)
+    consents.withdraw(case, "search", actor=caseworker)
     with refused("consent_needed"):
-        identity.approve(case, actor=supervisor)
+        identity_check.approve(case, actor=supervisor)
 
 
 def test_approval_starts_the_search(caseworker, supervisor, heard):
     case, changes = checked_case(caseworker, ""), heard("search_changed")
     assert not photos.usable(case)
-    identity.approve(case, actor=supervisor)
+    identity_check.approve(case, actor=supervisor)
     assert list(Case.objects.searchable()) == [case] and photos.usable(case).count() == 1
     assert [changed.state for (changed,) in changes] == [CaseState.ACTIVE]
 
@@ -97,37 +99,37 @@ def test_a_later_photo_needs_the_same_check_and_a_second_person(caseworker, supe
     case = approved_case(caseworker, supervisor)
     later = photos.add(case, FACE, actor=supervisor)
     assert not photos.awaiting_check(case)
-    identity.verify(case, "video_call", actor=supervisor)
+    identity_check.verify(case, "video_call", actor=supervisor)
     photos.record_check(later)
     with refused("second_person_needed"):
-        identity.approve(case, actor=supervisor)
+        identity_check.approve(case, actor=supervisor)
     assert later not in photos.usable(case)
-    identity.approve(case, actor=make_staff("supervisor"))
+    identity_check.approve(case, actor=make_staff("supervisor"))
     assert later in photos.usable(case)
 
 
 def test_a_photo_slipped_in_during_the_check_is_not_vouched_for(caseworker):
     case = new_case(caseworker)
     seen, slipped = (photos.add(case, FACE, actor=caseworker) for _ in range(2))
-    identity.verify(case, "video_call", photo_ids=[seen.pk], actor=caseworker)
+    identity_check.verify(case, "video_call", photo_ids=[seen.pk], actor=caseworker)
     assert list(photos.awaiting_check(case)) == [seen] and list(photos.unattested(case)) == [slipped]
 
 
 def test_a_photo_that_matches_another_case_is_used_only_if_named(caseworker, supervisor):
     case = checked_case(caseworker, "unlike_the_rest", "matches_another_case")
     odd, matching = case.photos.all()
-    identity.approve(case, actor=supervisor)
+    identity_check.approve(case, actor=supervisor)
     assert list(photos.usable(case)) == [odd]
     with refused("matches_another_case"):
-        identity.approve(case, actor=supervisor)
-    identity.approve(case, photo_ids=[matching.pk], actor=supervisor)
+        identity_check.approve(case, actor=supervisor)
+    identity_check.approve(case, photo_ids=[matching.pk], actor=supervisor)
     assert list(photos.usable(case)) == [odd, matching]
 
 
 def test_another_cases_photo_cannot_be_approved_into_this_one(caseworker, supervisor):
     case, other = checked_case(caseworker, ""), checked_case(caseworker, "")
     with refused("unknown_photo"):
-        identity.approve(case, photo_ids=[other.photos.get().pk], actor=supervisor)
+        identity_check.approve(case, photo_ids=[other.photos.get().pk], actor=supervisor)
 
 
 def test_a_proposed_crop_needs_a_second_person_and_goes_when_a_look_alike_is_flagged(caseworker, supervisor):
@@ -135,8 +137,8 @@ def test_a_proposed_crop_needs_a_second_person_and_goes_when_a_look_alike_is_fla
     crop = photos.propose(case, FACE, actor=supervisor)
     photos.record_check(crop)
     with refused("second_person_needed"):
-        identity.approve(case, actor=supervisor)
-    identity.approve(case, actor=make_staff("supervisor"))
+        identity_check.approve(case, actor=supervisor)
+    identity_check.approve(case, actor=make_staff("supervisor"))
     assert crop in photos.usable(case)
     details.edit(case, look_alike=True, actor=caseworker)
     assert crop not in photos.usable(case)
@@ -160,7 +162,9 @@ def test_location_and_camera_details_are_stripped(caseworker):
 def test_two_supervisors_approving_at_once_approve_once(transactional_db):
     case = checked_case(make_staff("caseworker"), "")
     first, second = make_staff("supervisor"), make_staff("supervisor")
-    results = race(lambda: identity.approve(case, actor=first), lambda: identity.approve(case, actor=second))
+    results = race(
+        lambda: identity_check.approve(case, actor=first), lambda: identity_check.approve(case, actor=second)
+    )
     assert sorted(getattr(result, "code", "done") for result in results) == ["done", "no_accepted_photo"]
     assert Entry.objects.filter(action="case.approved").count() == 1
 
@@ -169,5 +173,8 @@ def test_two_supervisors_approving_at_once_approve_once(transactional_db):
 def test_a_withdrawal_wins_over_an_approval_at_the_same_moment(transactional_db):
     caseworker, supervisor = make_staff("caseworker"), make_staff("supervisor")
     case = checked_case(caseworker, "")
-    race(lambda: identity.approve(case, actor=supervisor), lambda: lifecycle.withdraw(case, actor=caseworker))
+    race(
+        lambda: identity_check.approve(case, actor=supervisor),
+        lambda: lifecycle.withdraw(case, actor=caseworker),
+    )
     assert Case.objects.get().state == CaseState.WITHDRAWN and not Case.objects.searchable()

@@ -7,10 +7,12 @@ from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from cases import authority, codes, photos, wordings
+from cases.casework import codes
 from cases.client import intake
+from cases.consent import authority, wordings
+from cases.identity import photos
 from cases.models import Case, Draft
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from protection.jobs.models import Job
 from protection.vault import keys
 from protection.web.tags import contacts

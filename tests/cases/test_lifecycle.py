@@ -3,22 +3,14 @@ from datetime import date
 import pytest
 from django.urls import reverse
 
-from cases import (
-    assignment,
-    conversation,
-    details,
-    erasure,
-    finder,
-    identity,
-    lifecycle,
-    notes,
-    photos,
-    policy,
-    todo,
-)
+from cases import receivers
+from cases.casework import conversation, details, filters, lifecycle, notes, policy
+from cases.identity import identity_check, photos
 from cases.models import Case, CaseState, Policy
+from cases.privacy import erasure
+from cases.team import assignment
 from protection.audit.chain import Actor
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from protection.jobs.models import Job
 from protection.staff.hooks import account_disabled
 from protection.vault import keys
@@ -71,7 +63,7 @@ def test_only_assignees_and_supervisors_see_a_case(caseworker, supervisor, revie
 def test_the_domain_refuses_a_caseworker_who_is_not_assigned(caseworker):
     case, outsider = new_case(caseworker), make_staff("caseworker")
     for attempt in (
-        lambda: identity.verify(case, "in_person", actor=outsider),
+        lambda: identity_check.verify(case, "in_person", actor=outsider),
         lambda: assignment.assign(case, [outsider], actor=outsider),
         lambda: lifecycle.withdraw(case, actor=outsider),
         lambda: erasure.erase(case, actor=outsider),
@@ -117,8 +109,8 @@ def test_a_name_is_found_however_it_is_typed(caseworker, typed):
     case = new_case(caseworker, name="ソウダンシャ A")
     new_case(caseworker, name="Client B")
     new_case(make_staff("caseworker"), name="ソウダンシャ A")
-    assert list(finder.find(caseworker, text=typed)) == [case]
-    assert list(finder.find(caseworker, text=case.reference.lower().replace("-", " "))) == [case]
+    assert list(filters.find(caseworker, text=typed)) == [case]
+    assert list(filters.find(caseworker, text=case.reference.lower().replace("-", " "))) == [case]
 
 
 def test_the_cases_that_share_a_name_are_paged_in_order(caseworker, monkeypatch):
@@ -134,7 +126,7 @@ def test_the_cases_that_share_a_name_are_paged_in_order(caseworker, monkeypatch)
 def test_a_search_passes_over_a_case_that_is_being_erased(caseworker):
     kept, going = new_case(caseworker, name="Client A"), new_case(caseworker, name="Client B")
     keys.destroy(going.pk)
-    assert list(finder.find(caseworker, text="client")) == [kept]
+    assert list(filters.find(caseworker, text="client")) == [kept]
 
 
 def test_today_counts_what_each_person_can_act_on(caseworker, supervisor, admin, django_assert_num_queries):
@@ -145,20 +137,20 @@ def test_today_counts_what_each_person_can_act_on(caseworker, supervisor, admin,
     submitted_case(threatened=True)
 
     def needs(staff):
-        return {item.url.partition("need=")[2]: item.count for item in todo.items(staff)}
+        return {item.url.partition("need=")[2]: item.count for item in receivers.items(staff)}
 
     assert needs(caseworker) == {"messages": 1, "reminders": 1}
     with django_assert_num_queries(1):
         assert needs(supervisor) == {"messages": 1, "reminders": 1, "approval": 1, "urgent_triage": 1}
     assert needs(admin) == {}
-    assert list(finder.find(supervisor, need="approval")) == [case]
+    assert list(filters.find(supervisor, need="approval")) == [case]
 
 
 def test_an_urgent_case_leaves_the_top_of_the_list_when_it_ends(caseworker):
     urgent, calm = new_case(caseworker, urgent=True), new_case(caseworker)
-    assert list(finder.find(caseworker)) == [urgent, calm]
+    assert list(filters.find(caseworker)) == [urgent, calm]
     lifecycle.close(urgent, actor=caseworker)
-    assert list(finder.find(caseworker)) == [calm, urgent]
+    assert list(filters.find(caseworker)) == [calm, urgent]
 
 
 def test_supervisors_are_told_once_of_somebody_who_is_put_on_duty(admin, supervisor, caseworker):

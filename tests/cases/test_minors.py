@@ -2,8 +2,10 @@
 
 import pytest
 
-from cases import addresses, details, erasure, lifecycle, minors
+from cases import minors
+from cases.casework import client_urls, details, lifecycle
 from cases.models import Policy
+from cases.privacy import erasure
 from protection.audit.chain import Actor
 from tests.cases.builders import new_case, submitted_case
 from tests.cases.checks import refused
@@ -15,9 +17,9 @@ ONE, TWO = "http://127.0.0.1:9/one", "http://127.0.0.1:9/two"
 def test_an_untriaged_intakes_urls_are_not_passed_on(supervisor, heard):
     passed = heard("urls_added")
     case, _code = submitted_case(urls=[ONE])
-    addresses.add(case, [ONE, TWO], actor=Actor.CLIENT)
+    client_urls.add(case, [ONE, TWO], actor=Actor.CLIENT)
     with refused("wrong_state"):
-        addresses.pass_on(case, [address.pk for address in case.addresses.all()], actor=supervisor)
+        client_urls.pass_on(case, [address.pk for address in case.addresses.all()], actor=supervisor)
     assert passed == []
     lifecycle.accept(case, actor=supervisor)
     assert passed == [(case, [ONE, TWO], supervisor)]
@@ -28,9 +30,9 @@ def test_where_age_is_in_doubt_staff_decide_on_each_url(supervisor, heard):
     case, _code = submitted_case(urls=[ONE, f"{TWO}?utm_source=a"], age_in_doubt=True)
     lifecycle.accept(case, actor=supervisor)
     assert passed == []
-    adult, doubtful = sorted(addresses.held(case), key=lambda address: address.url)
-    addresses.pass_on(case, [adult.pk], actor=supervisor)
-    addresses.stop_as_minor(case, [doubtful.pk], actor=supervisor)
+    adult, doubtful = sorted(client_urls.held(case), key=lambda address: address.url)
+    client_urls.pass_on(case, [adult.pk], actor=supervisor)
+    client_urls.stop_as_minor(case, [doubtful.pk], actor=supervisor)
     assert passed == [(case, [ONE], supervisor)] and minors.stopped_among([ONE, TWO]) == {TWO}
 
 
@@ -45,7 +47,7 @@ def test_where_age_is_in_doubt_staff_decide_on_each_url(supervisor, heard):
     ],
 )
 def test_an_address_is_read_as_people_type_it(typed, url):
-    assert addresses.parse(f"{typed}\n{typed}") == [url]
+    assert client_urls.parse(f"{typed}\n{typed}") == [url]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,7 @@ def test_an_address_is_read_as_people_type_it(typed, url):
 )
 def test_what_is_not_a_web_address_is_refused(typed):
     with refused("bad_url"):
-        addresses.parse(typed)
+        client_urls.parse(typed)
 
 
 def test_a_stop_holds_in_every_case_and_outlives_erasure(
@@ -62,7 +64,7 @@ def test_a_stop_holds_in_every_case_and_outlives_erasure(
     case, passed = new_case(caseworker), heard("urls_added")
     minors.stop(case, [ONE], actor=reviewer)
     erasure.erase(case, actor=caseworker)
-    addresses.add(new_case(caseworker), [f"{ONE}?utm_source=a", TWO], actor=Actor.CLIENT)
+    client_urls.add(new_case(caseworker), [f"{ONE}?utm_source=a", TWO], actor=Actor.CLIENT)
     assert [urls for _case, urls, _actor in passed] == [[TWO]]
     with django_assert_num_queries(1):
         assert minors.stopped_among([ONE, TWO]) == {ONE}
@@ -101,8 +103,8 @@ def test_lifting_one_stop_leaves_another_on_the_same_url(caseworker, supervisor)
 
 def test_a_doubt_about_age_holds_addresses_back_until_a_supervisor_clears_it(caseworker, supervisor):
     case = new_case(caseworker, age_in_doubt=True)
-    addresses.add(case, [ONE], actor=Actor.CLIENT)
-    assert addresses.held(case).count() == 1
+    client_urls.add(case, [ONE], actor=Actor.CLIENT)
+    assert client_urls.held(case).count() == 1
     with refused("role_needed"):
         details.edit(case, actor=caseworker, age_in_doubt=False)
     assert not details.edit(case, actor=supervisor, age_in_doubt=False).age_in_doubt

@@ -8,23 +8,15 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils.safestring import mark_safe
 
-from cases import (
-    authority,
-    conversation,
-    hooks,
-    identity,
-    lifecycle,
-    minors,
-    next_step,
-    notes,
-    photos,
-    wordings,
-)
+from cases import hooks, minors
+from cases.casework import conversation, lifecycle, next_step, notes
+from cases.consent import authority, wordings
 from cases.forms.admin import PolicyForm
+from cases.identity import identity_check, photos
 from cases.models import Case, Policy
 from cases.views.urls import _ONE_CASE
 from protection.audit.chain import Actor
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from protection.vault import keys
 from tests.cases.builders import new_case, submitted_case, verified_case
 from tests.staff import make_staff, portal_as
@@ -78,12 +70,12 @@ def test_the_next_step_leads_from_intake_to_search(caseworker, supervisor):
     assert step().url.endswith("/photos/")
     photo = photos.add(case, portrait(1, 0), actor=Actor.CLIENT)
     assert step().url.endswith("/verify/")
-    identity.verify(case, "in_person", actor=supervisor)
+    identity_check.verify(case, "in_person", actor=supervisor)
     photos.record_check(photo)
     assert "their own account" in step().text and not step().url
     colleague = make_staff("supervisor")
     assert step(colleague).url.endswith("/approve/")
-    identity.approve(case, actor=colleague)
+    identity_check.approve(case, actor=colleague)
     assert "The search is running" in step().text
 
 

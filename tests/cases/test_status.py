@@ -5,11 +5,14 @@ import time
 import pytest
 from django.test import Client
 
-from cases import authority, codes, consent, conversation, erasure, notes, photos, wordings
+from cases.casework import codes, conversation, notes
 from cases.client import status, visit
 from cases.client.urls import urlpatterns
+from cases.consent import authority, consents, wordings
+from cases.identity import photos
 from cases.models import Case
-from protection.demo.people import portrait
+from cases.privacy import erasure
+from protection.devtools.demo.drawn_people import portrait
 from tests.cases.builders import approved_case
 from tests.takedowns.builders import listed
 
@@ -110,7 +113,7 @@ def test_the_client_withdraws_and_renews_a_consent(own, case):
     own.post(
         "/status/choices/search/", {"agreed": "on", "search_wording": wordings.current("search", "en").pk}
     )
-    assert Case.objects.searchable() and consent.latest(case)["search"].recorded_by is None
+    assert Case.objects.searchable() and consents.latest(case)["search"].recorded_by is None
 
 
 def test_asking_for_erasure_stops_the_work_and_leaves_the_erasing_to_staff(own, case):

@@ -7,9 +7,9 @@ import av
 import pytest
 from PIL import Image
 
-from matching.crawl import sources
 from matching.crawl.models import Source
-from protection.demo.people import portrait
+from matching.crawl.sources import approvals
+from protection.devtools.demo.drawn_people import portrait
 from tests import material
 from tests.cases.builders import searching_case
 from tests.ledger import drain
@@ -43,13 +43,13 @@ class World:
             self.site.routes[f"/{name}.bin"] = content
 
     def search(self):
-        terms = sources.Terms(requests_per_second=1000)
-        sources.add(self.site.url("/"), "A test", actor=self.supervisor, terms=terms)
+        terms = approvals.Terms(requests_per_second=1000)
+        approvals.add(self.site.url("/"), "A test", actor=self.supervisor, terms=terms)
         drain()
 
     def search_again(self):
         """Reads every page again, also those that have not changed."""
-        sources.scan_now(Source.objects.get(state="active"), actor=self.supervisor)
+        approvals.scan_now(Source.objects.get(state="active"), actor=self.supervisor)
         drain()
 
     def found(self, case):

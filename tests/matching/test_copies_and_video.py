@@ -4,12 +4,13 @@ import av
 import pytest
 from PIL import Image, ImageDraw
 
-from cases import identity
-from matching import decisions, hash_exchange
+from cases.identity import identity_check
 from matching.crawl.models import Media
 from matching.models import Decision, PieceFrames, PieceMatch
-from protection.demo.people import portrait, scene
-from protection.refusals import Conflict, Refused
+from matching.review import decisions
+from matching.watchlist import hash_exchange
+from protection.core.refusals import Conflict, Refused
+from protection.devtools.demo.drawn_people import portrait, scene
 from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.matching.scenery import CLIENT, STRANGER, edited
@@ -77,8 +78,8 @@ def test_exported_hashes_find_the_picture_for_another_case_where_a_person_looks(
     other = new_case(world.caseworker)
     assert hash_exchange.import_hashes(other, text.encode(), actor=world.caseworker).added == 1
     assert hash_exchange.import_hashes(other, text.encode(), actor=world.caseworker).known == 1
-    identity.verify(other, "video_call", actor=world.caseworker)
-    identity.approve(other, without_photos=True, actor=world.supervisor)
+    identity_check.verify(other, "video_call", actor=world.caseworker)
+    identity_check.approve(other, without_photos=True, actor=world.supervisor)
     drain()
     assert [(row.kind, row.state) for row in other.candidates.all()] == [("copy", "open")]
 

@@ -4,17 +4,19 @@ from dataclasses import replace
 import pytest
 from django.http import Http404
 
-from cases import identity, lifecycle, minors
+from cases import minors
+from cases.casework import lifecycle
+from cases.identity import identity_check
 from cases.models import Case, Policy
-from matching import casework, decisions, hooks
-from matching.crawl import sources
+from matching import hooks, receivers
+from matching.crawl.sources import approvals
 from matching.models import Candidate, Decision, Enrolment
-from matching.review import follow_up, looking
+from matching.review import decisions, follow_up, viewing
 from protection.audit import chain
 from protection.audit.models import Entry
-from protection.demo.people import portrait
+from protection.core.refusals import Conflict, Forbidden, Refused
+from protection.devtools.demo.drawn_people import portrait
 from protection.jobs import streams
-from protection.refusals import Conflict, Forbidden, Refused
 from protection.vault import files
 from tests.ledger import drain, race
 from tests.matching.scenery import CLIENT, OTHER_CLIENT, edited
@@ -78,8 +80,8 @@ def test_workers_that_meet_one_picture_at_one_moment_make_one_candidate(world, m
     case = world.client()
     for quality in range(60, 66):
         world.post(f"q{quality}", edited(portrait(CLIENT, 3), quality=quality))
-    sources.add(
-        world.site.url("/"), "A test", actor=world.supervisor, terms=sources.Terms(requests_per_second=1000)
+    approvals.add(
+        world.site.url("/"), "A test", actor=world.supervisor, terms=approvals.Terms(requests_per_second=1000)
     )
     drain(*(name for name in streams.registry if name != "scan.images"))
     assert race(*[lambda: drain("scan.images")] * 4) == [None] * 4
@@ -92,15 +94,15 @@ def test_staff_with_no_part_in_the_case_cannot_decide_or_look(candidate, role):
     with pytest.raises((Forbidden, Http404)):
         decisions.decide(candidate, Decision.REMOVE, actor=outsider)
     with pytest.raises((Forbidden, Http404)):
-        looking.reveal(candidate, looking.Clarity.COLOUR, actor=outsider)
-    assert looking.faces([candidate], actor=outsider) == []
+        viewing.reveal(candidate, viewing.Clarity.COLOUR, actor=outsider)
+    assert viewing.faces([candidate], actor=outsider) == []
 
 
 def test_after_withdrawal_a_candidate_can_be_neither_confirmed_nor_seen(world, candidate):
     lifecycle.withdraw(candidate.case, actor=world.caseworker)
     with pytest.raises(Conflict):
         decisions.decide(candidate, Decision.REMOVE, actor=world.caseworker)
-    assert looking.faces([candidate], actor=world.caseworker)[0].crop is None
+    assert viewing.faces([candidate], actor=world.caseworker)[0].crop is None
 
 
 def test_rejection_deletes_the_pictures_at_once_and_undoing_it_fetches_them_again(world, candidate):
@@ -124,8 +126,8 @@ def test_a_picture_left_on_one_site_comes_back_only_from_another(world, candidat
     world.search()
     assert fresh(candidate).state == "left"
     with Site({"/": page('<img src="/x.jpg">'), "/x.jpg": portrait(CLIENT, 3)}) as other:
-        sources.add(
-            other.url("/"), "A test", actor=world.supervisor, terms=sources.Terms(requests_per_second=1000)
+        approvals.add(
+            other.url("/"), "A test", actor=world.supervisor, terms=approvals.Terms(requests_per_second=1000)
         )
         drain()
     assert fresh(candidate).state == "reposted"
@@ -139,16 +141,16 @@ def test_may_be_a_minor_stops_viewing_deciding_export_and_fetching(world, candid
     fetched = len(world.site.hits("/a.bin"))
     decisions.decide(candidate, Decision.MINOR, actor=reviewer)
 
-    assert looking.faces([candidate], actor=world.supervisor)[0].crop is None
+    assert viewing.faces([candidate], actor=world.supervisor)[0].crop is None
     for act in (
-        lambda: looking.reveal(candidate, looking.Clarity.BLURRED, actor=world.supervisor),
+        lambda: viewing.reveal(candidate, viewing.Clarity.BLURRED, actor=world.supervisor),
         lambda: decisions.undo(candidate, actor=world.supervisor),
         lambda: follow_up.show_to_client(candidate, actor=world.supervisor),
         lambda: follow_up.promote(candidate, actor=world.supervisor),
     ):
         with pytest.raises(Conflict):
             act()
-    assert json.loads(casework.export(candidate.case)["search.json"])["confirmed"] == []
+    assert json.loads(receivers.export(candidate.case)["search.json"])["confirmed"] == []
     assert not candidate.case.watched.exists()
     assert len(stored(candidate)) == (0 if purge else 2)
     world.client(OTHER_CLIENT)
@@ -184,9 +186,9 @@ def test_a_promoted_face_needs_a_second_person_and_goes_with_an_undone_decision(
     follow_up.promote(candidate, actor=world.supervisor)
     drain()
     with pytest.raises(Forbidden):
-        identity.approve(case, actor=world.supervisor)
+        identity_check.approve(case, actor=world.supervisor)
     assert len(Enrolment.objects.get().references) == 2
-    identity.approve(case, actor=make_staff("supervisor"))
+    identity_check.approve(case, actor=make_staff("supervisor"))
     assert len(Enrolment.objects.get().references) == 3
     decisions.undo(candidate, actor=world.caseworker)
     assert (len(Enrolment.objects.get().references), case.photos.count()) == (2, 2)
@@ -213,5 +215,5 @@ def test_the_clients_copy_holds_confirmed_places_only(world, candidate):
     world.post("b", portrait(CLIENT, 4))
     world.search()
     decisions.decide(candidate, Decision.REMOVE, actor=world.caseworker)
-    exported = json.loads(casework.export(candidate.case)["search.json"])
+    exported = json.loads(receivers.export(candidate.case)["search.json"])
     assert [place["page_url"] for place in exported["confirmed"]] == [world.site.url("/a")]

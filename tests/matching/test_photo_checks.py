@@ -1,9 +1,10 @@
 import pytest
 from django.db import connection
 
-from cases import identity, lifecycle, photos
+from cases.casework import lifecycle
+from cases.identity import identity_check, photos
 from matching.models import Reference
-from protection.demo.people import portrait, scene
+from protection.devtools.demo.drawn_people import portrait, scene
 from protection.jobs import ledger
 from tests.cases.builders import new_case, verified_case
 from tests.ledger import drain
@@ -72,7 +73,7 @@ def test_a_photo_is_not_searched_with_until_a_second_person_approves_it(world):
     world.post("a", portrait(CLIENT, 3))
     world.search()
     assert world.found(case) == []
-    identity.approve(case, actor=world.supervisor)
+    identity_check.approve(case, actor=world.supervisor)
     drain()
     assert world.found(case) == [["a"]]
 

@@ -7,12 +7,11 @@ from django.utils import timezone
 from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
-from matching import decisions
 from matching.models import Candidate, Decision, Shift
-from matching.review import exposure, looking, queue
+from matching.review import decisions, exposure, queue, viewing
 from protection.audit.models import Entry
-from protection.demo.people import portrait
-from protection.refusals import Forbidden
+from protection.core.refusals import Forbidden
+from protection.devtools.demo.drawn_people import portrait
 from protection.web import paging
 from tests.ledger import race
 from tests.matching.scenery import CLIENT, OTHER_CLIENT, edited
@@ -77,12 +76,12 @@ def test_the_whole_picture_is_blurred_and_grey_on_the_server_and_each_reveal_is_
 
 def test_the_daily_limit_counts_pictures_and_starts_again_each_day(three, reviewer, admin):
     exposure.set_policy(break_after_minutes=30, reveals_a_day=1, actor=admin)
-    for clarity in looking.Clarity:
-        looking.reveal(three[0], clarity, actor=reviewer)
+    for clarity in viewing.Clarity:
+        viewing.reveal(three[0], clarity, actor=reviewer)
     with pytest.raises(Forbidden, match="exposure_limit"):
-        looking.reveal(three[1], looking.Clarity.GREY, actor=reviewer)
+        viewing.reveal(three[1], viewing.Clarity.GREY, actor=reviewer)
     Shift.objects.update(day=timezone.localdate() - timedelta(days=1))
-    assert looking.reveal(three[1], looking.Clarity.GREY, actor=reviewer).startswith(b"\xff\xd8")
+    assert viewing.reveal(three[1], viewing.Clarity.GREY, actor=reviewer).startswith(b"\xff\xd8")
 
 
 def test_a_break_is_suggested_until_one_is_taken(reviewer):

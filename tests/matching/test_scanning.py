@@ -8,16 +8,18 @@ from django.db import transaction
 from django.utils import timezone
 from PIL import Image
 
-from cases import identity, lifecycle
+from cases.casework import lifecycle
+from cases.identity import identity_check
 from cases.models import Consent
-from matching import calibrations, decisions, enrolment, lookout, readiness
 from matching.crawl import handoff
 from matching.crawl.models import Media
 from matching.lookback import store as lookback
 from matching.models import Candidate, Decision, Reference, Search
-from protection.demo.people import portrait, scene
+from matching.review import decisions
+from matching.search import calibrations, enrolment, model_status, targets
+from protection.core.refusals import Refused
+from protection.devtools.demo.drawn_people import portrait, scene
 from protection.jobs import ledger, streams
-from protection.refusals import Refused
 from tests import material
 from tests.cases.builders import verified_case
 from tests.ledger import drain
@@ -94,7 +96,7 @@ def test_a_stopped_case_is_compared_with_nothing(world, stop):
     world.post("a", portrait(CLIENT, 3))
     world.search()
     assert world.found(case) == []
-    assert len(lookout.current().faces) == 0
+    assert len(targets.current().faces) == 0
 
 
 def test_what_was_posted_during_a_pause_is_found_afterwards(world):
@@ -179,7 +181,7 @@ def test_without_models_scanning_waits_and_staff_are_told_which_files_go_where(w
     for _repository, name, _digest in material.PUBLISHED:
         shutil.copy(material.MODELS / name, tmp_path)
     drain()
-    assert (readiness.warning(), handoff.analysed_count()) == (None, 1)
+    assert (model_status.warning(), handoff.analysed_count()) == (None, 1)
 
 
 def test_nothing_is_kept_of_a_strangers_face_by_default(world):
@@ -201,7 +203,7 @@ def test_look_back_has_a_new_clients_pictures_fetched_first(world, settings):
     world.search()
     case = verified_case(world.caseworker, [photo.read_bytes() for photo in own[:3]])
     drain()
-    identity.approve(case, actor=world.supervisor)
+    identity_check.approve(case, actor=world.supervisor)
     drain("jobs.casework")
     assert Media.objects.order_by("priority").first().url.endswith("/own.bin")
     assert Media.objects.filter(priority=Media.objects.order_by("priority").first().priority).count() == 1

@@ -4,7 +4,7 @@ import functools
 import os
 import threading
 
-from protection.demo import people
+from protection.devtools.demo import drawn_people
 from tests.production.installations import CRAWL_SECONDS
 from tests.sites import Site, page
 
@@ -20,10 +20,10 @@ ONE_IN = 20
 def picture(number):
     turn, place = divmod(number, ONE_IN)
     if place == 0:
-        return people.portrait(CLIENTS[turn % len(CLIENTS)], 3 + turn, size=SIZE)
+        return drawn_people.portrait(CLIENTS[turn % len(CLIENTS)], 3 + turn, size=SIZE)
     if place == 1:
-        return people.portrait(100 + turn, size=SIZE)
-    return people.scene(number, size=(64, 64))
+        return drawn_people.portrait(100 + turn, size=SIZE)
+    return drawn_people.scene(number, size=(64, 64))
 
 
 class Gallery(Site):

@@ -13,13 +13,15 @@ STAFF = 20
 def stage():
     from django.conf import settings
 
-    from cases import identity, lifecycle, photos
+    from cases.casework import lifecycle
+    from cases.identity import identity_check, photos
     from cases.models.case import CheckMethod
-    from matching import calibrations
     from matching.models import Search
+    from matching.search import calibrations
     from protection.audit.chain import Actor
-    from protection.demo import people, staging
-    from protection.staff import accounts, tokens
+    from protection.devtools.demo import drawn_people, setup
+    from protection.staff import tokens
+    from protection.staff.administration import accounts
     from protection.staff.roles import Role
     from tests.production.pictures import CLIENTS
     from tests.services import wait_for
@@ -30,17 +32,17 @@ def stage():
         for role in (Role.ADMIN, Role.CASEWORKER, Role.SUPERVISOR)
     )
     wait_for(lambda: Search.current().model_id, "a worker to load the models")
-    calibrations.adopt(people.DRAWN_CALIBRATION.read_bytes(), actor=admin)
+    calibrations.adopt(drawn_people.DRAWN_CALIBRATION.read_bytes(), actor=admin)
     cases = []
     for person in CLIENTS:
-        case = lifecycle.register(f"Client {person}", adult=True, consents=staging.CONSENTS, actor=checker)
+        case = lifecycle.register(f"Client {person}", adult=True, consents=setup.CONSENTS, actor=checker)
         for take in range(3):
-            photos.add(case, people.portrait(person, take), actor=checker)
-        identity.verify(case, CheckMethod.IN_PERSON, actor=checker)
+            photos.add(case, drawn_people.portrait(person, take), actor=checker)
+        identity_check.verify(case, CheckMethod.IN_PERSON, actor=checker)
         cases.append(case)
     wait_for(lambda: not any(photos.awaiting_check(case).exists() for case in cases), "the photo checks")
     for case in cases:
-        identity.approve(case, actor=supervisor)
+        identity_check.approve(case, actor=supervisor)
 
     def signed_in(member):
         cookie = portal_as(member).cookies[settings.SESSION_COOKIE_NAME].value

@@ -7,7 +7,8 @@ import pytest
 import redis
 from botocore.exceptions import ClientError
 
-from protection import buckets, crawler_role
+from protection.core import buckets
+from protection.runtime import crawler_role
 
 
 @pytest.fixture

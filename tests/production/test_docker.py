@@ -12,7 +12,7 @@ import httpx
 import pytest
 from django.core.management import CommandError, call_command, get_commands
 
-from protection import buckets
+from protection.core import buckets
 from protection.jobs.models import Queue
 from protection.vault import cipher, master
 from tests import material

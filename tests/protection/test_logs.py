@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from protection import logs
+from protection.core import logs
 
 SECRET = "https://site.invalid/山田?token=1"
 

@@ -10,9 +10,10 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from protection import buckets, installation, production
+from protection.core import buckets
 from protection.jobs import ledger
 from protection.jobs.models import Job, Queue
+from protection.runtime import installation, production
 from protection.settings import environment, services
 from protection.web import errors
 from tests.cases.checks import refused

@@ -46,7 +46,7 @@ def call(module, function):
     django.setup()
     from django.conf import settings
 
-    from protection import installation
+    from protection.runtime import installation
 
     settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, "testserver"]
     installation.prepare()

@@ -73,12 +73,13 @@ class Office:
 
 
 def fill(office):
+    from protection.demo.people import portrait, scene
+    from protection.engine import analyser
+
     from cases import authority, conversation, erasure, lifecycle, minors, notes
     from cases.models import Policy
     from matching import hash_exchange
     from matching.vision.copies import exchange
-    from protection.demo.people import portrait, scene
-    from protection.engine import analyser
     from takedowns import findings, picking
     from takedowns.notices import drafts
     from tests.cases.builders import new_case, searching_case
@@ -234,12 +235,12 @@ def main(release, folder):
     django.setup()
     import surface
     from django.db import connection
+    from protection.demo.people import DRAWN_CALIBRATION
 
     from matching.models import Search
     from protection import installation
     from protection.audit import checkpoints
     from protection.backup import making
-    from protection.demo.people import DRAWN_CALIBRATION
     from protection.jobs import ledger
     from tests.sites import Site
 

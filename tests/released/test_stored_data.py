@@ -6,10 +6,10 @@ import pytest
 from django.apps import apps
 from django.test import Client
 
-from matching import pictures
+from matching.review import pictures
 from protection.audit import checkpoints
 from protection.vault import erasures, fields
-from takedowns import evidence
+from takedowns.evidence import captures
 from tests.released.copies import CONTENTS, FIXTURE
 from tests.staff import PASSWORD, portal_as
 
@@ -38,7 +38,7 @@ def _facts(kind, row):
         picture = _digest(pictures.picture(row)) if row.picture_file else None
         return {"state": row.state, "places": places, "picture": picture}
     if kind == "finding":
-        kept = [_digest(evidence.read(each, name)) for each in row.captures.all() for name in each.files]
+        kept = [_digest(captures.read(each, name)) for each in row.captures.all() for name in each.files]
         return {"urls": row.urls, "stopped": row.stopped, "evidence": kept}
     if kind == "notice":
         return {"state": row.state, "letter": row.frozen}

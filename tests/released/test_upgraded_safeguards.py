@@ -2,8 +2,9 @@
 
 import pytest
 
-from cases import finder, identity
-from matching import decisions
+from cases.casework import filters
+from cases.identity import identity_check
+from matching.review import decisions
 from tests.ledger import drain
 from tests.released.copies import CONTENTS
 
@@ -34,10 +35,10 @@ def upgraded(office):
             name: (rows[name].enrolment.watching, rows[name].watched.count())
             for name in ("case.unapproved", "case.hashed")
         },
-        "queue": [case.display_name for case in finder.find(supervisor, need="approval")],
+        "queue": [case.display_name for case in filters.find(supervisor, need="approval")],
     }
-    identity.verify(unapproved, "video_call", actor=office.staff("caseworker"))
-    identity.approve(unapproved, without_photos=True, actor=supervisor)
+    identity_check.verify(unapproved, "video_call", actor=office.staff("caseworker"))
+    identity_check.approve(unapproved, without_photos=True, actor=supervisor)
     decisions.undo(rows["candidate.original-resized"], actor=supervisor)
     drain()
     after = [office.row("case.unapproved").enrolment.watching, office.row("finding.original").is_standing]

@@ -4,10 +4,10 @@ import io
 import zipfile
 
 from cases import minors
-from matching import decisions
 from matching.models import Candidate, Decision
-from takedowns import findings
-from takedowns.packs import archive, permission
+from matching.review import decisions
+from takedowns.evidence.packs import archive, permission
+from takedowns.findings import actions
 from tests.ledger import drain
 
 
@@ -30,7 +30,7 @@ def finding_at(case, post, file=None):
 def add_unlisted(world, case, name, content):
     """A finding, checked once, for a post that no page of the site links to."""
     world.site.routes |= {f"/{name}": f'<p>A post</p><img src="/{name}.bin">', f"/{name}.bin": content}
-    added = findings.add(
+    added = actions.add(
         case, world.site.url(f"/{name}"), world.site.url(f"/{name}.bin"), actor=world.caseworker
     )
     drain()

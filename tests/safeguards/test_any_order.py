@@ -10,18 +10,20 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from cases import consent, details, identity, lifecycle, minors
+from cases import minors
+from cases.casework import details, lifecycle
+from cases.consent import consents
+from cases.identity import identity_check
 from cases.models import Case, ConsentKind, MinorStop
-from matching import decisions
 from matching.models import Candidate, Decision, Location, Watched
-from matching.review import looking
+from matching.review import decisions, viewing
 from protection.audit import chain
 from protection.audit.chain import Actor
 from protection.audit.models import Entry
-from protection.demo.people import portrait
-from protection.refusals import Refused
-from takedowns import findings
+from protection.core.refusals import Refused
+from protection.devtools.demo.drawn_people import portrait
 from takedowns.checks import schedule
+from takedowns.findings import actions
 from takedowns.models import UNSENT, Capture, EventKind, Finding, Notice
 from takedowns.notices import correspondence, drafts, mailing
 from tests.cases.builders import verified_case
@@ -142,7 +144,7 @@ class Office(RuleBasedStateMachine):
     def retract(self, place):
         finding = pick(self.findings(), place)
         with self.step("retract", Q(finding=finding)):
-            findings.retract(finding, actor=self.actor)
+            actions.retract(finding, actor=self.actor)
 
     @rule(place=ANY, from_finding=st.booleans())
     def stop(self, place, from_finding):
@@ -151,7 +153,7 @@ class Office(RuleBasedStateMachine):
         picture = picture_of(finding.media_url) if from_finding else picture
         with self.step("stop", self.of_picture(picture)):
             if from_finding:
-                findings.stop_as_minor(finding, actor=self.actor)
+                actions.stop_as_minor(finding, actor=self.actor)
             else:
                 decisions.decide(fresh(candidate), Decision.MINOR, actor=self.actor)
             self.stops[MinorStop.objects.latest("stopped_at").pk] = picture
@@ -186,7 +188,7 @@ class Office(RuleBasedStateMachine):
         is_evidence = kind == ConsentKind.EVIDENCE and case.has_consent(kind)
         with self.step("withdraw", Q(case=case) if is_evidence else NOTHING):
             if kind:
-                consent.withdraw(case, kind, actor=Actor.CLIENT)
+                consents.withdraw(case, kind, actor=Actor.CLIENT)
             else:
                 lifecycle.withdraw(case, actor=Actor.CLIENT)
             self.gave_up_evidence |= {case.pk} if is_evidence else set()
@@ -198,7 +200,7 @@ class Office(RuleBasedStateMachine):
             if not case.is_working:
                 lifecycle.resume(case, actor=self.actor)
             for kind in ConsentKind if consents_again else ():
-                consent.give(case, kind, actor=Actor.CLIENT)
+                consents.give(case, kind, actor=Actor.CLIENT)
                 self.gave_up_evidence.discard(case.pk)
 
     @rule(place=ANY)
@@ -243,7 +245,7 @@ class Office(RuleBasedStateMachine):
         for candidate, picture in self.candidates:
             assert (fresh(candidate).state == "minor") == (picture in stopped)
             if picture in stopped:
-                assert not looking.faces([candidate], actor=self.actor)[0].crop
+                assert not viewing.faces([candidate], actor=self.actor)[0].crop
                 assert not Watched.objects.filter(origin=candidate.pk)
         for finding in self.findings():
             is_stopped = picture_of(finding.media_url) in stopped
@@ -266,7 +268,7 @@ def test_the_safeguards_hold_after_every_step_of_any_order(world, mailbox):
     first = world.client()
     second = verified_case(world.caseworker, [portrait(CLIENT, 2)], name="Client B")
     drain()
-    identity.approve(second, photo_ids=[second.photos.get().pk], actor=world.supervisor)
+    identity_check.approve(second, photo_ids=[second.photos.get().pk], actor=world.supervisor)
     for name, take in (("p", 3), ("p-twin", 3), ("q", 4)):
         world.post(name, portrait(CLIENT, take))
     world.search()

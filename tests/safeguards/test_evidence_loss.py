@@ -8,11 +8,14 @@ import pytest
 from django.test import Client
 from pypdf import PdfReader
 
-from cases import authority, codes, consent, details, erasure, export, lifecycle, timeline
+from cases.casework import codes, details, lifecycle, timeline
+from cases.consent import authority, consents
 from cases.models import ConsentKind
+from cases.privacy import erasure, export
 from protection.audit.chain import Actor
-from protection.demo.people import portrait
-from takedowns import findings, routes
+from protection.devtools.demo.drawn_people import portrait
+from takedowns import routes
+from takedowns.findings import actions
 from tests.cases.builders import new_case
 from tests.safeguards.actions import add_unlisted, decide, fresh
 from tests.staff import portal_as
@@ -42,8 +45,8 @@ def test_stopping_all_work_then_any_other_move_destroys_nothing(world, case):
     lifecycle.withdraw(case, actor=Actor.CLIENT)
     for move in (lifecycle.resume, lifecycle.pause, lifecycle.resume):
         move(case, actor=actor)
-    consent.give(case, ConsentKind.SEARCH, actor=actor)
-    consent.withdraw(case, ConsentKind.SEARCH, actor=actor)
+    consents.give(case, ConsentKind.SEARCH, actor=actor)
+    consents.withdraw(case, ConsentKind.SEARCH, actor=actor)
     details.set_legal_hold(case, True, actor=actor)
     assert WARNING not in portal_as(actor).get(f"/cases/{case.pk}/release/").text
     details.set_legal_hold(case, False, actor=actor)
@@ -72,7 +75,7 @@ def test_retracted_evidence_goes_when_the_hold_is_released_and_both_pages_say_so
         f"/cases/{case.pk}/findings/chosen/", {"chosen": finding.pk, "action": "retract"}
     ).text
     assert "destroyed when the legal hold is released" in asked
-    findings.retract(finding, actor=world.supervisor)
+    actions.retract(finding, actor=world.supervisor)
     assert case.captures.count() == 2 and "affected: 1" in portal.get(f"/cases/{case.pk}/release/").text
     portal.post(f"/cases/{case.pk}/release/")
     assert not finding.captures.exists() and case.captures.count() == len(destroyed(case)) == 1
@@ -80,8 +83,8 @@ def test_retracted_evidence_goes_when_the_hold_is_released_and_both_pages_say_so
 
 def test_consent_given_again_under_a_hold_saves_the_evidence(world, case):
     details.set_legal_hold(case, True, actor=world.supervisor)
-    consent.withdraw(case, ConsentKind.EVIDENCE, actor=world.caseworker)
-    consent.give(case, ConsentKind.EVIDENCE, actor=world.caseworker)
+    consents.withdraw(case, ConsentKind.EVIDENCE, actor=world.caseworker)
+    consents.give(case, ConsentKind.EVIDENCE, actor=world.caseworker)
     details.set_legal_hold(case, False, actor=world.supervisor)
     assert case.captures.count() == 2
 
@@ -103,7 +106,7 @@ def test_after_asking_for_erasure_the_copy_is_whole_and_the_erase_page_says_it_i
     answers = {part.key: "Client A" if part.is_text else True for part in parts}
     named = sent(drafted([kept], caseworker, "jp_private_image", answers=answers), caseworker)
     left_out = sent(drafted([mistaken], caseworker), caseworker)
-    findings.retract(mistaken, actor=caseworker)
+    actions.retract(mistaken, actor=caseworker)
     export.request(case)
     erasure.request(case)
     portal = portal_as(caseworker)

@@ -5,17 +5,20 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from cases import addresses, export, identity
+from cases.casework import client_urls
+from cases.identity import identity_check
 from cases.models import Policy
-from matching import hash_exchange
+from cases.privacy import export
 from matching.models import Candidate
 from matching.vision.copies import exchange, frames_from_bytes
+from matching.watchlist import hash_exchange
 from protection.audit.chain import Actor
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from protection.vault import files
-from takedowns import findings, imports, picking
+from takedowns.findings import actions, imports, picking
 from takedowns.models import Finding
-from takedowns.notices import drafts, tracker
+from takedowns.notices import drafts
+from takedowns.reports import tracker
 from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.matching.scenery import CLIENT, OTHER_CLIENT
@@ -103,8 +106,8 @@ def from_an_imported_list(scene):
 
 def from_the_clients_own_address(scene):
     case = new_case(scene.actor, age_in_doubt=True)
-    addresses.add(case, [scene.url("/twin?utm_source=mail")], actor=Actor.CLIENT)
-    addresses.stop_as_minor(case, [case.addresses.get().pk], actor=scene.actor)
+    client_urls.add(case, [scene.url("/twin?utm_source=mail")], actor=Actor.CLIENT)
+    client_urls.stop_as_minor(case, [case.addresses.get().pk], actor=scene.actor)
 
 
 # Each way in, and what it may purge.
@@ -172,8 +175,8 @@ def assert_nothing_leaves(scene):
 
 def assert_nothing_is_fetched(scene):
     scene.world.site.requests.clear()
-    identity.verify(scene.hashed, "video_call", actor=scene.actor)
-    identity.approve(scene.hashed, without_photos=True, actor=scene.world.supervisor)
+    identity_check.verify(scene.hashed, "video_call", actor=scene.actor)
+    identity_check.approve(scene.hashed, without_photos=True, actor=scene.world.supervisor)
     scene.world.client(OTHER_CLIENT)
     Finding.objects.update(due_at=scene.case.created_at)
     scene.world.search_again()
@@ -197,7 +200,7 @@ def assert_later_twins_are_stopped(scene):
         "/mixed": '<p>A</p><img src="/m1.bin"><img src="/m2.bin">',
         "/m1.bin": PICTURE,
     }
-    page = findings.add(scene.other, scene.url("/mixed"), actor=scene.actor)
+    page = actions.add(scene.other, scene.url("/mixed"), actor=scene.actor)
     drain()
     look = scene.portal.post(f"/findings/{page.pk}/look/", {"clarity": "colour", "url": scene.url("/m1.bin")})
     assert "data:image" not in look.text and picking.offered(fresh(page)) == [scene.url("/m2.bin")]

@@ -3,18 +3,20 @@
 import pytest
 from django.core.management import call_command
 
-from cases import details, erasure, finder, minors
+from cases import minors
+from cases.casework import details, filters
 from cases.models import MinorStop, Policy
-from matching import decisions, minor_stops
-from matching.crawl import sources
+from cases.privacy import erasure
 from matching.crawl.models import Source
+from matching.crawl.sources import approvals
 from matching.models import Decision, StoppedFile, Watched
-from matching.review import looking
-from protection import installation
-from protection.demo.people import portrait, scene
+from matching.review import decisions, minor_stops, viewing
+from protection.devtools.demo.drawn_people import portrait, scene
+from protection.runtime import installation
 from protection.vault import files
-from takedowns import evidence, findings
-from takedowns.packs import permission
+from takedowns.evidence import captures
+from takedowns.evidence.packs import permission
+from takedowns.findings import actions
 from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.matching.scenery import CLIENT, OTHER_CLIENT
@@ -74,9 +76,9 @@ def test_without_a_crawl_the_cases_other_findings_tell_the_furniture(world):
     case = new_case(world.caseworker)
     for name in "ab":
         world.site.routes[f"/{name}"] = page(f'<p>A post</p><img src="/masthead.bin"><img src="/{name}.bin">')
-        findings.add(case, world.site.url(f"/{name}"), actor=world.caseworker)
+        actions.add(case, world.site.url(f"/{name}"), actor=world.caseworker)
     drain()
-    stop = findings.stop_as_minor(finding_at(case, "a"), actor=world.caseworker)
+    stop = actions.stop_as_minor(finding_at(case, "a"), actor=world.caseworker)
     assert sorted(stop.urls) == [world.site.url("/a"), world.site.url("/a.bin")]
 
 
@@ -88,7 +90,7 @@ def test_a_pictures_stop_does_not_spread_to_the_rest_of_its_page(world, board):
         if f"/{name}.bin" in row.places[0].media_url
     )
     decisions.decide(second, Decision.REMOVE, actor=world.caseworker)
-    bare = findings.add(board, world.site.url("/a"), actor=world.caseworker)
+    bare = actions.add(board, world.site.url("/a"), actor=world.caseworker)
     drain()
     decisions.decide(first, Decision.MINOR, actor=world.caseworker)
     drain()
@@ -99,10 +101,10 @@ def test_a_pictures_stop_does_not_spread_to_the_rest_of_its_page(world, board):
 
 def test_a_bare_page_that_shows_only_the_stopped_picture_gets_no_notice(world, candidate):
     other = new_case(world.caseworker)
-    earlier = findings.add(other, world.site.url("/a"), actor=world.caseworker)
+    earlier = actions.add(other, world.site.url("/a"), actor=world.caseworker)
     drain()
     decisions.decide(candidate, Decision.MINOR, actor=world.caseworker)
-    later = findings.add(new_case(world.caseworker), world.site.url("/a"), actor=world.caseworker)
+    later = actions.add(new_case(world.caseworker), world.site.url("/a"), actor=world.caseworker)
     drain()
     assert fresh(earlier).stopped and fresh(later).stopped and earlier.captures.exists()
     assert "stopped from another case: 1" in portal_as(world.caseworker).get(f"/cases/{other.pk}/stops/").text
@@ -119,9 +121,9 @@ def test_a_page_is_stopped_however_it_is_spelt_and_a_route_stops_no_other(casewo
     ]
     listed(case, *urls)
     for url in ("https://board.test/1", "https://board.test/#/post/1"):
-        findings.add(new_case(caseworker), url, may_be_minor=True, actor=caseworker)
+        actions.add(new_case(caseworker), url, may_be_minor=True, actor=caseworker)
     assert {row.page_url for row in case.findings.filter(stopped=True)} == set(urls[:2])
-    assert findings.add(case, "https://board.test/1?fbclid=b", actor=caseworker).stopped
+    assert actions.add(case, "https://board.test/1?fbclid=b", actor=caseworker).stopped
 
 
 def test_a_video_is_stopped_with_its_other_encodings_and_its_stills(world):
@@ -132,7 +134,7 @@ def test_a_video_is_stopped_with_its_other_encodings_and_its_stills(world):
         add_unlisted(world, other, "still", altered(portrait(1, 0), side=240)),
     ]
     unrelated = add_unlisted(world, other, "unrelated", clip(20, person=3))
-    findings.stop_as_minor(video, actor=world.caseworker)
+    actions.stop_as_minor(video, actor=world.caseworker)
     assert [(fresh(row).stopped, row.captures.exists()) for row in twins] == [(True, True)] * 2
     assert not fresh(unrelated).stopped
 
@@ -144,8 +146,8 @@ def test_a_video_is_stopped_with_its_other_encodings_and_its_stills(world):
 def test_a_screenshot_of_the_item_leaves_through_no_other_finding(world):
     case, shot = new_case(world.caseworker), scene(5)
     first, second = (add_unlisted(world, case, f"p{take}", portrait(CLIENT, take)) for take in (3, 4))
-    shots = [evidence.add_screenshot(row, shot, actor=world.caseworker) for row in (first, second)]
-    findings.stop_as_minor(first, actor=world.caseworker)
+    shots = [captures.add_screenshot(row, shot, actor=world.caseworker) for row in (first, second)]
+    actions.stop_as_minor(first, actor=world.caseworker)
     look = portal_as(world.caseworker).post(
         f"/findings/{second.pk}/look/{shots[1].pk}/", {"clarity": "colour"}
     )
@@ -158,7 +160,7 @@ def test_stopping_a_picture_traces_nobody_for_one_person(world):
     world.search()
     case = new_case(world.caseworker)
     finding = add_unlisted(world, case, "known", portrait(OTHER_CLIENT, 3))
-    stop = findings.stop_as_minor(finding, actor=world.caseworker)
+    stop = actions.stop_as_minor(finding, actor=world.caseworker)
     path, found = f"/api/v1/cases/{case.pk}/minor-stops/", world.site.url("/stranger.bin")
     assert (
         found
@@ -173,7 +175,7 @@ def test_stopping_a_picture_traces_nobody_for_one_person(world):
 def test_erasing_the_case_of_a_stop_is_no_way_to_trace_with_it(world):
     picture = portrait(OTHER_CLIENT, 3)
     first = add_unlisted(world, new_case(world.caseworker), "known", picture)
-    findings.stop_as_minor(first, actor=world.caseworker)
+    actions.stop_as_minor(first, actor=world.caseworker)
     erasure.erase(first.case, actor=world.caseworker)
     second = add_unlisted(world, new_case(world.caseworker), "again", picture)
     world.post("stranger", picture)
@@ -186,10 +188,10 @@ def test_erasing_the_case_of_a_stop_is_no_way_to_trace_with_it(world):
 def test_an_address_found_after_the_report_must_be_reported_too(world, candidate):
     decisions.decide(candidate, Decision.MINOR, actor=world.caseworker)
     stop = minors.refer(candidate.case.minor_stops.get(), "A hotline", "7", actor=world.caseworker)
-    assert not finder.find(world.caseworker, need="referral")
+    assert not filters.find(world.caseworker, need="referral")
     world.post("later", PICTURE)
     world.search()
-    assert list(finder.find(world.caseworker, need="referral")) == [candidate.case]
+    assert list(filters.find(world.caseworker, need="referral")) == [candidate.case]
     portal, refer = portal_as(world.caseworker), f"/cases/{stop.case_id}/stops/{stop.pk}/refer/"
     assert "Found since the report" in portal.get(f"/cases/{stop.case_id}/stops/").text
     for shown, unreported in ((1, 1), (2, 0)):
@@ -220,7 +222,7 @@ def test_lifting_returns_every_twin_to_where_it_stood(world, candidate, purge):
     case = candidate.case
     decide(world, case, "a")
     copy = add_unlisted(world, new_case(world.caseworker), "small", altered(PICTURE, side=300))
-    first = findings.stop_as_minor(finding_at(case, "a"), actor=world.caseworker)
+    first = actions.stop_as_minor(finding_at(case, "a"), actor=world.caseworker)
     second = minors.stop(copy.case, [copy.media_url], actor=world.caseworker)
     assert not Watched.objects.exists()
     lift(world, first)
@@ -229,7 +231,7 @@ def test_lifting_returns_every_twin_to_where_it_stood(world, candidate, purge):
     world.search_again()
     assert fresh(candidate).state == "confirmed" and not StoppedFile.objects.exists()
     assert (
-        looking.reveal(candidate, looking.Clarity.COLOUR, actor=world.caseworker)
+        viewing.reveal(candidate, viewing.Clarity.COLOUR, actor=world.caseworker)
         and case.watched.count() == 1
     )
     assert [(row.stopped, row.captures.count()) for row in (finding_at(case, "a"), fresh(copy))] == [
@@ -268,15 +270,15 @@ def test_a_restore_repeats_later_stops_liftings_revocations_and_pauses(world, ca
     decide(world, case, "a")
     copy = add_unlisted(world, new_case(world.caseworker), "small", altered(PICTURE, side=300))
     mistaken = add_unlisted(world, case, "mistaken", portrait(CLIENT, 4))
-    mistake = findings.stop_as_minor(mistaken, actor=world.caseworker)
+    mistake = actions.stop_as_minor(mistaken, actor=world.caseworker)
     pack = permission.request(case, "The police", "consent", "In person", actor=world.caseworker)
     permission.approve(pack, actor=world.supervisor)
     call_command("backup", tmp_path / "all.backup")
     permission.revoke(pack, actor=world.caseworker)
-    source = sources.pause(Source.objects.get(state="active"), actor=world.supervisor)
+    source = approvals.pause(Source.objects.get(state="active"), actor=world.supervisor)
     lift(world, mistake)
     decisions.decide(candidate, Decision.MINOR, actor=world.caseworker)
-    findings.stop_as_minor(add_unlisted(world, case, "new", portrait(CLIENT, 5)), actor=world.caseworker)
+    actions.stop_as_minor(add_unlisted(world, case, "new", portrait(CLIENT, 5)), actor=world.caseworker)
     drain()
     call_command("flush", interactive=False)
     files.delete_all(case.pk)

@@ -2,12 +2,13 @@
 
 import pytest
 
-from cases import finder, identity, next_step
-from matching import hash_exchange, watch_approval
+from cases.casework import filters, next_step
+from cases.identity import identity_check
+from matching.engine import analyser
 from matching.vision.copies import exchange
-from protection.demo.people import portrait, scene
-from protection.engine import analyser
-from takedowns import picking
+from matching.watchlist import approval, hash_exchange
+from protection.devtools.demo.drawn_people import portrait, scene
+from takedowns.findings import picking
 from tests.cases.builders import new_case
 from tests.cases.checks import refused
 from tests.ledger import drain
@@ -45,18 +46,18 @@ def test_copies_are_searched_for_only_after_the_check_and_a_second_persons_appro
     list_it(world, case, THEIRS)
     approve, body = f"/api/v1/cases/{case.pk}/approve/", {"without_photos": True}
     assert (
-        list(finder.find(world.supervisor, need="approval"))
-        == list(finder.find(world.caseworker, need="check"))
+        list(filters.find(world.supervisor, need="approval"))
+        == list(filters.find(world.caseworker, need="check"))
         == [case]
     )
     assert (
         api_as(world.supervisor).post(approve, body, format="json").json()["code"] == "identity_check_needed"
     )
     with refused("approval_needed"):
-        watch_approval.approve(case, [case.watched.get().pk], actor=world.supervisor)
+        approval.approve(case, [case.watched.get().pk], actor=world.supervisor)
 
     checker = make_staff("supervisor")
-    identity.verify(case, "video_call", actor=checker)
+    identity_check.verify(case, "video_call", actor=checker)
     assert api_as(checker).post(approve, body, format="json").json()["code"] == "second_person_needed"
     assert api_as(world.supervisor).post(approve).json()["code"] == "no_accepted_photo"
     drain()
@@ -64,7 +65,7 @@ def test_copies_are_searched_for_only_after_the_check_and_a_second_persons_appro
 
     assert api_as(world.supervisor).post(approve, body, format="json").json()["state"] == "active"
     drain()
-    assert world.found(case) == [["copy"]] and not finder.find(world.supervisor, need="approval")
+    assert world.found(case) == [["copy"]] and not filters.find(world.supervisor, need="approval")
 
 
 @pytest.mark.parametrize("list_it", [import_hash, pick])
@@ -73,7 +74,7 @@ def test_a_later_hash_or_a_picture_of_somebody_else_waits_for_a_second_person(
 ):
     case = world.client()
     list_it(world, case, THEIRS)
-    assert not case.candidates.exists() and list(finder.find(world.supervisor, need="approval")) == [case]
+    assert not case.candidates.exists() and list(filters.find(world.supervisor, need="approval")) == [case]
     page, portal = next_step.for_case(case, world.supervisor).url, portal_as(world.supervisor)
     assert portal_as(world.caseworker).post(page, {"chosen": case.watched.get().pk}).status_code == 403
     portal.post(page, {"chosen": case.watched.get().pk})
@@ -87,15 +88,15 @@ def test_a_picked_picture_that_matches_a_reference_or_a_watched_picture_does_not
     pick(world, case, scene(1), "faceless")
     pick(world, case, altered(scene(1), side=400), "like-one-that-waits")
     assert [row.waiting for row in case.watched.order_by("added_at")] == [False, True, True]
-    watch_approval.approve(case, [row.pk for row in case.watched.all()], actor=world.supervisor)
+    approval.approve(case, [row.pk for row in case.watched.all()], actor=world.supervisor)
     pick(world, case, altered(scene(1), side=300), "like-an-approved-one")
     assert case.watched.in_use().count() == 4
 
 
 def test_nobody_approves_what_they_added_even_with_the_case(world):
-    case = identity.verify(new_case(world.caseworker), "video_call", actor=world.caseworker)
+    case = identity_check.verify(new_case(world.caseworker), "video_call", actor=world.caseworker)
     import_hash(world, case, THEIRS, actor=world.supervisor)
-    identity.approve(case, without_photos=True, actor=world.supervisor)
+    identity_check.approve(case, without_photos=True, actor=world.supervisor)
     path, body = f"/api/v1/cases/{case.pk}/watch-list/", {"entries": [case.watched.get().pk]}
     assert (
         api_as(world.supervisor).post(f"{path}approve/", body, format="json").json()["code"]
@@ -108,7 +109,7 @@ def test_nobody_approves_what_they_added_even_with_the_case(world):
 
 
 def test_a_hash_slipped_in_while_the_supervisor_reads_is_not_approved(world):
-    case = identity.verify(new_case(world.caseworker), "video_call", actor=world.caseworker)
+    case = identity_check.verify(new_case(world.caseworker), "video_call", actor=world.caseworker)
     portal, page = portal_as(world.supervisor), f"/cases/{case.pk}/approve/"
     seen = portal.get(page).context["seen"]
     import_hash(world, case, THEIRS)

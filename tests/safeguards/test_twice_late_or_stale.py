@@ -12,12 +12,14 @@ from django.test import Client
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from cases import addresses, assignment, codes, details, finder, intake, next_step
+from cases.casework import client_urls, codes, details, filters, next_step
 from cases.client import visit
+from cases.intake import submission
 from cases.models import Case, ConsentKind, Policy
+from cases.team import assignment
 from protection.audit.chain import Actor
 from protection.jobs.models import Job
-from protection.staff import accounts
+from protection.staff.administration import accounts
 from protection.web.models import Submission
 from takedowns.models import Finding
 from tests.cases.builders import new_case
@@ -41,7 +43,7 @@ def filled_in_intake():
 @pytest.fixture
 def slow_send(monkeypatch):
     """The intake's Send is at work from `begun` until `may_end`."""
-    begun, may_end, submit = threading.Event(), threading.Event(), intake.submit
+    begun, may_end, submit = threading.Event(), threading.Event(), submission.submit
 
     def slowly(*arguments):
         result = submit(*arguments)
@@ -49,7 +51,7 @@ def slow_send(monkeypatch):
         may_end.wait(30)
         return result
 
-    monkeypatch.setattr(intake, "submit", slowly)
+    monkeypatch.setattr(submission, "submit", slowly)
     return begun, may_end
 
 
@@ -234,7 +236,7 @@ def test_staff_are_told_what_a_client_changed_until_they_have_read_it(
 ):
     settings.EMAIL_HOST = "127.0.0.1"
     accounts.change_own_email(caseworker, "caseworker@support.test")
-    addresses.add(case, ["https://board.test/1"], actor=Actor.CLIENT)
+    client_urls.add(case, ["https://board.test/1"], actor=Actor.CLIENT)
     Finding.objects.update(state="removed", due_at=timezone.now() + timedelta(days=14))
     own.post(f"/status/{page}", {"adult": "yes", "urls": "https://board.test/1"})
 
@@ -242,6 +244,6 @@ def test_staff_are_told_what_a_client_changed_until_they_have_read_it(
     assert case.findings.get().is_due == (page == "add/")
     step = next_step.for_case(fresh(case), caseworker)
     portal_as(supervisor).get(step.url)
-    assert step.pressing and list(finder.find(caseworker, need="client_change")) == [case]
+    assert step.pressing and list(filters.find(caseworker, need="client_change")) == [case]
     portal_as(caseworker).get(step.url)
-    assert not finder.find(caseworker, need="client_change")
+    assert not filters.find(caseworker, need="client_change")

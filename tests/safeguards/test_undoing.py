@@ -4,16 +4,17 @@ import json
 
 import pytest
 
-from cases import consent, details, lifecycle
+from cases.casework import details, lifecycle
+from cases.consent import consents
 from cases.models import ConsentKind
-from matching import casework, decisions
-from matching.crawl import sources
+from matching import receivers
 from matching.crawl.models import Media
-from matching.review import follow_up
-from protection.demo.people import portrait
-from takedowns import findings
+from matching.crawl.sources import approvals
+from matching.review import decisions, follow_up
+from protection.devtools.demo.drawn_people import portrait
+from takedowns.findings import actions
 from takedowns.models import EventKind
-from takedowns.notices import correspondence, drafts, exports, mailing, review
+from takedowns.notices import correspondence, drafts, exports, mailing, preview
 from tests.cases.builders import new_case
 from tests.cases.checks import refused
 from tests.ledger import drain
@@ -51,8 +52,8 @@ def test_undoing_keeps_an_earlier_leave_it(world, candidate):
     case = candidate.case
     decide(world, case, "a", "leave")
     with Site({"/": page('<img src="/x.jpg">'), "/x.jpg": PICTURE}) as other:
-        sources.add(
-            other.url("/"), "A test", actor=world.supervisor, terms=sources.Terms(requests_per_second=1000)
+        approvals.add(
+            other.url("/"), "A test", actor=world.supervisor, terms=approvals.Terms(requests_per_second=1000)
         )
         drain()
         for decision in ("remove", "not_client"):
@@ -63,7 +64,7 @@ def test_undoing_keeps_an_earlier_leave_it(world, candidate):
 
 
 def test_undoing_leaves_a_finding_that_staff_had_added_themselves(world, candidate):
-    own = findings.add(candidate.case, world.site.url("/a"), world.site.url("/a.bin"), actor=world.caseworker)
+    own = actions.add(candidate.case, world.site.url("/a"), world.site.url("/a.bin"), actor=world.caseworker)
     decide(world, candidate.case, "a")
     undo(world, candidate)
     assert fresh(own).is_standing and own.captures.exists()
@@ -88,16 +89,16 @@ def test_retracting_the_last_finding_takes_back_the_confirmation(world, candidat
 
     def in_the_copy():
         return [
-            place["page_url"][-1] for place in json.loads(casework.export(case)["search.json"])["confirmed"]
+            place["page_url"][-1] for place in json.loads(receivers.export(case)["search.json"])["confirmed"]
         ]
 
-    findings.retract(finding_at(case, "a"), actor=world.caseworker)
+    actions.retract(finding_at(case, "a"), actor=world.caseworker)
     assert (fresh(candidate).state, in_the_copy(), world.candidate(case, "waiting").state) == (
         "confirmed",
         ["b"],
         "reposted",
     )
-    findings.retract(finding_at(case, "b", "a"), actor=world.caseworker)
+    actions.retract(finding_at(case, "b", "a"), actor=world.caseworker)
     world.post("later", altered(PICTURE, side=300))
     world.search()
     assert (in_the_copy(), case.watched.count(), {row.state for row in case.candidates.all()}) == (
@@ -117,20 +118,20 @@ def test_the_clients_later_answer_cancels_their_yes_and_the_console_shows_it(wor
     decide(world, case, "a")
     notice = drafts.approve(drafted(case.findings.all(), world.caseworker), actor=world.caseworker)
     follow_up.record_answer(candidate, is_me=later, consented=None, actor=world.caseworker)
-    assert [lack.code for lack in review.of(fresh(notice)).missing] == ["client_confirmation"]
-    assert any("not them" in caution for caution in review.of(fresh(notice)).cautions) == (later is False)
+    assert [lack.code for lack in preview.of(fresh(notice)).missing] == ["client_confirmation"]
+    assert any("not them" in caution for caution in preview.of(fresh(notice)).cautions) == (later is False)
     assert (
         api_as(world.caseworker).get(f"/api/v1/candidates/{candidate.pk}/").json()["answer"]["is_me"] is later
     )
 
 
 def retract_it(case, actor):
-    findings.retract(case.findings.get(), actor=actor)
+    actions.retract(case.findings.get(), actor=actor)
 
 
 def withdraw_and_come_back(case, actor):
     lifecycle.resume(lifecycle.withdraw(case, actor=actor), actor=actor)
-    consent.give(case, ConsentKind.REMOVAL, actor=actor)
+    consents.give(case, ConsentKind.REMOVAL, actor=actor)
 
 
 @pytest.mark.parametrize("meanwhile", [retract_it, withdraw_and_come_back])

@@ -7,11 +7,12 @@ import av
 from django.db import transaction
 from PIL import Image
 
-from protection.demo.people import portrait
-from takedowns import directory, findings
+from protection.devtools.demo.drawn_people import portrait
 from takedowns.checks import schedule
+from takedowns.findings import actions
 from takedowns.models import EventKind, Finding
 from takedowns.notices import correspondence, drafts
+from takedowns.sites import directory
 from tests.ledger import drain
 from tests.sites import page
 
@@ -47,7 +48,7 @@ def post(*files, words="A post"):
 def checked(finding, actor=None):
     """The finding after its pending check, or after one that `actor` asks for."""
     if actor:
-        findings.recheck(finding, actor=actor)
+        actions.recheck(finding, actor=actor)
     drain(schedule.STREAM)
     return Finding.objects.get(pk=finding.pk)
 
@@ -55,14 +56,14 @@ def checked(finding, actor=None):
 def posted(site, case, actor, *others):
     """A finding for a picture on a page of the site, after its first check."""
     site.routes |= {"/": page("Home"), "/post": post("/a.jpg", *others), "/a.jpg": picture(1)}
-    return checked(findings.add(case, site.url("/post"), site.url("/a.jpg"), actor=actor))
+    return checked(actions.add(case, site.url("/post"), site.url("/a.jpg"), actor=actor))
 
 
 @transaction.atomic
 def listed(case, *urls):
     """Live findings with no check due. Each is a page's address, or that and a file's."""
-    locations = [findings.Location(*([url] if isinstance(url, str) else url)) for url in urls]
-    made, _count = findings.open_all(case, locations)
+    locations = [actions.Location(*([url] if isinstance(url, str) else url)) for url in urls]
+    made, _count = actions.open_all(case, locations)
     rows = Finding.objects.filter(pk__in=[finding.pk for finding in made])
     rows.update(due_at=None, state="live", reason="served", last_seen_at=case.created_at)
     return list(rows)

@@ -15,15 +15,17 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from pypdf import PdfReader
 
-from cases import consent, lifecycle
+from cases.casework import lifecycle
+from cases.consent import consents
 from cases.models import ConsentKind
 from matching.crawl.models import Source
-from protection.refusals import Refused
+from protection.core.refusals import Refused
 from protection.vault import files, signing
-from takedowns import evidence, findings, picking
+from takedowns.evidence import captures
+from takedowns.evidence.packs import archive, contents, permission, verification
+from takedowns.findings import actions, picking
 from takedowns.models import Capture, Policy
 from takedowns.notices import drafts
-from takedowns.packs import archive, contents, permission, verification
 from tests import material
 from tests.ledger import drain
 from tests.sites import Reply, page
@@ -60,7 +62,7 @@ def openssl(tmp_path):
 
 def test_the_first_check_captures_page_and_file_encrypted(site, case, caseworker):
     capture = posted(site, case, caseworker).captures.get()
-    source, file = evidence.contents(capture)
+    source, file = captures.contents(capture)
     assert (source["status"], source["ip_address"], file["requested"]) == (
         200,
         "127.0.0.1",
@@ -68,7 +70,7 @@ def test_the_first_check_captures_page_and_file_encrypted(site, case, caseworker
     )
     assert ["content-type", "image/jpeg"] in [[name.lower(), value] for name, value in file["headers"]]
     assert file["sha256"] == hashlib.sha256(picture(1)).hexdigest()
-    assert evidence.read(capture, file["name"]) == picture(1)
+    assert captures.read(capture, file["name"]) == picture(1)
     for name in files.names(case.pk):
         stored = default_storage.open(f"cases/{case.pk}/{name}").read()
         assert b"A post" not in stored and picture(1)[200:232] not in stored
@@ -82,7 +84,7 @@ def test_a_new_host_is_proposed_as_a_source_without_its_path(case, django_captur
 
 def test_a_failed_capture_never_blocks_a_notice(site, case, caseworker):
     site.routes["*"] = Reply(status=503)
-    finding = checked(findings.add(case, site.url("/post"), actor=caseworker))
+    finding = checked(actions.add(case, site.url("/post"), actor=caseworker))
     assert drafts.approve(drafted([finding], caseworker), actor=caseworker).state == "approved"
 
 
@@ -94,7 +96,7 @@ def test_picked_media_become_findings_and_join_the_watch_list(site, case, casewo
         "/other.jpg": picture(2),
         "/v.mp4": clip(20, 3),
     }
-    finding = checked(findings.add(case, site.url("/post"), actor=caseworker))
+    finding = checked(actions.add(case, site.url("/post"), actor=caseworker))
     assert finding.needs_picking and len(picking.offered(finding)) == 3
     with pytest.raises(Refused, match="not_on_page"):
         picking.pick(finding, [site.url("/elsewhere.jpg")], actor=caseworker)
@@ -108,7 +110,7 @@ def test_picked_media_become_findings_and_join_the_watch_list(site, case, casewo
         (True, False),
     ]
     assert case.watched.to_approve().count() == 2 and not case.enrolment.watching
-    findings.retract(finding, actor=caseworker)
+    actions.retract(finding, actor=caseworker)
     assert case.watched.get().is_video and not finding.captures.exists()
 
 
@@ -122,7 +124,7 @@ def test_staff_see_only_a_redrawn_picture_and_never_a_stopped_one(site, case, ca
         assert "data:image/jpeg" in (shown := portal.post(look, wanted).text)
         assert base64.b64encode(picture(1)).decode()[-400:] not in shown
     assert "data:image" not in portal.post(looks[0], wanted | {"url": site.url("/")}).text
-    findings.stop_as_minor(finding, actor=caseworker)
+    actions.stop_as_minor(finding, actor=caseworker)
     site.requests.clear()
     assert not any("data:image" in portal.post(look, wanted).text for look in looks)
     assert site.requests == []
@@ -138,7 +140,7 @@ def test_a_screenshot_must_be_a_picture_and_needs_consent(api, case, caseworker)
 
     assert add(b"<html>").json()["code"] == "not_an_image"
     assert add(picture(1)).json()["files"][0]["sha256"] == hashlib.sha256(picture(1)).hexdigest()
-    consent.withdraw(case, ConsentKind.EVIDENCE, actor=caseworker)
+    consents.withdraw(case, ConsentKind.EVIDENCE, actor=caseworker)
     assert add(picture(1)).json()["code"] == "consent_needed"
     assert not Capture.objects.exists()
 
@@ -162,9 +164,9 @@ def test_imagery_is_left_out_unless_chosen_and_a_possible_minor_always_is(
     posted(site, case, caseworker)
     site.routes |= {"/inline": post(f"data:image/jpeg;base64,{base64.b64encode(picture(2)).decode()}")}
     site.routes["/stopped.jpg"] = picture(3)
-    checked(findings.add(case, site.url("/inline"), actor=caseworker))
-    findings.stop_as_minor(
-        checked(findings.add(case, site.url("/stopped.jpg"), actor=caseworker)), actor=caseworker
+    checked(actions.add(case, site.url("/inline"), actor=caseworker))
+    actions.stop_as_minor(
+        checked(actions.add(case, site.url("/stopped.jpg"), actor=caseworker)), actor=caseworker
     )
     plain = unpacked(archive.build(approved(case, caseworker, supervisor), actor=caseworker).data)
     left_out = ["findings/0001/1/2-picture.bin", "findings/0002/1/1-page-source.txt"]

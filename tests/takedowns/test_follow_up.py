@@ -11,13 +11,14 @@ from django.urls import reverse
 from django.utils import timezone
 from pypdf import PdfReader
 
-from protection import tables
+from protection.documents import tables
 from protection.jobs import ledger
-from takedowns import casework, findings, outcomes, worklist
-from takedowns.checks.memory import Memory
+from takedowns.findings import actions
 from takedowns.models import EventKind, KeptReport, Notice, Recipient, State
-from takedowns.notices import bulk, clocks, correspondence, drafts, ladder
-from takedowns.worklist import Need
+from takedowns.models.memory import Memory
+from takedowns.notices import bulk_drafting, correspondence, deadlines, drafts, escalation
+from takedowns.reports import case_summary, outcomes, worklist
+from takedowns.reports.worklist import Need
 from tests.ledger import drain
 from tests.staff import make_staff, portal_as
 from tests.takedowns.builders import drafted, listed, recipient, sent
@@ -50,12 +51,15 @@ def local(moment):
 def test_clocks_follow_the_route_and_the_time_zone(db, settings, zone, route, designated, deadline, reminder):
     settings.TIME_ZONE = zone
     notice = Notice(route=route, recipient=Recipient(designated=designated))
-    clocks.start(notice, datetime(2026, 1, 30, 20, tzinfo=UTC))
+    deadlines.start(notice, datetime(2026, 1, 30, 20, tzinfo=UTC))
     assert (local(notice.deadline_at), local(notice.remind_at)) == (deadline, reminder)
 
 
 def test_content_may_come_back_after_ten_to_fourteen_business_days():
-    assert clocks.restoration(datetime(2026, 3, 6, 12, tzinfo=UTC)) == (date(2026, 3, 20), date(2026, 3, 26))
+    assert deadlines.restoration(datetime(2026, 3, 6, 12, tzinfo=UTC)) == (
+        date(2026, 3, 20),
+        date(2026, 3, 26),
+    )
 
 
 def test_a_silent_site_is_followed_up_step_by_step(case, caseworker):
@@ -76,8 +80,8 @@ def test_a_silent_site_is_followed_up_step_by_step(case, caseworker):
         *(("registrar", "general", None), ("search", "bing", None), ("search", "google", None)),
         *(("regulator", "general", None), ("lawyer", "general", None)),
     ]
-    ladder.exhaust(case.notices.get(step="lawyer"), actor=caseworker)
-    assert not ladder.awaiting().exists()
+    escalation.exhaust(case.notices.get(step="lawyer"), actor=caseworker)
+    assert not escalation.awaiting().exists()
 
 
 def test_a_refusal_skips_the_reminder_and_a_removal_ends_the_follow_up(case, caseworker):
@@ -95,7 +99,7 @@ def test_the_worklist_puts_a_reappearance_first(case, caseworker):
     Notice.objects.filter(pk=late.pk).update(deadline_at=timezone.now(), remind_at=timezone.now())
     Notice.objects.filter(pk=due.pk).update(remind_at=timezone.now())
     for state in (State.REMOVED, State.LIVE):
-        findings.set_state(rows[4], state, actor=caseworker)
+        actions.set_state(rows[4], state, actor=caseworker)
     expected = [Need.CAME_BACK, Need.OVERDUE, Need.FOLLOW_UP, Need.TO_APPROVE, Need.WAITING, Need.WAITING]
     assert [notice.need for notice in worklist.notices(caseworker)] == expected
     ledger.enqueue("takedowns.follow_up")
@@ -112,7 +116,7 @@ def test_one_action_drafts_for_each_recipient(case, caseworker):
     known = recipient(caseworker, hosts=["board.test", "mirror.test"], language="ja")
     listed(case, (PAGE, FILE), "https://www.mirror.test/2", "https://other.test/3")
     for _again in range(2):
-        bulk.start(case, actor=caseworker)
+        bulk_drafting.start(case, actor=caseworker)
         drain("jobs.casework")
     made = {(n.recipient or n.host, n.language, n.size) for n in case.notices.for_list()}
     assert made == {(known, "ja", 2), ("files.test", "en", 1), ("other.test", "en", 1)}
@@ -184,8 +188,8 @@ def test_a_large_report_opens_as_last_counted_and_only_for_supervisors(
 
 
 def test_the_client_hears_only_of_verified_removals(api, case, history):
-    assert [figure.value for figure in casework.summary(case)] == [5, 2, 2]
-    copy = casework.export(case)
+    assert [figure.value for figure in case_summary.summary(case)] == [5, 2, 2]
+    copy = case_summary.export(case)
     assert sum(bool(row["confirmed_removed_at"]) for row in json.loads(copy["removal.json"])["findings"]) == 2
     case.language = "ja"
     case.save()

@@ -5,9 +5,9 @@ import xlsxwriter
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cases import minors
-from protection.refusals import Conflict, Refused
-from takedowns import imports
+from protection.core.refusals import Conflict, Refused
 from takedowns.checks import schedule
+from takedowns.findings import imports
 from tests.ledger import drain
 from tests.takedowns.builders import listed
 

@@ -7,9 +7,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from protection.web import live
-from takedowns import imports
+from takedowns.findings import imports
 from takedowns.models import Drafting, Finding, Item
-from takedowns.notices import bulk
+from takedowns.notices import bulk_drafting
 from tests.ledger import drain
 from tests.staff import portal_as
 from tests.takedowns.builders import recipient, sent
@@ -21,7 +21,7 @@ def grow(case, actor, numbers):
     text = "\n".join(f"https://site{n % 12}.test/post/{n} https://site{n % 12}.test/{n}.jpg" for n in numbers)
     imports.confirm(imports.preview(case, text.encode(), actor=actor), [], actor=actor)
     Finding.objects.update(due_at=None)
-    bulk.start(case, actor=actor)
+    bulk_drafting.start(case, actor=actor)
     drain("jobs.casework")
     sent(case.notices.first(), actor)
 

@@ -6,10 +6,10 @@ import pytest
 from django.db import connections
 from django.utils import timezone
 
-from cases import lifecycle
+from cases.casework import lifecycle
+from protection.core.refusals import Conflict
 from protection.jobs import dispatch
 from protection.jobs.models import Job, Lease
-from protection.refusals import Conflict
 from takedowns.models import EventKind, Finding, Notice, Policy
 from takedowns.notices import correspondence, drafts, mailing
 from tests.ledger import drain

@@ -7,16 +7,19 @@ import pytest
 from django.apps import apps
 from pypdf import PdfReader
 
-from cases import authority, consent, erasure, lifecycle
+from cases.casework import lifecycle
+from cases.consent import authority, consents
 from cases.models import Case, ConsentKind
+from cases.privacy import erasure
 from matching import hooks
+from protection.core.refusals import Conflict, Refused
 from protection.organisation.models import Organisation
-from protection.refusals import Conflict, Refused
-from takedowns import findings, imports
+from takedowns.evidence.packs import permission
+from takedowns.findings import actions, imports
+from takedowns.letters import templates
 from takedowns.models import Finding, Notice, State
-from takedowns.notices import bulk, correspondence, drafts, exports, ladder, review
-from takedowns.packs import permission
-from takedowns.routes import ROUTES, wording
+from takedowns.notices import bulk_drafting, correspondence, drafts, escalation, exports, preview
+from takedowns.routes import ROUTES
 from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.staff import api_as, make_staff
@@ -85,7 +88,7 @@ def test_each_missing_part_blocks_approval(rows, caseworker, route, signer):
 @pytest.mark.parametrize(("route", "signer"), WAYS)
 def test_no_export_holds_imagery_or_an_unpermitted_name(case, rows, caseworker, route, signer):
     named = signer == "client" or route in ("gdpr", "jp_platform")
-    for language in wording.Library().languages(route):
+    for language in templates.Library().languages(route):
         notice = drafts.approve(
             complete(rows, caseworker, route, signer, language=language), actor=caseworker
         )
@@ -97,7 +100,7 @@ def test_no_export_holds_imagery_or_an_unpermitted_name(case, rows, caseworker, 
                 part.key for part in ROUTES[route].parts(signer) if part.is_text and not part.identifies
             )
             assert all(f"text-of-{key}" in text for key in written)
-    consent.withdraw(case, ConsentKind.NAMING, actor=caseworker)
+    consents.withdraw(case, ConsentKind.NAMING, actor=caseworker)
     if named:
         with pytest.raises(Conflict):
             exports.export(notice, "txt", actor=caseworker)
@@ -168,7 +171,7 @@ def test_an_approved_notice_is_frozen(rows, caseworker, supervisor):
     notice = drafts.approve(drafted(rows, caseworker), actor=caseworker)
     before = exports.export(notice, "txt", actor=caseworker)
     Organisation.objects.update(name="Renamed")
-    wording.save("general", "en", "New\n{{urls}} {{sender}} {{contact}}", actor=supervisor)
+    templates.save("general", "en", "New\n{{urls}} {{sender}} {{contact}}", actor=supervisor)
     assert exports.export(notice, "txt", actor=caseworker) == before
     with pytest.raises(Conflict):
         drafts.edit(notice, drafts.Choices(answers={"comment": "more"}), actor=caseworker)
@@ -194,7 +197,7 @@ def test_a_hold_keeps_notices_from_being_approved_or_leaving(case, rows, casewor
     approved, draft = drafts.approve(drafted(rows, caseworker), actor=caseworker), drafted(rows, caseworker)
     correspondence.hold(case, "Seeing the police on Monday", actor=caseworker)
     assert lacks(draft, caseworker) == ["held"]
-    assert review.of(approved).form_fields == []
+    assert preview.of(approved).form_fields == []
     with pytest.raises(Refused):
         exports.export(approved, "eml", actor=caseworker)
     correspondence.release(case, actor=caseworker)
@@ -227,7 +230,7 @@ def test_a_minor_stop_ends_notices_and_exports_in_every_case(api, case, rows, ca
     (elsewhere,) = listed(new_case(caseworker), ("https://copy.test/", FILE))
     gone, draft = sent(drafted(rows, caseworker), caseworker), drafted([*rows, other], caseworker)
     approved = drafts.approve(drafted([elsewhere], caseworker), actor=caseworker)
-    findings.stop_as_minor(rows[0], actor=caseworker)
+    actions.stop_as_minor(rows[0], actor=caseworker)
     assert list(draft.findings) == [other]
     assert Notice.objects.get(pk=approved.pk).state == "cancelled"
     assert api.get(f"/api/v1/notices/{gone.pk}/export.txt").json()["code"] == "may_be_minor"
@@ -259,15 +262,15 @@ def test_a_zip_holds_each_notice_and_names_those_left_out(case, rows, caseworker
 
 def test_staff_are_warned_of_characters_that_the_pdf_lacks(rows, caseworker):
     notice = drafted(rows, caseworker, answers={"comment": "𠮷 {{contact}}"})
-    assert any("𠮷" in caution for caution in review.of(notice).cautions)
-    assert "{{contact}}" in review.of(notice).letter.body
+    assert any("𠮷" in caution for caution in preview.of(notice).cautions)
+    assert "{{contact}}" in preview.of(notice).letter.body
 
 
 def test_the_built_in_templates_pass_the_checks_of_edited_ones(db):
-    library = wording.Library()
-    for name in wording.NAMES:
+    library = templates.Library()
+    for name in templates.NAMES:
         for language in library.languages(name):
-            wording.check(name, language, library.text(name, language))
+            templates.check(name, language, library.text(name, language))
 
 
 @pytest.mark.parametrize(
@@ -275,15 +278,15 @@ def test_the_built_in_templates_pass_the_checks_of_edited_ones(db):
 )
 def test_a_template_can_use_only_its_routes_marks(supervisor, extra):
     with pytest.raises(Refused, match="unknown_mark"):
-        wording.save(
+        templates.save(
             "general", "en", f"S\n{{{{urls}}}} {{{{sender}}}} {{{{contact}}}}\n{extra}", actor=supervisor
         )
 
 
 def test_the_organisation_can_add_a_language_but_not_drop_a_required_part(rows, caseworker, supervisor):
     with pytest.raises(Refused, match="missing_mark"):
-        wording.save("general", "de", "Betreff\n{{urls}}", actor=supervisor)
-    wording.save(
+        templates.save("general", "de", "Betreff\n{{urls}}", actor=supervisor)
+    templates.save(
         "general", "de", "Betreff\nBitte löschen:\n{{urls}}\n{{sender}}\n{{contact}}", actor=supervisor
     )
     assert "Bitte löschen" in texts(drafted(rows, caseworker, language="de"), caseworker)[1]
@@ -291,9 +294,9 @@ def test_the_organisation_can_add_a_language_but_not_drop_a_required_part(rows, 
 
 def test_the_client_signs_each_notice_anew(rows, caseworker):
     first = sent(complete(rows, caseworker, "jp_private_image", "client"), caseworker)
-    (reminder,) = ladder.draft_next(first, actor=caseworker)
+    (reminder,) = escalation.draft_next(first, actor=caseworker)
     assert lacks(reminder, caseworker) == ["client_signs"]
-    assert first.reference in review.of(reminder).letter.body
+    assert first.reference in preview.of(reminder).letter.body
 
 
 def test_a_script_can_hold_draft_in_bulk_and_read_the_routes(api, case, rows):
@@ -328,10 +331,10 @@ def test_a_script_can_edit_templates_and_the_policy(admin):
 
 def test_erasure_leaves_no_row_of_removal_work(case, rows, caseworker, supervisor):
     sent(drafted(rows, caseworker), caseworker)
-    findings.set_state(rows[0], State.LIVE, "Seen", actor=caseworker)
+    actions.set_state(rows[0], State.LIVE, "Seen", actor=caseworker)
     imports.preview(case, PAGE.encode(), actor=caseworker)
     permission.request(case, "Police", "consent", "By phone", actor=caseworker)
-    bulk.start(case, actor=caseworker)
+    bulk_drafting.start(case, actor=caseworker)
     correspondence.hold(case, actor=caseworker)
     erasure.erase(case, actor=caseworker)
     assert [model for model in apps.get_app_config("takedowns").get_models() if model.objects.exists()] == []

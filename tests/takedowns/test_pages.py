@@ -10,10 +10,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from protection.audit.models import Entry
-from takedowns import findings
+from takedowns.evidence.packs import permission
+from takedowns.findings import actions
 from takedowns.models import Finding, Notice, Policy, Recipient, Wording
 from takedowns.notices import drafts
-from takedowns.packs import permission
 from takedowns.views.urls import urlpatterns
 from tests.cases.builders import new_case
 from tests.ledger import drain
@@ -149,7 +149,7 @@ def test_every_page_that_shows_an_address_escapes_it_and_is_audited(portal, addr
 
 
 def test_no_page_shows_the_address_of_a_possible_minor(portal, case, addresses, caseworker):
-    findings.stop_as_minor(next(row for row in case.findings.all() if row.media_url), actor=caseworker)
+    actions.stop_as_minor(next(row for row in case.findings.all() if row.media_url), actor=caseworker)
     for address in [*addresses, f"{url('findings', case)}?show=stopped"]:
         assert b"files/1.jpg" not in portal.get(address).content, address
 

@@ -11,12 +11,12 @@ from django.db.models import F
 from django.utils import timezone
 from PIL import Image
 
-from cases import lifecycle
+from cases.casework import lifecycle
 from matching import hooks
-from protection.refusals import Conflict
-from takedowns import findings
+from protection.core.refusals import Conflict
 from takedowns.checks import fetching, schedule, verdict
 from takedowns.checks.likeness import picture_traits
+from takedowns.findings import actions
 from takedowns.models import Finding, State
 from tests.cases.builders import new_case
 from tests.matching.scenery import write_stream
@@ -121,7 +121,7 @@ def test_a_timeout_and_a_dead_server_are_unknown(site, case, caseworker, monkeyp
     assert checked(finding, caseworker).reason == "unreachable"
     with Site() as closed:
         pass
-    unreachable = checked(findings.add(case, closed.url("/post"), actor=caseworker))
+    unreachable = checked(actions.add(case, closed.url("/post"), actor=caseworker))
     assert (unreachable.state, unreachable.reason) == ("unknown", "unreachable")
 
 
@@ -180,15 +180,15 @@ def test_it_reappears_even_after_an_unknown_and_gets_a_draft(site, case, casewor
 
 
 def test_a_mistyped_address_is_never_removed(site, case, caseworker):
-    finding = checked(findings.add(case, site.url("/typo"), site.url("/typo.jpg"), actor=caseworker))
+    finding = checked(actions.add(case, site.url("/typo"), site.url("/typo.jpg"), actor=caseworker))
     assert (finding.state, finding.reason) == ("unknown", "never_seen")
     assert checked(finding, caseworker).state == "unknown"
     with pytest.raises(Conflict):
-        findings.set_state(finding, State.REMOVED, actor=caseworker)
+        actions.set_state(finding, State.REMOVED, actor=caseworker)
 
 
 def test_a_page_of_text_is_unknown_until_it_answers_404(site, case, caseworker):
-    finding = findings.add(case, site.url("/text"), actor=caseworker)
+    finding = actions.add(case, site.url("/text"), actor=caseworker)
     answers = []
     for reply in (page("A name and an address"), SOFT_404, redirect("/"), GONE, page("Again")):
         site.routes |= {"/text": reply, "/": page("Home")}
@@ -199,7 +199,7 @@ def test_a_page_of_text_is_unknown_until_it_answers_404(site, case, caseworker):
 
 def test_a_bare_page_is_not_removed_while_a_picture_that_it_showed_is_served(site, case, caseworker):
     site.routes |= {"/post": post("/a.jpg"), "/a.jpg": picture(1)}
-    finding = checked(findings.add(case, site.url("/post"), actor=caseworker))
+    finding = checked(actions.add(case, site.url("/post"), actor=caseworker))
     answers = []
     for change in ({"/post": SOFT_404}, {"/post": GONE}, {"/a.jpg": Reply(status=403)}, {"/a.jpg": GONE}):
         site.routes |= change
@@ -209,7 +209,7 @@ def test_a_bare_page_is_not_removed_while_a_picture_that_it_showed_is_served(sit
 
 def test_a_direct_link_to_a_picture_needs_no_page(site, case, caseworker):
     site.routes["/a.jpg"] = picture(1)
-    finding = checked(findings.add(case, site.url("/a.jpg"), actor=caseworker))
+    finding = checked(actions.add(case, site.url("/a.jpg"), actor=caseworker))
     site.routes["/a.jpg"] = blank()
     assert (finding.state, checked(finding, caseworker).state) == ("live", "removed")
 
@@ -217,7 +217,7 @@ def test_a_direct_link_to_a_picture_needs_no_page(site, case, caseworker):
 def test_a_video_is_known_re_encoded_and_by_its_poster(site, case, caseworker):
     site.routes |= {"/post": page('<video src="/v.mp4" poster="/p.jpg">'), "/v.mp4": clip(20)}
     site.routes["/p.jpg"] = picture(1)
-    finding = checked(findings.add(case, site.url("/post"), site.url("/v.mp4"), actor=caseworker))
+    finding = checked(actions.add(case, site.url("/post"), site.url("/v.mp4"), actor=caseworker))
     states = [finding.state]
     for change in ({"/v.mp4": clip(30)}, {"/v.mp4": GONE}, {"/p.jpg": GONE}):
         site.routes |= change
@@ -228,7 +228,7 @@ def test_a_video_is_known_re_encoded_and_by_its_poster(site, case, caseworker):
 def test_a_stream_is_judged_by_its_segments(site, case, caseworker):
     playlist = b"#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n1.jpg\n#EXT-X-ENDLIST\n"
     site.routes |= {"/v.m3u8": playlist, "/1.jpg": clip(20, container="mpegts")}
-    finding = checked(findings.add(case, site.url("/v.m3u8"), actor=caseworker))
+    finding = checked(actions.add(case, site.url("/v.m3u8"), actor=caseworker))
     site.routes["/1.jpg"] = GONE
     assert (finding.state, checked(finding, caseworker).state) == ("live", "removed")
 
@@ -236,7 +236,7 @@ def test_a_stream_is_judged_by_its_segments(site, case, caseworker):
 def test_an_encrypted_stream_that_lost_only_its_key_is_not_gone(site, case, caseworker, tmp_path):
     files = write_stream(tmp_path / "stream" / "live.m3u8", "hls", encrypted=True, hls_time="1")
     site.routes |= files
-    finding = checked(findings.add(case, site.url("/live.m3u8"), actor=caseworker))
+    finding = checked(actions.add(case, site.url("/live.m3u8"), actor=caseworker))
     states = [finding.state]
     for ending in ("/key", ".ts"):
         site.routes |= {path: GONE for path in files if path.endswith(ending)}
@@ -277,7 +277,7 @@ def test_a_removal_is_verified_only_by_a_check_a_day_later(site, case, caseworke
 def test_what_staff_saw_stands_until_a_check_can_tell(site, case, caseworker):
     finding = posted(site, case, caseworker)
     site.routes["/a.jpg"] = Reply(status=403)
-    findings.set_state(finding, State.REMOVED, "Looked in a browser", actor=caseworker)
+    actions.set_state(finding, State.REMOVED, "Looked in a browser", actor=caseworker)
     assert checked(finding, caseworker).state == "removed"
     site.routes["/a.jpg"] = picture(1)
     assert checked(finding, caseworker).state == "reappeared"

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from takedowns import directory, directory_files, rdap
-from takedowns.checks.memory import Memory
 from takedowns.models import Policy, Recipient
+from takedowns.models.memory import Memory
+from takedowns.sites import directory, directory_files, rdap
 from tests import material
 from tests.ledger import drain
 from tests.sites import Reply, Site

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import pytest
 from django.utils import timezone
 
-from cases import conversation, minors, notes
-from matching import decisions
+from cases import minors
+from cases.casework import conversation, notes
 from matching.crawl.models import Source
-from matching.crawl.skills import versions
+from matching.crawl.sources import skill_versions
 from matching.models import Decision
-from protection.demo.people import portrait
+from matching.review import decisions
+from protection.devtools.demo.drawn_people import portrait
 from protection.organisation.models import Organisation
 from protection.staff.models import Staff
 from protection.staff.roles import Role
-from takedowns import imports
+from takedowns.evidence.packs import permission
+from takedowns.findings import imports
 from takedowns.models import Capture
-from takedowns.packs import permission
 from tests.cases.builders import verified_case
 from tests.ledger import drain
 from tests.matching.scenery import CLIENT, OTHER_CLIENT
@@ -60,7 +61,7 @@ def office(world, settings):
         "stops": [minors.stop(case, ["https://board.test/stopped"], actor=staff)],
         "candidates": [world.candidate(case, "open"), world.candidate(case, "confirmed")],
         "sources": Source.objects.order_by("state"),
-        "skills": [versions.propose(source, "css", "img @src", world.site.url("/open"), actor=staff)],
+        "skills": [skill_versions.propose(source, "css", "img @src", world.site.url("/open"), actor=staff)],
         "findings": [finding],
         "look": [Capture.objects.first()],
         "notices": notices,

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from selectolax.lexbor import LexborHTMLParser
 
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 
-from protection.demo.people import DRAWN_CALIBRATION
+from protection.devtools.demo.drawn_people import DRAWN_CALIBRATION
 from tests import material
 
 MANAGE = [sys.executable, str(material.ROOT / "manage.py")]

@@ -10,7 +10,8 @@ from hypothesis import strategies
 from schemathesis import GenerationMode
 
 from protection.audit.chain import Actor
-from protection.staff import bearer, tokens
+from protection.staff import tokens
+from protection.staff.api import bearer
 
 pytestmark = pytest.mark.repeat
 

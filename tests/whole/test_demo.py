@@ -8,9 +8,9 @@ import zipfile
 import httpx
 import pytest
 
-from protection.demo import cast
-from protection.demo.people import portrait
-from protection.refusals import Refused
+from protection.core.refusals import Refused
+from protection.devtools.demo import clients
+from protection.devtools.demo.drawn_people import portrait
 from tests import material
 from tests.sites import Site
 from tests.whole.server import MANAGE, Program, embedded_environment
@@ -79,7 +79,7 @@ def test_from_ones_own_photos_each_client_keeps_one_back_for_the_gallery(tmp_pat
         (tmp_path / person).mkdir()
         for take in range(photos):
             (tmp_path / person / f"{take}.jpg").write_bytes(portrait(ord(person), take, size=(64, 64)))
-    people = cast.from_folder(tmp_path)
+    people = clients.from_folder(tmp_path)
     assert ([len(given) for given in people.clients], len(people.posted)) == ([3, 1], 4)
     with pytest.raises(Refused, match="unusable_folder"):
-        cast.from_folder(tmp_path / "c")
+        clients.from_folder(tmp_path / "c")

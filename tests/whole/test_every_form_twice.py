@@ -19,24 +19,28 @@ from django.test import Client
 from django.urls import get_resolver, resolve
 from django.utils import timezone
 
-from cases import addresses as client_addresses
-from cases import codes, details, identity, lifecycle, minors
+from cases import minors
+from cases.casework import client_urls, codes, details, lifecycle
+from cases.identity import identity_check
 from cases.models import Case, MinorStop
-from matching import decisions, hash_exchange
-from matching.crawl import sources
 from matching.crawl.models import Source
+from matching.crawl.sources import approvals
 from matching.models import Candidate, Decision
+from matching.review import decisions
+from matching.watchlist import hash_exchange
 from protection.audit.chain import Actor
-from protection.demo.people import DRAWN_CALIBRATION
+from protection.devtools.demo.drawn_people import DRAWN_CALIBRATION
 from protection.jobs import clock
 from protection.jobs.models import Clock, Job
-from protection.operations import webhooks
-from protection.staff import accounts, invitations, presence, tokens
+from protection.operations.webhooks import subscriptions
+from protection.staff import tokens
+from protection.staff.administration import accounts, invitations
+from protection.staff.signin import assurance
 from protection.vault import keys, master
+from takedowns.evidence.packs import permission
+from takedowns.letters import templates
 from takedowns.models import Policy
 from takedowns.notices import correspondence, drafts
-from takedowns.packs import permission
-from takedowns.routes import wording
 from tests import material
 from tests.cases.builders import new_case, submitted_case
 from tests.protection.portal.test_every_url import walk
@@ -243,9 +247,9 @@ def cases_in_other_states(presser, desk, case, staff, colleague):
     pages(submitted_case()[0], "accept")
     pages(lifecycle.pause(new_case(colleague), actor=colleague), "resume")
     doubtful = new_case(colleague, age_in_doubt=True)
-    client_addresses.add(doubtful, ["https://board.test/8"], actor=Actor.CLIENT)
+    client_urls.add(doubtful, ["https://board.test/8"], actor=Actor.CLIENT)
     hash_exchange.import_hashes(doubtful, b"a5" * 32, actor=colleague)
-    pages(identity.verify(doubtful, "in_person", actor=colleague), "addresses", "approve")
+    pages(identity_check.verify(doubtful, "in_person", actor=colleague), "addresses", "approve")
     hash_exchange.import_hashes(case, b"a5" * 32, actor=colleague)
     pages(case, "watch-list/approve", "search")
     stop = minors.propose_lift(MinorStop.objects.get(), "Dated", actor=colleague)
@@ -266,7 +270,7 @@ def notices_in_other_states(presser, desk, case, staff, colleague, settings):
     correspondence.hold(case, actor=staff)
     details.edit(case, look_alike=True, actor=staff)
     presser.visit(desk, f"/cases/{case.pk}/notices/", f"/findings/{rows[0].pk}/")
-    wording.save("general", "en", wording.Library().text("general", "en") + "\nThank you.", actor=staff)
+    templates.save("general", "en", templates.Library().text("general", "en") + "\nThank you.", actor=staff)
     presser.visit(desk, "/settings/templates/general/en/")
     presser.visit(desk, "/settings/templates/general/", language="ko")
 
@@ -275,7 +279,7 @@ def the_office_in_other_states(presser, desk, office, world, settings):
     staff, settings.ONLY_ORIGINS = office.staff, []
     presser.visit(desk, "/sources/new/", "/sources/import/")
     presser.visit(desk, "/settings/key-copy/", key=master.encode(master.load()))
-    webhooks.add(world.site.url("/hook"), list(webhooks.EVENTS)[:1], actor=staff)
+    subscriptions.add(world.site.url("/hook"), list(subscriptions.EVENTS)[:1], actor=staff)
     presser.visit(desk, "/settings/webhooks/", url=world.site.url("/other-hook"))
     tokens.issue(staff, actor=staff)
     Job.objects.create(name="cases.delete_files", queue="casework", died_at=timezone.now(), due_at=None)
@@ -292,7 +296,7 @@ def the_office_in_other_states(presser, desk, office, world, settings):
         code="img @src",
         page_url=world.site.url("/open"),
     )
-    sources.pause(source, actor=staff)
+    approvals.pause(source, actor=staff)
     presser.visit(desk, f"/sources/{source.pk}/")
     Candidate.objects.filter(state="open").update(claimed_by=None, claimed_until=None)
     decided = decisions.decide(Candidate.objects.filter(state="open").first(), Decision.LEAVE, actor=staff)
@@ -306,7 +310,7 @@ def the_office_in_other_states(presser, desk, office, world, settings):
 
 @pytest.mark.repeat
 def test_every_form_acts_once_when_it_is_sent_twice(office, world, origins, settings, monkeypatch):
-    monkeypatch.setattr(presence, "is_fresh", lambda *arguments: True)
+    monkeypatch.setattr(assurance, "is_fresh", lambda *arguments: True)
     for number in range(3):  # pages for a language model to write a skill from
         world.post(f"text/{number}")
         world.site.routes[f"/text/{number}"] = f"<p>Words alone, on page {number}</p>"

@@ -8,9 +8,9 @@ from pathlib import Path
 from axe_playwright_python.base import AXE_SCRIPT
 from django.urls import URLResolver, get_resolver
 
-from cases import codes
+from cases.casework import codes
 from cases.models import Case
-from protection.staff import guard, presence
+from protection.staff.signin import access_control, assurance
 
 PHONE = 360
 SCREENSHOTS = os.environ.get("PROTECTION_TEST_SCREENSHOTS")
@@ -27,7 +27,7 @@ def patterns(entries, prefix="/"):
     for entry in entries:
         if isinstance(entry, URLResolver):
             yield from patterns(entry.url_patterns, prefix + str(entry.pattern))
-        elif not guard.checks_its_token(entry.callback):
+        elif not access_control.checks_its_token(entry.callback):
             yield prefix + str(entry.pattern)
 
 
@@ -104,7 +104,7 @@ def as_a_client(inspector, office):
 
 def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(office, open_page, monkeypatch):
     # However slow the machine, no page may be passed over because it asks for the password again.
-    monkeypatch.setattr(presence, "is_fresh", lambda *arguments: True)
+    monkeypatch.setattr(assurance, "is_fresh", lambda *arguments: True)
     width = int(os.environ.get("PROTECTION_TEST_WIDTH", PHONE))
     scheme = os.environ.get("PROTECTION_TEST_SCHEME", "light")
     options = {

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from protection.organisation.models import Organisation
 from tests.ledger import drain
 from tests.matching.scenery import CLIENT, STRANGER

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import httpx
 from PIL import Image
 
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from tests.sites import Site, page
 from tests.whole.server import Server
 

@@ -2,7 +2,7 @@
 
 import threading
 
-from protection.demo.people import portrait, scene
+from protection.devtools.demo.drawn_people import portrait, scene
 from tests.sites import Site
 from tests.whole.server import Server, gallery, wait_for
 

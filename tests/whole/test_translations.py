@@ -1,6 +1,6 @@
 import pytest
 
-from protection import translations
+from protection.devtools import translations
 
 
 @pytest.mark.parametrize("label", translations.APPS)

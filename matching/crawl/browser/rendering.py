@@ -8,8 +8,8 @@ from matching.crawl.browser import chromium
 from matching.crawl.browser.traffic import Traffic
 from matching.crawl.extraction import Extraction, Unreadable, extract, normalise
 from matching.crawl.extraction.markup import is_furniture
-from matching.crawl.fetching.manners import PAGE_LIMITS, Errand
-from matching.crawl.fetching.outcomes import Problem
+from matching.crawl.fetching.politeness import PAGE_LIMITS, Errand
+from matching.crawl.fetching.results import Problem
 from protection import net
 
 # At one request a second, a page with dozens of scripts needs most of this.

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from matching.crawl.extraction import Found, Kind, normalise, sniff
-from matching.crawl.extraction.addresses import is_useless, kind_by_name
-from matching.crawl.fetching.manners import PAGE_LIMITS, Errand
-from matching.crawl.fetching.outcomes import Problem
-from matching.crawl.pacing import Postponed
+from matching.crawl.extraction.normalisation import is_useless, kind_by_name
+from matching.crawl.fetching.pacing import Postponed
+from matching.crawl.fetching.politeness import PAGE_LIMITS, Errand
+from matching.crawl.fetching.results import Problem
 from protection import net
 
 # For one page. Pictures are not among them: they are only noted here, and fetched by the first tier.

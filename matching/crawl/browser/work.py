@@ -3,18 +3,19 @@
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from matching.crawl import frontier, passes
 from matching.crawl.browser import chromium
 from matching.crawl.browser.rendering import render
-from matching.crawl.bulk import frontier_lock
 from matching.crawl.extraction import Extraction
-from matching.crawl.fetching.outcomes import Outcome, Problem
+from matching.crawl.fetching.pacing import Postponed
+from matching.crawl.fetching.results import Outcome, Problem
+from matching.crawl.fetching.session import Outing
+from matching.crawl.frontier import scheduling
+from matching.crawl.frontier.bulk import frontier_lock
+from matching.crawl.frontier.shapes import Shapes
 from matching.crawl.models import Host, Page, Source
-from matching.crawl.outings import Outing
-from matching.crawl.pacing import Postponed
-from matching.crawl.recording import Recorder
 from matching.crawl.scope import host_of
-from matching.crawl.shapes import Shapes
+from matching.crawl.sources import passes
+from matching.crawl.visits.recording import Recorder
 from protection.jobs.streams import Batch
 
 
@@ -54,7 +55,7 @@ def _postpone(batch: Batch[Page], page: Page, *, tried: bool) -> None:
     now = timezone.now()
     turn = Host.objects.values_list("not_before", flat=True).get(name=host_of(page.address))
     with batch.commit() as held:
-        batch.defer(held, turn if turn > now + frontier.LONGEST_PENDING_WAIT else now)
+        batch.defer(held, turn if turn > now + scheduling.LONGEST_PENDING_WAIT else now)
         # A page whose own scripts always earn the refusal must not come back for ever.
         Page.objects.filter(pk__in=[row.pk for row in held]).update(attempts=F("attempts") + int(tried))
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from matching.crawl.extraction.addresses import IMAGE_ENDINGS, VIDEO_ENDINGS, kind_by_name
-from matching.crawl.extraction.findings import Kind
+from matching.crawl.extraction.normalisation import IMAGE_ENDINGS, VIDEO_ENDINGS, kind_by_name
+from matching.crawl.extraction.results import Kind
 
 _SRCSET_URL = re.compile(r"[\s,]*(\S+)")
 _SRCSET_SIZE = re.compile(r"([^,]*),?")

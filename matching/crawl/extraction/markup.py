@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from matching.crawl.extraction import embedded
-from matching.crawl.extraction.addresses import ending, is_useless, kind_by_name, normalise
-from matching.crawl.extraction.findings import Extraction, Found, Kind, Unreadable
+from matching.crawl.extraction.normalisation import ending, is_useless, kind_by_name, normalise
+from matching.crawl.extraction.results import Extraction, Found, Kind, Unreadable
 from matching.crawl.extraction.walls import wall_in
 
 # The largest real index pages list some tens of thousands of files.

@@ -1,11 +1,11 @@
 """Reads a document of any kind, in this process. A site's documents go through `isolation` instead."""
 
-from matching.crawl.extraction.addresses import normalise
 from matching.crawl.extraction.charsets import decode
-from matching.crawl.extraction.documents import read_listing, unpack
-from matching.crawl.extraction.findings import Entry, Extraction, Found
-from matching.crawl.extraction.formats import Format, sniff
+from matching.crawl.extraction.feeds import read_listing, unpack
 from matching.crawl.extraction.markup import read_html, read_stylesheet
+from matching.crawl.extraction.normalisation import normalise
+from matching.crawl.extraction.results import Entry, Extraction, Found
+from matching.crawl.extraction.sniffing import Format, sniff
 
 
 def read(body: bytes, content_type: str, final_url: str) -> Extraction:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-from matching.crawl.extraction.findings import Wall
+from matching.crawl.extraction.results import Wall
 
 # A wall says little and leads almost nowhere. An article with a sign-in box or a guarded comment form
 # has more of both.

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from matching.crawl import scratch
 from matching.crawl.extraction import Format, Kind, Unreadable, sniff
-from matching.crawl.extraction.formats import SNIFF_BYTES, is_transport_stream
-from matching.crawl.extraction.manifests import Plan, Segment, plan_dash, plan_hls
-from matching.crawl.fetching.manners import PAGE_LIMITS, Errand, refuse_errors
-from matching.crawl.fetching.outcomes import File, Problem
-from matching.crawl.pacing import Postponed
+from matching.crawl.extraction.playlists import Plan, Segment, plan_dash, plan_hls
+from matching.crawl.extraction.sniffing import SNIFF_BYTES, is_transport_stream
+from matching.crawl.fetching.pacing import Postponed
+from matching.crawl.fetching.politeness import PAGE_LIMITS, Errand, refuse_errors
+from matching.crawl.fetching.results import File, Problem
 from matching.crawl.scratch.items import CHUNK_BYTES, Area
 from matching.vision.limits import MAX_IMAGE_BYTES, MAX_VIDEO_BYTES
 from protection import net

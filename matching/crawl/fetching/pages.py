@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from matching.crawl import extraction
 from matching.crawl.extraction import Extraction, Format, Found, Unreadable, Wall, normalise, sniff, wall_for
-from matching.crawl.extraction.addresses import kind_by_name
+from matching.crawl.extraction.normalisation import kind_by_name
 from matching.crawl.extraction.walls import is_login_address
-from matching.crawl.fetching.manners import PAGE_LIMITS, Errand, refuse_errors
-from matching.crawl.fetching.outcomes import Document, Problem
+from matching.crawl.fetching.politeness import PAGE_LIMITS, Errand, refuse_errors
+from matching.crawl.fetching.results import Document, Problem
 from matching.crawl.models import Page, key_of
 from protection import net
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.utils import timezone
 from protego import Protego
 
-from matching.crawl.fetching.outcomes import Problem
+from matching.crawl.fetching.results import Problem
 from matching.crawl.models import Host
 from protection import net
 

@@ -8,7 +8,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
 
 from matching.crawl.scratch.backends import Stored
-from protection import buckets
+from protection.core import buckets
 
 # The most that one S3 request may delete.
 DELETES_AT_ONCE = 1000

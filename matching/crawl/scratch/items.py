@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import Any
 
 from matching.crawl.scratch.backends import Backend, Full, Stored
-from protection.buckets import Unavailable
+from protection.core.buckets import Unavailable
 from protection.vault import cipher
 
 logger = logging.getLogger(__name__)

@@ -14,8 +14,8 @@ import pydantic_monty
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from matching.crawl.extraction import Extraction, Found, Kind, Unreadable, normalise
-from matching.crawl.extraction.addresses import kind_by_name
 from matching.crawl.extraction.markup import parse
+from matching.crawl.extraction.normalisation import kind_by_name
 from matching.crawl.models import Skill
 
 MAX_CODE_LENGTH = 20_000

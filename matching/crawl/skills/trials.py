@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from matching.crawl import problems, scratch
+from matching import engine
+from matching.crawl import scratch
 from matching.crawl.extraction import Unreadable, decode, extract
+from matching.crawl.fetching import problems
 from matching.crawl.fetching.files import fetch_file
-from matching.crawl.fetching.manners import refuse_errors
-from matching.crawl.fetching.outcomes import Problem
+from matching.crawl.fetching.politeness import refuse_errors
+from matching.crawl.fetching.results import Problem
+from matching.crawl.fetching.session import Outing
 from matching.crawl.models import Barred, key_of
-from matching.crawl.outings import Outing
 from matching.crawl.skills import sandbox
 from matching.vision.limits import MAX_IMAGE_BYTES
 from matching.vision.results import Probe
-from protection import engine
 
 # From each page: enough to catch wrong addresses, at a polite cost.
 CHECKED_FILES = 3

@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 
 from matching.crawl.extraction.markup import parse
-from matching.crawl.fetching.outcomes import Problem
+from matching.crawl.fetching.results import Problem
+from matching.crawl.fetching.session import Outing
 from matching.crawl.models import Skill, Source
-from matching.crawl.outings import Outing
-from matching.crawl.skills import endpoint, trials, upkeep
+from matching.crawl.skills import endpoint, monitoring, trials
 from matching.crawl.skills.endpoint import Message
 from matching.crawl.skills.trials import Sample, Trial
 
@@ -69,14 +69,14 @@ def write(source: Source) -> Draft:
 
 def _samples(outing: Outing) -> list[Sample]:
     samples: list[Sample] = []
-    for page in upkeep.unread_pages(outing.source).order_by("key")[: 2 * (HELD_OUT_PAGES + 1)]:
+    for page in monitoring.unread_pages(outing.source).order_by("key")[: 2 * (HELD_OUT_PAGES + 1)]:
         try:
             samples.append(trials.fetch_sample(outing, page.address))
         except Problem:
             continue
         if len(samples) > HELD_OUT_PAGES:
             break
-    if len(samples) < upkeep.LEAST_SAMPLES:
+    if len(samples) < monitoring.LEAST_SAMPLES:
         raise TooFewPages
     return samples
 

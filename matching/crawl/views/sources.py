@@ -9,17 +9,18 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from matching.crawl import forms, health, imports, reports, sources
+from matching.crawl import forms
 from matching.crawl.models import Source
-from protection import tables
-from protection.refusals import Refused
-from protection.staff.guard import StaffRequest, allow
+from matching.crawl.sources import approvals, health, imports, reports
+from protection.core.refusals import Refused
+from protection.documents import tables
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
 from protection.web.paging import page_of
 
 
-@allow(*sources.READERS)
+@allow(*approvals.READERS)
 def index(request: StaffRequest) -> HttpResponse:
     filters = forms.FilterForm(request.GET)
     filters.is_valid()
@@ -27,7 +28,7 @@ def index(request: StaffRequest) -> HttpResponse:
     return render(request, "crawl/sources.html", {"filters": filters, "page": page_of(request, rows)})
 
 
-@allow(*sources.READERS)
+@allow(*approvals.READERS)
 def detail(request: StaffRequest, pk: UUID) -> HttpResponse:
     source = get_object_or_404(Source, pk=pk)
     advice = health.ADVICE.get(Source.Health(source.health))
@@ -42,7 +43,7 @@ def add(request: StaffRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             given = form.cleaned_data
-            source, new = sources.add(given["url"], given["reason"], actor=request.user, terms=form.terms())
+            source, new = approvals.add(given["url"], given["reason"], actor=request.user, terms=form.terms())
             if not new:
                 messages.info(request, _("This source was already listed. It is being scanned again."))
             return redirect("crawl:source", source.pk)
@@ -76,10 +77,10 @@ def import_list(request: StaffRequest) -> HttpResponse:
 @allow(Role.SUPERVISOR)
 def terms(request: StaffRequest, pk: UUID) -> HttpResponse:
     source = get_object_or_404(Source, pk=pk)
-    form = forms.TermsForm(posted(request), initial=asdict(sources.Terms.of(source)))
+    form = forms.TermsForm(posted(request), initial=asdict(approvals.Terms.of(source)))
     if form.is_valid():
         with refusals_on(form):
-            sources.change_terms(source, form.terms(), actor=request.user)
+            approvals.change_terms(source, form.terms(), actor=request.user)
             return redirect("crawl:source", pk)
     context = {"heading": _("How this source is crawled"), "lead": source.site, "button": _("Save")}
     return render(
@@ -91,7 +92,7 @@ def terms(request: StaffRequest, pk: UUID) -> HttpResponse:
 @require_POST
 def act(request: StaffRequest, pk: UUID, action: str) -> HttpResponse:
     try:
-        sources.ACTIONS[action](get_object_or_404(Source, pk=pk), actor=request.user)
+        approvals.ACTIONS[action](get_object_or_404(Source, pk=pk), actor=request.user)
     except Refused as refusal:
         messages.error(request, refusal.detail)
     return redirect("crawl:source", pk)

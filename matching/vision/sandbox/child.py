@@ -54,8 +54,8 @@ def main(descriptor: int, parent: int) -> None:
 def _set_up(channel: Channel, start: Start) -> Workbench:
     if start.models is None:
         return Workbench(channel, None)
-    from matching.vision.engine import Engine
-    from matching.vision.runtime import Placement
+    from matching.vision.faces.pipeline import Engine
+    from matching.vision.models.sessions import Placement
 
     return Workbench(channel, Engine(start.models, Placement(start.device, start.gpu_memory_share)))
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from matching.vision.models.store import PreparedModels
 from matching.vision.results import Box, Landmarks
-from matching.vision.store import PreparedModels
 from matching.vision.triage.content import ContentModel
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from matching.vision import copies, render
-from matching.vision.decode import decode
+from matching.vision import copies
 from matching.vision.errors import InvalidModel
+from matching.vision.images import render
+from matching.vision.images.decode import decode
 from matching.vision.results import Analysis, CleanPhoto, Failure, Portrait, Probe, Rejected
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.channel import Channel
@@ -17,7 +18,7 @@ from matching.vision.video.request import SearchVideo
 from matching.vision.video.results import VideoPiece
 
 if TYPE_CHECKING:
-    from matching.vision.engine import Engine, Sighting
+    from matching.vision.faces.pipeline import Engine, Sighting
     from matching.vision.triage.content_classifier import ContentClassifier
 
 CLEAN_SIDE = 2000
@@ -67,7 +68,7 @@ def _look(bench: Workbench, data: bytes, keypoints: bool) -> "tuple[Analysis | F
 
 
 def inspect_portrait(bench: Workbench, request: messages.InspectPortrait) -> Portrait:
-    from matching.vision import portrait
+    from matching.vision.faces import portrait
 
     return portrait.inspect(bench.engine, decode(request.data))
 
@@ -105,7 +106,7 @@ def rate(bench: Workbench, request: messages.Rate) -> Rating | messages.BadModel
 
 @lru_cache(maxsize=1)
 def _classifier(model: ContentModel) -> "ContentClassifier":
-    from matching.vision.runtime import Placement
+    from matching.vision.models.sessions import Placement
     from matching.vision.triage.content_classifier import ContentClassifier
 
     # Candidates are few, so the GPU's memory is left to the search.
@@ -114,24 +115,27 @@ def _classifier(model: ContentModel) -> "ContentClassifier":
 
 # FFmpeg takes 40 MB, so only a process that is given a video imports it.
 def search_video(bench: Workbench, request: SearchVideo) -> VideoPiece:
-    from matching.vision.video import remote, search
+    from matching.vision.sandbox import remote_file
+    from matching.vision.video import search
 
-    with remote.open_source(bench.channel, request.size, request.max_bytes) as source:
+    with remote_file.open_source(bench.channel, request.size, request.max_bytes) as source:
         return search.search(bench.engine, source, request)
 
 
 def identify_video(bench: Workbench, request: messages.IdentifyVideo) -> Probe:
-    from matching.vision.video import remote, search
+    from matching.vision.sandbox import remote_file
+    from matching.vision.video import search
 
-    with remote.open_source(bench.channel, request.size, request.size) as source:
+    with remote_file.open_source(bench.channel, request.size, request.size) as source:
         search.frame_at(source, 0)
         return Probe(source.format, *source.size, moving=True)
 
 
 def still(bench: Workbench, request: messages.Still) -> bytes:
-    from matching.vision.video import remote, search
+    from matching.vision.sandbox import remote_file
+    from matching.vision.video import search
 
-    with remote.open_source(bench.channel, request.size, request.size) as source:
+    with remote_file.open_source(bench.channel, request.size, request.size) as source:
         return render.jpeg(search.frame_at(source, request.seconds))
 
 

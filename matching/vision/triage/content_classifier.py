@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from matching.vision.errors import EngineError, InvalidModel
-from matching.vision.runtime import Network, Placement
+from matching.vision.models.sessions import Network, Placement
 from matching.vision.triage.content import ContentModel, Rating
 
 

@@ -8,10 +8,11 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from matching.vision import decode, limits
-from matching.vision.formats import Format
+from matching.vision import limits
+from matching.vision.images import decode
+from matching.vision.images.formats import Format
 from matching.vision.results import Code, Rejected
-from matching.vision.video.sources import FRAME_PIXELS, GLIMPSE_SIDE, Frame, Source, glimpse
+from matching.vision.video.frame_sources import FRAME_PIXELS, GLIMPSE_SIDE, Frame, Source, glimpse
 
 # Browsers show a frame that asks for next to no time for a tenth of a second.
 SHORTEST_MILLISECONDS, DEFAULT_MILLISECONDS = 10, 100

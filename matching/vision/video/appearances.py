@@ -8,7 +8,7 @@ from typing import Generic
 
 import numpy as np
 
-from matching.vision.gallery import Gallery, Owner
+from matching.vision.faces.gallery import Gallery, Owner
 from matching.vision.video.results import PIECE_SECONDS, Span, Track, VideoPiece
 
 # At the normal threshold, a video with this many tracks is a false candidate for one client in a thousand.

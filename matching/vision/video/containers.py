@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from matching.vision import decode, limits
-from matching.vision.formats import Format
+from matching.vision import limits
+from matching.vision.images import decode
+from matching.vision.images.formats import Format
 from matching.vision.results import Code, Rejected
+from matching.vision.video.frame_sources import FRAME_PIXELS, GLIMPSE_SIDE, Frame, Source, glimpse
 from matching.vision.video.packets import Packets
-from matching.vision.video.sources import FRAME_PIXELS, GLIMPSE_SIDE, Frame, Source, glimpse
 
 # FFmpeg has hundreds of decoders for old and rare formats, and most of its flaws are in those.
 DECODERS = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matching.vision.video.sources import Frame, Source
+from matching.vision.video.frame_sources import Frame, Source
 
 # Two looks fall within any appearance of one second.
 INTERVAL_SECONDS = 0.5

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from matching.vision import copies, geometry
+from matching.vision import copies
+from matching.vision.images import geometry
 from matching.vision.results import Code, Rejected
+from matching.vision.video.frame_sources import Source
 from matching.vision.video.request import SearchVideo
 from matching.vision.video.results import VideoPiece
 from matching.vision.video.sampling import INTERVAL_SECONDS, Shown, shown_from
-from matching.vision.video.sources import Source
 
 if TYPE_CHECKING:
-    from matching.vision.engine import Engine
+    from matching.vision.faces.pipeline import Engine
 
 # A piece ends early at either of these, which bounds its memory and the size of its answer.
 MAX_TRACKS = 300

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from matching.vision import quality, render
-from matching.vision.engine import Engine, Sighting
+from matching.vision.faces import quality
+from matching.vision.faces.pipeline import Engine, Sighting
+from matching.vision.images import render
 from matching.vision.results import Face
 from matching.vision.video.appearances import join_moments
 from matching.vision.video.results import Span, Track

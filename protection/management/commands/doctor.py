@@ -2,8 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from protection import commands
-from protection.portal import diagnosis
+from protection.runtime import commands, doctor
 
 
 class Command(commands.Command):
@@ -11,9 +10,9 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         faulty = []
-        for finding in diagnosis.examine():
+        for finding in doctor.examine():
             self.stdout.write(f"{finding.level:<6}{finding.subject:<12}{finding.text}")
-            if finding.level is diagnosis.Level.FAULT:
+            if finding.level is doctor.Level.FAULT:
                 faulty.append(finding.subject)
         if faulty:
             raise CommandError(f"These need attention: {', '.join(faulty)}.")

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from protection import commands, secret_files
+from protection.runtime import commands, secret_files
 
 
 class Command(commands.Command):

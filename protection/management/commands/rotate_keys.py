@@ -2,8 +2,8 @@ from typing import Any
 
 from django.conf import settings
 
-from protection import commands, installation
 from protection.audit import chain as audit
+from protection.runtime import commands, installation
 from protection.vault import rotation
 
 

@@ -1,6 +1,6 @@
 from typing import Any
 
-from protection import commands, installation, production
+from protection.runtime import commands, installation, production
 
 
 class Command(commands.Command):

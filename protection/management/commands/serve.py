@@ -5,9 +5,10 @@ from typing import Any
 
 from django.conf import settings
 
-from matching import readiness
-from protection import celery, commands, embedded
-from protection.staff import first_run
+from matching.search import model_status
+from protection import celery
+from protection.runtime import commands, embedded
+from protection.staff.administration import first_run
 
 
 class Command(commands.Command):
@@ -32,5 +33,5 @@ class Command(commands.Command):
                 self.stdout.write(announcement)
             self.stdout.flush()
             # In the background, so that casework need not wait for a slow or absent hub.
-            threading.Thread(target=readiness.download, args=[embedded.terminal()], daemon=True).start()
+            threading.Thread(target=model_status.download, args=[embedded.terminal()], daemon=True).start()
             embedded.serve_http(listener)

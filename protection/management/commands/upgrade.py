@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import connection
 
-from protection import commands, crawler_role
+from protection.runtime import commands, crawler_role
 
 
 class Command(commands.Command):

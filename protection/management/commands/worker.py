@@ -2,9 +2,9 @@ import threading
 from argparse import ArgumentParser
 from typing import Any
 
-from matching import readiness
-from protection import commands, crawler_role, embedded, production
+from matching.search import model_status
 from protection.jobs.models import Queue
+from protection.runtime import commands, crawler_role, embedded, production
 from protection.vault import master
 
 
@@ -32,5 +32,5 @@ class Command(commands.Command):
         self.stdout.write(f"Working on: {', '.join(queues)}")
         self.stdout.flush()
         if set(queues) - set(crawler_role.QUEUES):
-            threading.Thread(target=readiness.download, args=[embedded.terminal()], daemon=True).start()
+            threading.Thread(target=model_status.download, args=[embedded.terminal()], daemon=True).start()
         production.watch(threads, finish_seconds=production.FINISH_SECONDS)

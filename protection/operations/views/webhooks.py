@@ -9,12 +9,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from matching.crawl import problems
+from matching.crawl.fetching import problems
 from protection import net
-from protection.operations import webhooks
 from protection.operations.models import Webhook
-from protection.staff.guard import StaffRequest, allow
+from protection.operations.webhooks import subscriptions
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
 
 
@@ -26,7 +26,7 @@ class NewWebhook(forms.Form):
     )
     events = forms.MultipleChoiceField(
         label=gettext_lazy("Events"),
-        choices=list(webhooks.EVENTS.items()),
+        choices=list(subscriptions.EVENTS.items()),
         widget=forms.CheckboxSelectMultiple,
     )
 
@@ -36,13 +36,13 @@ def index(request: StaffRequest) -> HttpResponse:
     form, secret = NewWebhook(posted(request)), None
     if form.is_valid():
         with refusals_on(form, "url"):
-            secret = webhooks.add(**form.cleaned_data, actor=request.user).secret
+            secret = subscriptions.add(**form.cleaned_data, actor=request.user).secret
             form = NewWebhook()
     listed = [
         {
             "webhook": webhook,
             "origin": net.Target.parse(webhook.url).origin,
-            "events": [label for event, label in webhooks.EVENTS.items() if event in webhook.events],
+            "events": [label for event, label in subscriptions.EVENTS.items() if event in webhook.events],
             "problem": webhook.problem and problems.explain(webhook.problem),
         }
         for webhook in Webhook.objects.annotate(waiting=Count("deliveries")).order_by("created_at")
@@ -53,7 +53,7 @@ def index(request: StaffRequest) -> HttpResponse:
 @allow(Role.ADMIN)
 @require_POST
 def test(request: StaffRequest, webhook_id: UUID) -> HttpResponse:
-    webhooks.send_test(get_object_or_404(Webhook, pk=webhook_id), actor=request.user)
+    subscriptions.send_test(get_object_or_404(Webhook, pk=webhook_id), actor=request.user)
     messages.success(request, _("A test event is on its way."))
     return redirect("operations:webhooks")
 
@@ -61,6 +61,6 @@ def test(request: StaffRequest, webhook_id: UUID) -> HttpResponse:
 @allow(Role.ADMIN, fresh=True)
 @require_POST
 def remove(request: StaffRequest, webhook_id: UUID) -> HttpResponse:
-    webhooks.remove(get_object_or_404(Webhook, pk=webhook_id), actor=request.user)
+    subscriptions.remove(get_object_or_404(Webhook, pk=webhook_id), actor=request.user)
     messages.success(request, _("The webhook was removed."))
     return redirect("operations:webhooks")

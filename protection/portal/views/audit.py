@@ -7,13 +7,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from protection import tables
 from protection.audit import checkpoints
 from protection.audit.models import Entry, Verification
+from protection.core.refusals import Refused
+from protection.documents import tables
 from protection.portal import audit_checks, audit_search
-from protection.refusals import Refused
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web import downloads
 from protection.web.forms import posted
 from protection.web.paging import page_of

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 
 from protection.jobs import ledger
 from protection.portal import dead_letters
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.paging import page_of
 
 

@@ -14,8 +14,8 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
 
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.roles import ANY_ROLE, Role
+from protection.staff.signin.access_control import StaffRequest, allow
 
 # Deep enough for a list of candidates with their locations; a schema that refers to itself ends here.
 DEEPEST = 4

@@ -8,9 +8,9 @@ from cases import hooks
 from protection.audit import checkpoints
 from protection.jobs import clock, ledger
 from protection.portal import checklist
-from protection.staff.guard import StaffRequest, allow
 from protection.staff.models import Staff
 from protection.staff.roles import ANY_ROLE, Role
+from protection.staff.signin.access_control import StaffRequest, allow
 
 
 def _to_do(staff: Staff) -> list[hooks.ToDo]:

@@ -12,10 +12,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from protection.staff import accounts, factors, forms, invitations
-from protection.staff.guard import StaffRequest, allow
+from protection.staff import forms
+from protection.staff.administration import accounts, invitations
 from protection.staff.models import Staff
 from protection.staff.roles import Role
+from protection.staff.signin import factors
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
 from protection.web.paging import page_of
 

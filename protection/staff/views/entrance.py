@@ -9,11 +9,13 @@ from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 from django.shortcuts import redirect, render
 
-from protection.staff import factors, forms, invitations, presence
-from protection.staff.guard import StaffRequest, allow
+from protection.staff import forms
+from protection.staff.administration import invitations
 from protection.staff.roles import ANY_ROLE
-from protection.web import ratelimit
+from protection.staff.signin import assurance, factors
+from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
+from protection.web.security import ratelimit
 
 # Requests and seconds: room for a whole office on its first morning.
 WELCOME_LIMIT = (120, 600)
@@ -31,7 +33,7 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
                 secret, given["password"], given.get("name", ""), given.get("email", "")
             )
             auth.logout(request)
-            presence.note_password(request.session)
+            assurance.note_password(request.session)
             return perform_login(request, staff)
     return render(request, "staff/welcome.html", {"form": form, "invited": invited})
 

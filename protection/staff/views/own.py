@@ -11,12 +11,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from protection.refusals import Conflict
-from protection.staff import accounts, factors, forms, promotions, tokens
-from protection.staff.adapters import SecondFactors
-from protection.staff.guard import StaffRequest, allow
+from protection.core.refusals import Conflict
+from protection.staff import forms, tokens
+from protection.staff.administration import accounts, promotions
 from protection.staff.models import Token
 from protection.staff.roles import ANY_ROLE, Role
+from protection.staff.signin import factors
+from protection.staff.signin.access_control import StaffRequest, allow
+from protection.staff.signin.adapters import SecondFactors
 from protection.staff.views.entrance import passkeys_work
 from protection.web.forms import posted
 

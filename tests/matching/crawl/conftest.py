@@ -1,6 +1,6 @@
 import pytest
 
-from matching.crawl import frontier
+from matching.crawl.frontier import scheduling
 from tests.sites import Site
 
 
@@ -8,7 +8,7 @@ from tests.sites import Site
 def _own_scratch(settings, tmp_path, monkeypatch):
     settings.SCRATCH_DIR = tmp_path / "scratch"
     settings.CHROMIUM = "off"
-    monkeypatch.setattr(frontier, "RETRY_SECONDS", (0.01, 0.01, 60, 1800))
+    monkeypatch.setattr(scheduling, "RETRY_SECONDS", (0.01, 0.01, 60, 1800))
 
 
 @pytest.fixture

@@ -6,8 +6,10 @@ import zlib
 from django.utils import timezone
 from PIL import Image
 
-from matching.crawl import frontier, handoff, sources
+from matching.crawl import handoff
+from matching.crawl.frontier import scheduling
 from matching.crawl.models import Media, Page, Source
+from matching.crawl.sources import approvals
 from tests.ledger import drain
 from tests.sites import Reply
 from tests.staff import make_staff
@@ -29,12 +31,12 @@ def with_etag(body):
 
 
 def approve(url, **terms):
-    terms = sources.Terms(**{"requests_per_second": 1000, **terms})
-    return sources.add(url, "A practice site.", actor=make_staff("supervisor"), terms=terms)[0]
+    terms = approvals.Terms(**{"requests_per_second": 1000, **terms})
+    return approvals.add(url, "A practice site.", actor=make_staff("supervisor"), terms=terms)[0]
 
 
 def settle():
-    drain(frontier.PASSES, frontier.HOSTS, frontier.BROWSER, "jobs.crawl", seconds=300)
+    drain(scheduling.PASSES, scheduling.HOSTS, scheduling.BROWSER, "jobs.crawl", seconds=300)
 
 
 def crawl(url, **terms):
@@ -45,7 +47,7 @@ def crawl(url, **terms):
 
 
 def scan_again(source):
-    sources.scan_now(source, actor=make_staff("supervisor"))
+    approvals.scan_now(source, actor=make_staff("supervisor"))
     settle()
     source.refresh_from_db()
 

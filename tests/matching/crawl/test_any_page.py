@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matching.crawl.extraction import Unreadable, extract, isolation, normalise, traps, wire
-from matching.crawl.extraction.manifests import plan_dash, plan_hls
+from matching.crawl.extraction import Unreadable, extract, normalise, traps
+from matching.crawl.extraction.playlists import plan_dash, plan_hls
 from matching.crawl.extraction.reading import read
+from matching.crawl.extraction.sandbox import codec, pool
 from matching.crawl.scope import Scope
 from protection.net import Target
 from tests.matching.crawl.crawling import crawl, fetched, picture, problems
@@ -97,7 +98,7 @@ def test_a_spoiled_document_is_read_or_refused_by_name():
             found = read(
                 body, f"text/{chance.choice(['html', 'css'])}; charset={chance.choice(PIECES)}", SITE
             )
-            assert wire.unpack(wire.pack(found)) == found
+            assert codec.unpack(codec.pack(found)) == found
             listed = [entry.url for entry in found.entries]
             for url in (*found.media_urls, *found.links, *found.frames, *found.listings, *listed):
                 assert_usable(url)
@@ -129,8 +130,8 @@ def test_a_site_of_spoiled_pages_is_crawled_to_the_end(db, site, settings):
 
 
 def test_a_page_that_takes_minutes_to_parse_costs_only_itself(db, site, monkeypatch):
-    monkeypatch.setattr(isolation, "SECONDS", 0.5)
-    monkeypatch.setattr(isolation, "SECONDS_A_MEGABYTE", 0)
+    monkeypatch.setattr(pool, "SECONDS", 0.5)
+    monkeypatch.setattr(pool, "SECONDS_A_MEGABYTE", 0)
     site.routes = {"/slow": "<article>" * 300_000, "/fine": page('<img src="/a">'), "/a": picture()}
     site.routes["/"] = page('<a href="/slow"></a><a href="/fine"></a>')
     crawl(site.url())
@@ -138,8 +139,8 @@ def test_a_page_that_takes_minutes_to_parse_costs_only_itself(db, site, monkeypa
 
 
 def test_a_small_page_that_makes_millions_of_nodes_is_refused(monkeypatch):
-    monkeypatch.setattr(isolation, "_idle", [])
-    monkeypatch.setattr(isolation, "MEMORY_BYTES", 200 << 20)
+    monkeypatch.setattr(pool, "_idle", [])
+    monkeypatch.setattr(pool, "MEMORY_BYTES", 200 << 20)
     misnested = "<p>" + "".join(f"<em a={n}>" for n in range(3000)) + "</p>" + "<p>x</p>" * 3000
     with pytest.raises(Unreadable, match="too_complex"):
         extract(misnested.encode(), "", SITE)

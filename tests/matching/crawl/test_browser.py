@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from matching.crawl import shapes
 from matching.crawl.browser import chromium, rendering
+from matching.crawl.frontier import shapes
 from matching.crawl.models import Shape
 from protection.net import USER_AGENT
 from tests import material

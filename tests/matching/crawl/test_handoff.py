@@ -4,10 +4,13 @@ import pytest
 from django.core import serializers
 from django.utils import timezone
 
-from matching.crawl import frontier, handoff, scratch, visits
+from matching.crawl import handoff, scratch
+from matching.crawl.frontier import scheduling
 from matching.crawl.handoff import Analysis
 from matching.crawl.models import Barred, Media, Page, Source
-from protection.jobs import dispatch, gearbox, runner, streams
+from matching.crawl.visits import visit
+from protection.jobs import dispatch, runner, streams
+from protection.jobs.flow_control import current_gear
 from tests.matching.crawl.crawling import (
     MP4_HEADER,
     analyse_all,
@@ -68,7 +71,7 @@ def test_stale_media_is_fetched_oldest_first(site, source):
     analyse_all()
     Media.objects.filter(url__endswith="/b").update(analysed_at=timezone.now() - timedelta(days=9))
     handoff.mark_stale(2, faceless_too=True)
-    rows = frontier.media_of(Media.objects.first().host_id, "image").order_by("priority", "due_at")
+    rows = scheduling.media_of(Media.objects.first().host_id, "image").order_by("priority", "due_at")
     assert [path_of(row.url) for row in rows] == ["/b", "/a"]
 
 
@@ -117,7 +120,7 @@ def test_media_that_does_not_decode_is_fetched_again_only_on_request(site, sourc
     assert fetched() == {}
     assert handoff.refetch(urls=[site.url("/x/../a#top")], urgent=True) == 1
     settle()
-    assert handoff.waiting_images().get().priority == frontier.URGENT
+    assert handoff.waiting_images().get().priority == scheduling.URGENT
 
 
 def test_a_barred_file_is_never_fetched_again_and_leaves_no_address(site, source):
@@ -144,16 +147,16 @@ def test_a_proposed_source_keeps_only_the_site_and_is_not_visited(source, site, 
 def test_a_full_store_slows_the_crawl_and_loses_nothing(transactional_db, site, settings, monkeypatch):
     settings.SCRATCH_BYTES = 5 * 4 * len(picture())
     monkeypatch.setattr(scratch.items, "MEASURE_SECONDS", 0)
-    monkeypatch.setattr(visits, "NO_ROOM_SECONDS", 0)
+    monkeypatch.setattr(visit, "NO_ROOM_SECONDS", 0)
     site.routes = {"/": page("".join(f'<img src="/{n}">' for n in range(20))), "*": picture()}
     approve(site.url())
-    hosts, rounds = streams.registry[frontier.HOSTS], []
+    hosts, rounds = streams.registry[scheduling.HOSTS], []
     while hosts.pending().exists():
         if lease := dispatch.take(hosts):
             assert runner.run(hosts.name, lease.pk) is None
             rounds.append(len(analyse_all()))
     assert Media.objects.filter(url__regex=r"/\d+$", stage=Media.Stage.ANALYSED).count() == 20
-    assert max(rounds) < 4 + gearbox.current().fetches
+    assert max(rounds) < 4 + current_gear.current().fetches
 
 
 def test_a_video_larger_than_the_store_is_cut_short_and_marked(site, settings):

@@ -1,10 +1,10 @@
 import pytest
 
-from matching.crawl import imports, sources
-from matching.crawl.imports import Listed
 from matching.crawl.models import Source
-from protection import tables
-from protection.refusals import Forbidden, Refused
+from matching.crawl.sources import approvals, imports
+from matching.crawl.sources.imports import Listed
+from protection.core.refusals import Forbidden, Refused
+from protection.documents import tables
 
 ROWS = [["https://a.test/", "相談者から", "0.5"], ["b.test/x", "", ""]]
 EXPECTED = [Listed("https://a.test/", "相談者から", 0.5), Listed("https://b.test/x", "", 1)]
@@ -52,7 +52,7 @@ def test_a_bad_list_is_refused_with_its_row(text, message):
 
 
 def test_an_import_approves_new_sites_and_leaves_decided_ones_alone(supervisor, caseworker):
-    sources.decline(sources.propose_source("https://a.test/post"), actor=supervisor)
+    approvals.decline(approvals.propose_source("https://a.test/post"), actor=supervisor)
     data = b"a.test\nb.test\n"
     with pytest.raises(Forbidden):
         imports.import_list(data, "Known sites.", actor=caseworker)

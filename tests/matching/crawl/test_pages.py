@@ -2,8 +2,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from matching.crawl import sources
 from matching.crawl.models import Skill, Source
+from matching.crawl.sources import approvals
 from protection.audit.models import Entry
 from tests.matching.crawl.crawling import crawl, fetched, picture, settle
 from tests.sites import page
@@ -15,7 +15,7 @@ TERMS = {"requests_per_second": 1000, "revisit_hours": 24}
 
 def test_a_supervisor_approves_a_proposed_source_and_sees_why_a_page_was_not_searched(site, supervisor):
     site.routes = {"/": page('<a href="/dead"></a><img src="/a">'), "/a": picture()}
-    proposed, portal = sources.propose_source(site.url("/post")), portal_as(supervisor)
+    proposed, portal = approvals.propose_source(site.url("/post")), portal_as(supervisor)
     assert "Awaiting approval" in portal.get(reverse("crawl:sources"), {"show": "attention"}).text
     portal.post(reverse("crawl:add"), {"url": proposed.url, "reason": "<b>Seen</b>", **TERMS})
     settle()
@@ -63,6 +63,6 @@ def test_selectors_are_tried_saved_and_approved_through_the_pages(site, supervis
 
 
 def test_a_proposed_source_is_on_the_supervisors_list_for_today(supervisor, caseworker):
-    sources.propose_source("http://new.test/post")
+    approvals.propose_source("http://new.test/post")
     assert "Sources that need attention" in portal_as(supervisor).get("/", follow=True).text
     assert "Sources that need attention" not in portal_as(caseworker).get("/", follow=True).text

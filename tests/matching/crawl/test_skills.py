@@ -6,9 +6,10 @@ import pytest
 from django.utils import timezone
 
 from matching.crawl.models import Skill
-from matching.crawl.skills import sandbox, upkeep, versions
+from matching.crawl.skills import monitoring, sandbox
+from matching.crawl.sources import skill_versions
+from protection.core.refusals import Conflict, Forbidden, Refused
 from protection.jobs.models import Job, Lease
-from protection.refusals import Conflict, Forbidden, Refused
 from tests.matching.crawl.crawling import crawl, fetched, picture, scan_again, settle
 from tests.sites import Reply, Site, page
 
@@ -60,7 +61,7 @@ def test_the_model_repairs_a_failing_first_attempt_and_the_approved_skill_is_reu
     seen = [n for n in range(POSTS) if post(n).split('"')[5] in json.dumps(conversation)]
     assert len(seen) == 1 and len(skill.trial) == 4
 
-    versions.approve(skill, actor=supervisor)
+    skill_versions.approve(skill, actor=supervisor)
     settle()
     scan_again(source)
     assert (len(fetched()), len(model.requests), source.health) == (POSTS, 2, "good")
@@ -75,40 +76,43 @@ def test_addresses_that_are_hard_coded_or_do_not_decode_fail_after_three_tries(h
     skill = Skill.objects.get()
     assert (skill.state, skill.tries, len(model.requests)) == ("failed", 3, 3)
     with pytest.raises(Conflict):
-        versions.approve(skill, actor=supervisor)
+        skill_versions.approve(skill, actor=supervisor)
 
 
 def test_the_daily_cap_puts_the_work_off(db, hidden, model, settings):
     settings.SKILL_CALLS_A_DAY, model.script = 1, [WRONG, GOOD]
     crawl(hidden.url())
     assert (len(model.requests), Skill.objects.count()) == (1, 0)
-    assert Job.objects.get(name=upkeep.WRITE_JOB).died_at is None
+    assert Job.objects.get(name=monitoring.WRITE_JOB).died_at is None
 
 
 def test_while_one_source_has_the_model_another_waits_without_holding_a_worker(db, hidden, model):
     now = timezone.now()
     lease = Lease.objects.create(stream="jobs.crawl", started_at=now, expires_at=now + timedelta(hours=1))
-    Job.objects.create(name=upkeep.WRITE_JOB, queue="crawl", lease=lease.pk, due_at=None)
+    Job.objects.create(name=monitoring.WRITE_JOB, queue="crawl", lease=lease.pk, due_at=None)
     crawl(hidden.url())
-    assert model.requests == [] and Job.objects.get(name=upkeep.WRITE_JOB, lease=None).due_at > timezone.now()
+    assert (
+        model.requests == []
+        and Job.objects.get(name=monitoring.WRITE_JOB, lease=None).due_at > timezone.now()
+    )
 
 
 def test_no_model_is_called_until_one_is_configured(hidden, supervisor):
     source = crawl(hidden.url())
-    assert not Job.objects.filter(name=upkeep.WRITE_JOB).exists()
+    assert not Job.objects.filter(name=monitoring.WRITE_JOB).exists()
     with pytest.raises(Refused, match="no_model"):
-        versions.request_from_model(source, actor=supervisor)
+        skill_versions.request_from_model(source, actor=supervisor)
 
 
 def test_a_hand_written_skill_needs_a_supervisor_and_is_flagged_when_its_yield_collapses(
     hidden, caseworker, supervisor
 ):
     source = crawl(hidden.url())
-    skill = versions.propose(source, "python", GOOD, "/post/1", actor=caseworker)
+    skill = skill_versions.propose(source, "python", GOOD, "/post/1", actor=caseworker)
     assert skill.trial[0]["checked"] == {hidden.url("/f/1"): ""}
     with pytest.raises(Forbidden):
-        versions.approve(skill, actor=caseworker)
-    versions.approve(skill, actor=supervisor)
+        skill_versions.approve(skill, actor=caseworker)
+    skill_versions.approve(skill, actor=supervisor)
     settle()
     assert not Skill.objects.get().needs_repair
     hidden.routes |= {f"/post/{n}": post(n, "data-renamed") for n in range(POSTS)}
@@ -119,9 +123,11 @@ def test_a_hand_written_skill_needs_a_supervisor_and_is_flagged_when_its_yield_c
 def test_a_skill_cannot_widen_the_crawl(hidden, elsewhere, supervisor):
     source = crawl(hidden.url())
     with pytest.raises(Refused, match="outside_source"):
-        versions.try_out(source, "css", "p @id", elsewhere.url(), actor=supervisor)
+        skill_versions.try_out(source, "css", "p @id", elsewhere.url(), actor=supervisor)
     code = f"def extract(html, url):\n    return {{'links': ['{elsewhere.url()}', '/inner']}}"
-    versions.approve(versions.propose(source, "python", code, "/", actor=supervisor), actor=supervisor)
+    skill_versions.approve(
+        skill_versions.propose(source, "python", code, "/", actor=supervisor), actor=supervisor
+    )
     settle()
     assert hidden.hits("/inner") and elsewhere.requests == []
 

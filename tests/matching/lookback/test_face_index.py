@@ -7,17 +7,9 @@ import numpy as np
 import pytest
 from django.db import connection
 
+from matching.lookback.dayfiles import DayFiles
 from matching.lookback.postgres import DayPartitions
-from matching.vision.index import DayFiles
-from tests.matching.vision.index.faces import (
-    MODEL,
-    MONDAY,
-    TUESDAY,
-    calibration,
-    named,
-    strangers,
-    with_scores,
-)
+from tests.matching.lookback.faces import MODEL, MONDAY, TUESDAY, calibration, named, strangers, with_scores
 
 PGVECTOR = [
     pytest.mark.skipif(connection.vendor != "postgresql", reason="needs PostgreSQL; set DATABASE_URL"),

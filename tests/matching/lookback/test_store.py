@@ -4,9 +4,9 @@ import pytest
 from django.db import connection, transaction
 
 from matching.lookback import store
-from matching.vision.index import IndexUnusable
+from matching.lookback.index import IndexUnusable
 from matching.vision.triage import drawn
-from tests.matching.vision.index.faces import MODEL, calibration, named, strangers
+from tests.matching.lookback.faces import MODEL, calibration, named, strangers
 
 pytestmark = [pytest.mark.django_db, pytest.mark.races]
 on_postgres = pytest.mark.skipif(

@@ -1,8 +1,8 @@
 import pytest
 
-from matching.vision import calibration
 from matching.vision.analyser import Analyser
 from matching.vision.config import VisionConfig
+from matching.vision.faces import calibration
 from tests import material
 
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from protection.demo import people
+from protection.devtools.demo import drawn_people
 from tests.material import evaluation_data
 
 
@@ -28,7 +28,7 @@ def saved(image, kind, **options):
 
 @cache
 def drawn(person=0):
-    return people.portrait(person)
+    return drawn_people.portrait(person)
 
 
 def studio(person, expression="neutral"):

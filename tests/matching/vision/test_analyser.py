@@ -15,10 +15,11 @@ import pytest
 from PIL import ExifTags, Image
 
 from matching.vision import analyser as analyser_module
-from matching.vision import limits, runtime
+from matching.vision import limits
 from matching.vision.analyser import Analyser
 from matching.vision.config import VisionConfig
 from matching.vision.errors import EngineUnavailable, ModelsMissing
+from matching.vision.models import sessions
 from matching.vision.results import Analysis, Code, Probe
 from matching.vision.sandbox import messages, process
 from matching.vision.sandbox.pool import Pool
@@ -149,7 +150,7 @@ def test_the_server_loads_no_decoder_and_its_children_end_when_it_is_killed(tmp_
 
 
 def test_demanding_cuda_without_it_is_an_error_and_auto_reports_the_cpu(engine_config):
-    if runtime.gpu_memory():
+    if sessions.gpu_memory():
         pytest.skip("this machine has a GPU")
     with (
         Analyser(replace(engine_config, device="cuda")) as analyser,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from matching.vision import limits
-from matching.vision.decode import WORKING_PIXELS, decode
+from matching.vision.images.decode import WORKING_PIXELS, decode
 from matching.vision.results import Code, Rejected
 from tests.matching.vision.pictures import difference, png_chunk, png_claiming, quadrants, saved
 from tests.material import evaluation_data

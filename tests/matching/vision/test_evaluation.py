@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
-from matching.vision.calibration import Calibration
-from matching.vision.evaluation import fitting, people, report
-from matching.vision.evaluation.people import Person
-from matching.vision.evaluation.subjects import Photo, Subject
-from matching.vision.evaluation.trial import STANDARD, Trial
+from matching import engine
+from matching.evaluation.faces import fitting, people, report
+from matching.evaluation.faces.people import Person
+from matching.evaluation.faces.subjects import Photo, Subject
+from matching.evaluation.faces.trial import STANDARD, Trial
+from matching.vision.faces.calibration import Calibration
 from matching.vision.results import Face
-from protection import engine
-from protection.demo.people import scene
+from protection.devtools.demo.drawn_people import scene
 from tests.matching.vision.pictures import drawn
 from tests.material import evaluation_data
 

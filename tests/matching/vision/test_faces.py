@@ -6,13 +6,15 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from matching.vision import geometry, limits, references, render
-from matching.vision.embedder import Embedder
-from matching.vision.evaluation.alterations import ALTERATIONS, Shot
-from matching.vision.evaluation.subjects import centre, nearest_face
+from matching.evaluation.faces.alterations import ALTERATIONS, Shot
+from matching.evaluation.faces.subjects import centre, nearest_face
+from matching.vision import limits
+from matching.vision.faces import references
+from matching.vision.faces.embedder import Embedder
+from matching.vision.images import geometry, render
+from matching.vision.models.sessions import Placement
 from matching.vision.results import Code, Portrait
-from matching.vision.runtime import Placement
-from protection.demo import people
+from protection.devtools.demo import drawn_people
 from tests.matching.vision.pictures import difference, drawn, pixels_of, quadrants, saved, studio
 
 
@@ -48,7 +50,7 @@ def _turned(pixels, degrees):
 
 
 def test_every_face_of_a_group_is_found_largest_first(analyser):
-    canvas = pixels_of(people.scene(0, size=(1280, 720)))
+    canvas = pixels_of(drawn_people.scene(0, size=(1280, 720)))
     for left, side in [(0, 240), (300, 480), (850, 360)]:
         canvas[100 : 100 + side, left : left + side] = cv2.resize(pixels_of(drawn()), (side, side))
     [analysis] = analyser.analyse_images([render.jpeg(canvas)])
@@ -58,7 +60,7 @@ def test_every_face_of_a_group_is_found_largest_first(analyser):
 
 def test_a_picture_without_a_face_still_has_its_hashes(analyser):
     plain, described = (
-        analyser.analyse_images([people.scene(1)], keypoints=wanted)[0] for wanted in (False, True)
+        analyser.analyse_images([drawn_people.scene(1)], keypoints=wanted)[0] for wanted in (False, True)
     )
     assert plain.faces == ()
     assert plain.fingerprint.usable
@@ -109,7 +111,7 @@ def test_integer_products_give_the_vectors_that_a_gpu_would(analyser, shipped):
 @pytest.mark.parametrize(
     ("spoil", "code"),
     [
-        (lambda p: pixels_of(people.scene(2)), Code.NO_FACE),
+        (lambda p: pixels_of(drawn_people.scene(2)), Code.NO_FACE),
         (lambda p: cv2.resize(p, (140, 140), interpolation=cv2.INTER_AREA), Code.FACE_TOO_SMALL),
         (lambda p: cv2.GaussianBlur(p, (0, 0), 6), Code.BLURRED),
         (lambda p: cv2.blur(p, (41, 1)), Code.BLURRED),

@@ -4,11 +4,11 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from matching.vision import runtime
-from matching.vision.detector import GPU_SIDES
-from matching.vision.engine import Engine
 from matching.vision.errors import EngineUnavailable
-from matching.vision.runtime import CPU, CUDA, Network, Placement
+from matching.vision.faces.detector import GPU_SIDES
+from matching.vision.faces.pipeline import Engine
+from matching.vision.models import sessions
+from matching.vision.models.sessions import CPU, CUDA, Network, Placement
 from tests.matching.vision.pictures import drawn, pixels_of, quadrants
 
 GPU_BYTES = 10 * 1024**3
@@ -37,7 +37,7 @@ def gpu(monkeypatch):
     monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CUDA, CPU])
     monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
-    monkeypatch.setattr(runtime, "gpu_memory", lambda: GPU_BYTES)
+    monkeypatch.setattr(sessions, "gpu_memory", lambda: GPU_BYTES)
     return Session
 
 

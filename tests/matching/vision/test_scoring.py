@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from matching.vision import references
-from matching.vision.calibration import Calibration, InvalidCalibration
-from matching.vision.gallery import Entry, Gallery
+from matching.vision.faces import references
+from matching.vision.faces.calibration import Calibration, InvalidCalibration
+from matching.vision.faces.gallery import Entry, Gallery
 
 CALIBRATION = Calibration(
     "test",

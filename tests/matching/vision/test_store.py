@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from matching.vision import calibration, hub, store
 from matching.vision.analyser import Analyser
 from matching.vision.config import VisionConfig
 from matching.vision.errors import EngineUnavailable, InvalidModel, ModelsMissing
-from matching.vision.manifest import DEFAULT_EMBEDDER, DETECTOR
+from matching.vision.faces import calibration
+from matching.vision.models import hub, store
+from matching.vision.models.manifest import DEFAULT_EMBEDDER, DETECTOR
 from tests import material
 from tests.matching.vision.pictures import drawn
 

@@ -8,18 +8,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from matching.evaluation import filming
 from matching.vision.analyser import Analyser
-from matching.vision.gallery import Entry, Gallery
+from matching.vision.faces.gallery import Entry, Gallery
 from matching.vision.results import Code, Probe
-from matching.vision.video import filming
 from matching.vision.video.appearances import clients_in, join_moments
 from matching.vision.video.sampling import INTERVAL_SECONDS
-from protection.demo import people
+from protection.devtools.demo import drawn_people
 from tests.matching.vision.pictures import difference, pixels_of, quadrants, saved, studio
 from tests.material import evaluation_data
 
 SIZE = (256, 192)
-EMPTY = pixels_of(people.scene(0, size=SIZE))
+EMPTY = pixels_of(drawn_people.scene(0, size=SIZE))
 
 
 def showing(person, seconds=0.0, roll=0.0):

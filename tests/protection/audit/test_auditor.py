@@ -8,7 +8,8 @@ from django.urls import reverse
 from protection.audit import chain, checkpoints, listings, triggers
 from protection.audit.models import Entry, Head
 from protection.jobs import ledger
-from protection.operations import backups, troubles
+from protection.operations import incidents
+from protection.operations.readings import backups
 from protection.staff.models import Staff
 from tests.cases.builders import new_case
 from tests.ledger import drain
@@ -50,7 +51,7 @@ def test_a_tampered_log_is_shown_as_such_and_yields_no_checkpoint(portal, audito
     assert portal.get("/audit/checkpoint.json").status_code == 409
     assert api_as(auditor).get("/api/v1/audit/checkpoint/").json()["code"] == "audit_not_whole"
     assert "Entry 2 was changed" in verified(portal)
-    assert NOT_WHOLE in portal.get("/").text and troubles.Kind.AUDIT_BROKEN in troubles.present()
+    assert NOT_WHOLE in portal.get("/").text and incidents.Kind.AUDIT_BROKEN in incidents.present()
     drain("jobs.casework")
     assert [mail.subject for mail in mailoutbox] == [f"[Protection] {NOT_WHOLE}"]
 

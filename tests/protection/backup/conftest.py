@@ -1,6 +1,6 @@
 import pytest
 
-from protection import installation
+from protection.runtime import installation
 
 
 @pytest.fixture(autouse=True)

@@ -11,16 +11,18 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
 
-from cases import consent, erasure, lifecycle
+from cases.casework import lifecycle
+from cases.consent import consents
 from cases.models import Case, ConsentKind
-from protection import installation
+from cases.privacy import erasure
 from protection.audit import chain as audit
-from protection.backup import archive, making, restoring
+from protection.backup import archive, creation, restoring
 from protection.backup.manifest import Manifest
+from protection.core.refusals import Refused
 from protection.jobs import ledger
-from protection.operations import backups
+from protection.operations.readings import backups
 from protection.portal.models import Milestone
-from protection.refusals import Refused
+from protection.runtime import installation
 from protection.staff.models import Staff
 from protection.vault import cipher, erasures, files, keys, master
 from tests.cases import builders
@@ -96,11 +98,11 @@ def test_restore_needs_this_installations_newest_erasure_list_unless_told_otherw
 def test_a_restore_repeats_later_withdrawals_and_no_earlier_one(file, caseworker):
     partly, wholly, asked_for_erasure, came_back = (builders.new_case(caseworker) for _ in range(4))
     lifecycle.resume(lifecycle.withdraw(came_back, actor=caseworker), actor=caseworker)
-    consent.give(came_back, ConsentKind.SEARCH, actor=caseworker)
+    consents.give(came_back, ConsentKind.SEARCH, actor=caseworker)
     drain("jobs.casework")
     call_command("backup", file)
-    consent.give(partly, ConsentKind.SEARCH, actor=caseworker)  # a renewal, which the backup lacks
-    consent.withdraw(partly, ConsentKind.SEARCH, actor=caseworker)
+    consents.give(partly, ConsentKind.SEARCH, actor=caseworker)  # a renewal, which the backup lacks
+    consents.withdraw(partly, ConsentKind.SEARCH, actor=caseworker)
     lifecycle.withdraw(wholly, actor=caseworker)
     erasure.request(asked_for_erasure)
     drain("jobs.casework")
@@ -179,13 +181,13 @@ def test_backup_from_before_a_migration_opens_and_is_brought_up_to_date(file, su
         "audit": "0001_initial"
     }
     monkeypatch.setattr(Manifest, "now", lambda: replace(now, migrations=earlier))
-    making.make(file)
+    creation.make(file)
     lose_the_database()
     restoring.restore(file)
     assert installation.is_migrated() and Staff.objects.get() == supervisor
 
     monkeypatch.setattr(Manifest, "now", lambda: replace(now, migrations={"audit": "9999_future"}))
-    making.make(file)
+    creation.make(file)
     with pytest.raises(Refused, match="newer_backup"):
         restoring.restore(file)
 
@@ -197,7 +199,7 @@ def test_backup_is_of_one_moment_and_holds_no_writer_up(file, supervisor):
     def write_meanwhile(_size):
         written.extend(race(lambda: audit.record("case.read", actor=supervisor)))
 
-    making.make(file, write_meanwhile)
+    creation.make(file, write_meanwhile)
     assert not any(isinstance(entry, Exception) for entry in written)
     lose_the_database()
     verdict = restoring.restore(file).audit

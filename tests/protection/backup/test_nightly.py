@@ -5,12 +5,13 @@ import pytest
 from django.core.management import call_command
 from filelock import FileLock
 
-from cases import erasure
-from protection.backup import making
+from cases.privacy import erasure
+from protection.backup import creation
 from protection.jobs import heartbeat, ledger
 from protection.jobs.models import Job
-from protection.operations import backups, troubles
-from protection.portal import diagnosis
+from protection.operations import incidents
+from protection.operations.readings import backups
+from protection.runtime import doctor
 from protection.staff.models import Staff
 from protection.vault import erasures
 from tests.cases.builders import new_case
@@ -46,7 +47,7 @@ def test_an_unplugged_disk_is_reported_and_nothing_is_written_in_its_place(
     assert backups.warning() and [mail.subject for mail in mailoutbox] == [
         "[Protection] The nightly backup failed"
     ]
-    level, text = diagnosis.CHECKS["Backups"]()
+    level, text = doctor.CHECKS["Backups"]()
     assert level == "FAULT" and "Plug in its disk" in text
 
     away.replace(disk)
@@ -64,7 +65,7 @@ def test_a_new_disk_is_used_once_a_backup_has_been_put_on_it(disk):
 
 
 def test_a_backup_that_takes_hours_keeps_its_lease(disk, monkeypatch):
-    make, made = making.make, []
+    make, made = creation.make, []
 
     def slowly(file):
         with monkeypatch.context() as patch:
@@ -72,7 +73,7 @@ def test_a_backup_that_takes_hours_keeps_its_lease(disk, monkeypatch):
             heartbeat.renew()
         made.append(make(file))
 
-    monkeypatch.setattr(making, "make", slowly)
+    monkeypatch.setattr(creation, "make", slowly)
     night()
     assert len(made) == 1 and not Job.objects.exists()
 
@@ -91,7 +92,7 @@ def test_a_backup_that_keeps_killing_its_worker_is_mailed(disk, mailoutbox):
     ledger.enqueue(backups.JOB)
     Job.objects.update(attempts=6)
     drain("jobs.casework")
-    troubles.watch()
+    incidents.watch()
     drain("jobs.casework")
     assert "[Protection] The nightly backup failed" in [mail.subject for mail in mailoutbox]
 

@@ -11,17 +11,21 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
-from cases import assignment, codes, details, erasure
+from cases.casework import codes, details
 from cases.models import Case
-from protection import installation
-from protection.backup import making, restoring
+from cases.privacy import erasure
+from cases.team import assignment
+from protection.backup import creation, restoring
+from protection.core.refusals import Refused
 from protection.jobs import journal
-from protection.operations import webhooks
 from protection.operations.models import Webhook
-from protection.refusals import Refused
-from protection.staff import accounts, factors, invitations, tokens
+from protection.operations.webhooks import subscriptions
+from protection.runtime import installation
+from protection.staff import tokens
+from protection.staff.administration import accounts, invitations
 from protection.staff.models import Staff
 from protection.staff.roles import Role
+from protection.staff.signin import factors
 from protection.vault import erasures, keys
 from tests.cases.builders import new_case
 from tests.ledger import drain
@@ -49,8 +53,8 @@ def test_a_restore_gives_back_no_access_that_was_taken_away(file, admin, supervi
     revoked, kept = (tokens.issue(supervisor, actor=supervisor, label=label) for label in "ab")
     left_behind, moved, held = (new_case(staff[name]) for name in ("disabled", "untouched", "untouched"))
     old_code = codes.reissue_receipt(moved, actor=supervisor)
-    webhook = webhooks.add("http://127.0.0.1:9/", ["system.disk_low"], actor=admin)
-    making.make(file)
+    webhook = subscriptions.add("http://127.0.0.1:9/", ["system.disk_low"], actor=admin)
+    creation.make(file)
 
     accounts.reset(staff["reset"], actor=admin)
     passwords = {"oldpassword": PASSWORD, "password1": "other long words", "password2": "other long words"}
@@ -70,7 +74,7 @@ def test_a_restore_gives_back_no_access_that_was_taken_away(file, admin, supervi
     assignment.assign(moved, [staff["back"]], actor=supervisor)
     details.set_legal_hold(held, True, actor=supervisor)
     erasure.request(held)
-    webhooks.remove(webhook, actor=admin)
+    subscriptions.remove(webhook, actor=admin)
     lose_the_machine()
     call_command("restore", file, stdout=(said := io.StringIO()))
 
@@ -101,7 +105,7 @@ def repeated(monkeypatch):
 
 def test_only_what_the_backup_lacks_is_repeated_once_and_in_order(file, repeated, settings):
     journal.note("example", {"n": "before"})
-    making.make(file)
+    creation.make(file)
     for number in range(3):
         journal.note("example", {"n": number, "digest": "marker" * 400})
     with transaction.atomic():
@@ -113,7 +117,7 @@ def test_only_what_the_backup_lacks_is_repeated_once_and_in_order(file, repeated
         settings.ERASURE_LIST.unlink()  # the bucket alone must do
 
     assert restoring.restore(file).repeated == {"example": 3}
-    making.make(file)
+    creation.make(file)
     lose_the_machine()
     assert restoring.restore(file).repeated == {}
     assert [payload["n"] for payload in repeated] == [0, 1, 2]
@@ -123,7 +127,7 @@ def test_only_what_the_backup_lacks_is_repeated_once_and_in_order(file, repeated
 
 
 def test_a_damaged_or_unknown_entry_is_refused_before_any_change(file, repeated, settings):
-    making.make(file)
+    creation.make(file)
     journal.note("example", {})
     lose_the_machine()
     del journal._kinds["example"]

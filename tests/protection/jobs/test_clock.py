@@ -5,15 +5,16 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from cases import lifecycle
+from cases.casework import lifecycle
 from cases.models import Case, Policy
-from matching.crawl import pacing, sources
+from matching.crawl.fetching import pacing
 from matching.crawl.models import Host, Source
+from matching.crawl.sources import approvals
 from protection.jobs import clock, ledger
-from protection.operations import troubles
-from protection.operations.steering import Steering
-from protection.staff import presence
+from protection.operations import incidents
+from protection.operations.backpressure import Steering
 from protection.staff.models import Staff
+from protection.staff.signin import assurance
 from takedowns.models import Finding
 from tests.cases.builders import new_case
 from tests.gears import fresh_flow  # noqa: F401
@@ -65,7 +66,7 @@ def test_a_clock_far_ahead_erases_nothing_and_ends_no_consent(
     set_clock(days=400)
     for _ in range(2):
         upkeep()
-        troubles.watch()
+        incidents.watch()
     assert not is_erased(ended) and not working.consents.exclude(ended_at=None).exists()
     assert "retention is waiting" in portal_as(admin).get("/").text
     assert [mail.subject for mail in mailoutbox].count("[Protection] The server’s date has jumped") == 1
@@ -122,7 +123,7 @@ def test_schedules_heal_at_the_next_start_after_a_clock_that_ran_ahead(set_clock
         crawl(site.url())
         set_clock()
         Steering().tick()
-        source = sources.scan_now(Source.objects.get(), actor=supervisor)
+        source = approvals.scan_now(Source.objects.get(), actor=supervisor)
         drain("crawl.passes", "crawl.hosts", seconds=20)
         assert len(site.hits("/")) == 2
     assert Source.objects.get().due_at <= timezone.now() + timedelta(hours=source.revisit_hours)
@@ -144,5 +145,5 @@ def test_a_visit_that_is_under_way_when_the_clock_is_corrected_does_not_hold_its
 
 def test_a_session_from_a_clock_that_ran_ahead_is_neither_active_nor_fresh():
     ahead = timezone.now().timestamp() + 9 * 3600
-    session = {presence.SEEN_AT: ahead, presence.PASSWORD_AT: ahead}
-    assert presence.is_idle(session) and not presence.is_fresh(session)
+    session = {assurance.SEEN_AT: ahead, assurance.PASSWORD_AT: ahead}
+    assert assurance.is_idle(session) and not assurance.is_fresh(session)

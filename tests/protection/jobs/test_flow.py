@@ -4,15 +4,15 @@ from itertools import pairwise
 
 import pytest
 
-from protection.jobs import flow, gearbox
-from protection.jobs.flow import MEGABYTE, Controller, Gear, Reading
+from protection.jobs.flow_control import controller, current_gear
+from protection.jobs.flow_control.controller import MEGABYTE, Controller, Gear, Reading
 from tests.gears import PLENTY, fresh_flow  # noqa: F401
 
 # Ten pictures a second, so a backlog of 100 is ten seconds of work.
 CALM = Reading(backlog=200, throughput=10, scratch=0.1, memory_free=PLENTY, disk_free=PLENTY)
 
 
-def gears(figure, values, seconds=flow.DWELL_SECONDS):
+def gears(figure, values, seconds=controller.DWELL_SECONDS):
     controller = Controller()
     return [controller.step(replace(CALM, **{figure: value}), seconds).code for value in values]
 
@@ -35,7 +35,7 @@ def test_wild_readings_cannot_shift_it_faster_than_the_dwell():
     chance = random.Random(0)
     engaged = gears("backlog", [chance.choice([0, 5000]) for _ in range(300)], seconds=1)
     shifts = [second for second, (one, other) in enumerate(pairwise(engaged)) if one != other]
-    assert min(later - earlier for earlier, later in pairwise(shifts)) == flow.DWELL_SECONDS
+    assert min(later - earlier for earlier, later in pairwise(shifts)) == controller.DWELL_SECONDS
 
 
 def test_a_shortage_does_not_wait_for_the_dwell():
@@ -47,9 +47,9 @@ def test_a_shortage_does_not_wait_for_the_dwell():
 
 def test_a_backlog_is_judged_by_what_analysis_can_do_and_a_lull_does_not_erase_that():
     fast, slow = Controller(), Controller()
-    for controller, throughput in ((fast, 500), (slow, 2)):
-        controller.step(replace(CALM, throughput=throughput), 5)
-        controller.step(replace(CALM, backlog=0, throughput=0), 600)
+    for each, throughput in ((fast, 500), (slow, 2)):
+        each.step(replace(CALM, throughput=throughput), 5)
+        each.step(replace(CALM, backlog=0, throughput=0), 600)
     assert [each.step(replace(CALM, throughput=2), 5) for each in (fast, slow)] == [Gear.FEED, Gear.CATCH_UP]
 
 
@@ -71,7 +71,7 @@ def test_video_rests_until_it_has_had_only_its_share(gear, rest, monkeypatch):
         def sleep(self, seconds):
             self.now += seconds
 
-    gearbox.engage(gear)
-    monkeypatch.setattr(gearbox, "time", clock := Clock())
-    gearbox.rest_after_video(10)
+    current_gear.engage(gear)
+    monkeypatch.setattr(current_gear, "time", clock := Clock())
+    current_gear.rest_after_video(10)
     assert clock.now == pytest.approx(rest)

@@ -1,4 +1,4 @@
-from matching.benchmarks._fleet_model import simulate
+from protection.devtools.benchmarks.harness.fleet_model import simulate
 
 
 def test_ten_machines_keep_up_with_a_bad_day():

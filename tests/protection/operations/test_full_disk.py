@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from protection.jobs import space
-from protection.operations import machine, readiness, troubles
+from protection.jobs import disk_space
+from protection.operations import incidents, readiness
+from protection.operations.readings import machine
 from protection.staff.models import Staff
 from tests.ledger import drain
 from tests.staff import api_as
@@ -37,7 +38,7 @@ def full_database(*tables):
 def _nothing_remembered(monkeypatch):
     monkeypatch.setattr(readiness, "FRESH_SECONDS", 0)
     monkeypatch.setattr(readiness, "_fresh_until", 0)
-    monkeypatch.setattr(space, "_refused_at", space._refused_at)
+    monkeypatch.setattr(disk_space, "_refused_at", disk_space._refused_at)
 
 
 def test_a_full_disk_is_explained_to_clients_and_scripts(client, caseworker):
@@ -54,7 +55,7 @@ def test_a_server_that_cannot_write_is_not_ready(client, settings):
     if settings.FILES_BUCKET:
         pytest.skip("its data is on other servers")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (space.PROBE_BYTES // 2, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (disk_space.PROBE_BYTES // 2, limits[1]))
     try:
         answer = client.get("/readyz")
     finally:
@@ -71,9 +72,9 @@ def test_admins_are_mailed_once_even_if_the_warning_cannot_be_stored(
     Staff.objects.update(email="admin@organisation.invalid")
     monkeypatch.setattr(machine, "disk_free", lambda: 0)
     with full_database("operations_trouble"):
-        troubles.watch()
-        troubles.watch()
+        incidents.watch()
+        incidents.watch()
         assert len(mailoutbox) == 1
-    troubles.watch()
+    incidents.watch()
     drain("jobs.casework")
     assert [mail.subject for mail in mailoutbox] == ["[Protection] The disk is nearly full"]

@@ -7,11 +7,12 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from matching.crawl.models import Source
-from protection.demo.people import portrait
+from protection.devtools.demo.drawn_people import portrait
 from protection.jobs import ledger, meters, totals
 from protection.jobs.models import Job, Queue, Worker
-from protection.operations import machine, metrics, presence
-from protection.operations.presence import Presence
+from protection.operations import metrics, worker_reports
+from protection.operations.readings import machine
+from protection.operations.worker_reports import Presence
 from tests.ledger import race
 from tests.matching.crawl.crawling import scan_again
 from tests.matching.scenery import CLIENT, STRANGER
@@ -106,7 +107,7 @@ def test_workers_that_report_at_once_lose_no_count():
 
 
 def test_an_idle_worker_writes_seldom(django_assert_num_queries, monkeypatch):
-    monkeypatch.setattr(presence, "IDLE_SECONDS", 3600)
+    monkeypatch.setattr(worker_reports, "IDLE_SECONDS", 3600)
     worker = Presence([Queue.CRAWL])
     worker.report()
     with django_assert_num_queries(0):

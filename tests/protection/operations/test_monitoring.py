@@ -6,11 +6,11 @@ import re
 import pytest
 import yaml
 
-from matching.crawl import frontier
+from matching.crawl.frontier import scheduling
 from protection.jobs import meters
 from protection.jobs.models import Queue, Worker
-from protection.operations import workers
-from protection.operations.presence import Presence
+from protection.operations.readings import workers
+from protection.operations.worker_reports import Presence
 from tests.material import ROOT
 
 FOLDER = ROOT / "docker" / "monitoring"
@@ -19,12 +19,12 @@ SELECTOR = re.compile(r"(protection_\w+)(?:\{([^}]*)\})?")
 
 @pytest.fixture
 def samples(db, scrape):
-    meters.LATENCY.observe(1, frontier.IMAGES)
+    meters.LATENCY.observe(1, scheduling.IMAGES)
     meters.SCORES.observe(0.1)
     for meter, *labels in [
-        (meters.DONE, frontier.IMAGES),
-        (meters.PUT_BACK, frontier.IMAGES),
-        (meters.ERRORS, frontier.IMAGES, "timed_out"),
+        (meters.DONE, scheduling.IMAGES),
+        (meters.PUT_BACK, scheduling.IMAGES),
+        (meters.ERRORS, scheduling.IMAGES, "timed_out"),
         (meters.FETCHED,),
         (meters.CACHE, "page", "hit"),
         (meters.ANALYSIS, "image"),

@@ -10,12 +10,13 @@ from uuid import uuid4
 import pytest
 from django.db import connection, transaction
 
-from matching import generations
-from matching.crawl import frontier, handoff
+from matching import engine
+from matching.crawl import handoff
+from matching.crawl.frontier import scheduling
 from matching.models import Search
+from matching.search import generations
 from matching.vision.sandbox.process import Process
-from protection import engine
-from protection.demo.people import portrait, scene
+from protection.devtools.demo.drawn_people import portrait, scene
 from protection.jobs import dispatch, ledger, streams
 from protection.jobs.models import Job
 from tests import material
@@ -68,7 +69,7 @@ def test_an_old_post_is_searched_for_an_urgent_client_ahead_of_the_backlog(trans
         with transaction.atomic():
             generations.advance(Search.locked(), urgent=urgent)
         settle()
-    queue = handoff.waiting_images().order_by(*streams.registry[frontier.IMAGES].order)
+    queue = handoff.waiting_images().order_by(*streams.registry[scheduling.IMAGES].order)
     assert [path_of(media.url) for media in queue].index("/old.jpg") == place
 
 
@@ -83,7 +84,7 @@ def test_pictures_are_searched_while_a_long_video_holds_its_analyser(world, monk
 
     def search_video():
         with closing(connection):
-            drain(frontier.VIDEOS)
+            drain(scheduling.VIDEOS)
 
     case = world.client()
     world.post("film", video([(scene(1), 2)]), tag="video")
@@ -93,7 +94,7 @@ def test_pictures_are_searched_while_a_long_video_holds_its_analyser(world, monk
     with ThreadPoolExecutor(1) as thread:
         film = thread.submit(search_video)
         assert reading.wait(60)
-        drain(frontier.IMAGES)
+        drain(scheduling.IMAGES)
         assert (world.found(case), film.done()) == ([["still"]], False)
         may_end.set()
         film.result()

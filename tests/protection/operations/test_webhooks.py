@@ -9,13 +9,13 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from cases import lifecycle
+from cases.casework import lifecycle
 from protection.audit import chain as audit
 from protection.audit.chain import Actor
+from protection.core.refusals import Forbidden
 from protection.jobs import streams
-from protection.operations import deliveries, webhooks
 from protection.operations.models import Delivery, Webhook
-from protection.refusals import Forbidden
+from protection.operations.webhooks import deliveries, subscriptions
 from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.sites import Reply, Site, redirect
@@ -33,18 +33,18 @@ def receiver():
 
 @pytest.fixture
 def webhook(receiver, admin):
-    return webhooks.add(receiver.url("/hook?key=hidden"), ["case.withdrawn", "case.erased"], actor=admin)
+    return subscriptions.add(receiver.url("/hook?key=hidden"), ["case.withdrawn", "case.erased"], actor=admin)
 
 
 def deliver():
     Webhook.objects.update(due_at=timezone.now())
-    drain(webhooks.STREAM)
+    drain(subscriptions.STREAM)
 
 
 def test_an_event_arrives_signed_and_holds_only_ids(webhook, receiver, caseworker):
     case = new_case(caseworker, name="A name that must stay here")
     lifecycle.withdraw(case, actor=caseworker)
-    drain(webhooks.STREAM)
+    drain(subscriptions.STREAM)
     (request,) = receiver.requests
     event_id, at = request.headers["webhook-id"], request.headers["webhook-timestamp"]
     key = base64.b64decode(webhook.secret.removeprefix("whsec_"))
@@ -72,8 +72,8 @@ def test_an_action_that_is_undone_is_not_announced(webhook):
 
 def test_events_are_retried_in_order_until_they_are_accepted(webhook, receiver, admin):
     receiver.routes["/hook"] = Reply(status=500)
-    webhooks.announce("case.withdrawn")
-    webhooks.announce("case.erased")
+    subscriptions.announce("case.withdrawn")
+    subscriptions.announce("case.erased")
     for _ in range(10):
         deliver()
     assert Webhook.objects.get().due_at > timezone.now() + timedelta(minutes=59)
@@ -94,8 +94,8 @@ def test_events_are_retried_in_order_until_they_are_accepted(webhook, receiver, 
 
 def test_a_failing_receiver_does_not_hold_up_another(webhook, receiver, admin):
     receiver.routes |= {"/hook": redirect("/moved"), "/other": Reply()}
-    webhooks.add(receiver.url("/other"), ["case.erased"], actor=admin)
-    webhooks.announce("case.erased")
+    subscriptions.add(receiver.url("/other"), ["case.erased"], actor=admin)
+    subscriptions.announce("case.erased")
     deliver()
     assert sorted(request.path for request in receiver.requests) == ["/hook", "/other"]
     assert Delivery.objects.get().webhook.problem == "http_302"
@@ -103,7 +103,7 @@ def test_a_failing_receiver_does_not_hold_up_another(webhook, receiver, admin):
 
 def test_a_private_address_is_not_called_unless_the_operator_allows_it(webhook, receiver, settings):
     settings.ALLOWED_NETWORKS = []
-    webhooks.announce("case.erased")
+    subscriptions.announce("case.erased")
     deliver()
     assert (receiver.requests, Webhook.objects.get().problem) == ([], "forbidden_address")
 
@@ -122,11 +122,11 @@ def test_an_admin_adds_tests_and_removes_one_and_sees_its_secret_once(receiver, 
     assert webhook.secret in answer.text
     later = browser.post(f"{PAGE}{webhook.pk}/test/", follow=True).text
     assert webhook.secret not in later and "key=hidden" not in later
-    drain(webhooks.STREAM)
+    drain(subscriptions.STREAM)
     assert [json.loads(request.body)["type"] for request in receiver.requests] == ["webhook.test"]
-    webhooks.announce("candidate.found")
+    subscriptions.announce("candidate.found")
     with pytest.raises(Forbidden):
-        webhooks.remove(webhook, actor=supervisor)
+        subscriptions.remove(webhook, actor=supervisor)
     browser.post(f"{PAGE}{webhook.pk}/remove/")
     assert not Webhook.objects.exists() and not Delivery.objects.exists()
 

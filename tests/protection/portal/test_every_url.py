@@ -14,8 +14,8 @@ from django.urls import URLResolver, get_resolver, include, path, resolve
 from django.urls.converters import IntConverter, UUIDConverter
 
 from protection.portal import sockets
-from protection.staff import guard, presence
 from protection.staff.roles import Role
+from protection.staff.signin import access_control, assurance
 from protection.web import errors
 from tests.staff import api_as, make_staff, portal_as
 
@@ -52,11 +52,11 @@ class Route:
 
     @property
     def is_api(self):
-        return guard.checks_its_token(self.view)
+        return access_control.checks_its_token(self.view)
 
     @property
     def is_public(self):
-        return guard.is_public(self.name)
+        return access_control.is_public(self.name)
 
 
 def example(pattern):
@@ -117,7 +117,7 @@ def test_nothing_opens_without_a_whole_sign_in(pages, calls):
     everything = make_staff(*Role.values)
     half = portal_as(everything)
     session = half.session
-    del session[presence.SECOND_FACTOR]
+    del session[assurance.SECOND_FACTOR]
     session.save()
     script, browser, nobody = api_as(everything), portal_as(everything), Client()
     for page in pages:

@@ -10,13 +10,13 @@ from django.db import connection, transaction
 from django.urls import reverse
 from selectolax.lexbor import LexborHTMLParser
 
-from cases import photos
-from protection.demo.people import portrait
+from cases.identity import photos
+from protection.devtools.demo.drawn_people import portrait
 from protection.organisation.models import Organisation
-from takedowns import lookups
 from takedowns.models import Policy
-from takedowns.notices import bulk, drafts
-from takedowns.rdap import Suggestion
+from takedowns.notices import bulk_drafting, drafts
+from takedowns.sites import lookups
+from takedowns.sites.rdap import Suggestion
 from tests.cases.builders import new_case, verified_case
 from tests.ledger import drain
 from tests.staff import portal_as
@@ -73,7 +73,7 @@ def finding(caseworker):
 )
 def test_drafting_for_all_hosts(caseworker, finding, page, part, monkeypatch):
     monkeypatch.setattr(drafts, "_reference", lambda *_: "SAME-EACH-TIME")
-    bulk.start(finding.case, actor=caseworker)
+    bulk_drafting.start(finding.case, actor=caseworker)
     url = reverse(page, args=[finding.case_id])
     assert_never_stuck(caseworker, url, part, lambda: drain("jobs.casework"))
 

@@ -8,7 +8,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from protection.portal import sockets
-from protection.staff import presence
+from protection.staff.signin import assurance
 from protection.web import live
 from tests.staff import make_staff, portal_as
 
@@ -58,7 +58,7 @@ def test_each_role_hears_only_of_cases_it_may_see(listen, role, topics):
 def test_socket_closes_without_a_whole_sign_in(listen):
     half = portal_as(make_staff("supervisor"))
     session = half.session
-    del session[presence.SECOND_FACTOR]
+    del session[assurance.SECOND_FACTOR]
     session.save()
     for client in (None, half):
         with listen(client) as socket:
@@ -74,11 +74,11 @@ def test_socket_refuses_another_origin_or_path(listen, options):
 def test_open_socket_does_not_keep_an_idle_session_alive(listen, monkeypatch, settings):
     monkeypatch.setattr(sockets, "RECHECK_SECONDS", 0.05)
     client = portal_as(make_staff("supervisor"))
-    seen = client.session[presence.SEEN_AT]
+    seen = client.session[assurance.SEEN_AT]
     with listen(client) as socket:
         assert heard(socket) == []
-        assert client.session[presence.SEEN_AT] == seen
+        assert client.session[assurance.SEEN_AT] == seen
         session = client.session
-        session[presence.SEEN_AT] = time.time() - settings.IDLE_MINUTES * 60 - 1
+        session[assurance.SEEN_AT] = time.time() - settings.IDLE_MINUTES * 60 - 1
         session.save()
         assert closing_code(socket) == 4401

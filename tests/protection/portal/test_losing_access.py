@@ -1,8 +1,8 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from cases import assignment
-from protection.staff import accounts
+from cases.team import assignment
+from protection.staff.administration import accounts
 from protection.staff.roles import Role
 from tests.cases.builders import new_case
 

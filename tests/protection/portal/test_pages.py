@@ -14,7 +14,7 @@ from protection.audit.models import Entry
 from protection.jobs import ledger
 from protection.jobs.models import Job
 from protection.portal import checklist
-from protection.staff import accounts
+from protection.staff.administration import accounts
 from protection.vault import cipher, master
 from protection.web import live
 from tests import material

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from protection.asgi import application
-from protection.web import bodies, hosts
+from protection.web.security import allowed_hosts, body_limits
 
 MEGABYTE = 1024 * 1024
 
@@ -47,7 +47,7 @@ def test_portal_answers_on_the_address_it_was_reached_at_and_no_other_name(setti
     url = "http://192.0.2.80:8000/api/v1/status/"
     assert ask("GET", url).status_code == 401
     assert "PROTECTION_HOSTS" in ask("GET", url, headers={"Host": "other.example"}).json()["detail"]
-    hosts.admit("Office.example")
+    allowed_hosts.admit("Office.example")
     assert ask("GET", url, headers={"Host": "office.example"}).status_code == 401
 
 
@@ -72,13 +72,13 @@ def test_large_upload_never_touches_the_disk(portal_url, monkeypatch):
 
 def test_bodies_held_at_once_are_bounded_and_one_address_cannot_take_all_the_room(settings, monkeypatch):
     settings.MAX_BODY_BYTES = MEGABYTE
-    monkeypatch.setattr(bodies, "QUIET_SECONDS", 0.2)
+    monkeypatch.setattr(body_limits, "QUIET_SECONDS", 0.2)
 
     async def read_all(scope, receive, send):
         while (await receive()).get("more_body"):
             pass
 
-    limited = bodies.limited(read_all)
+    limited = body_limits.limited(read_all)
 
     async def stalled_upload(peer):
         parts, answers = asyncio.Queue(), []

@@ -7,9 +7,11 @@ from django.urls import reverse
 from rest_framework.test import APIClient
 
 from protection.audit.chain import Actor
+from protection.core.refusals import Conflict, Forbidden, Refused
 from protection.jobs.models import Job
-from protection.refusals import Conflict, Forbidden, Refused
-from protection.staff import accounts, alerts, bearer, tokens
+from protection.staff import alerts, tokens
+from protection.staff.administration import accounts
+from protection.staff.api import bearer
 from protection.staff.models import Staff, Token
 from protection.staff.roles import Role
 from tests.cases.builders import new_case

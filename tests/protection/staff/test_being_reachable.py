@@ -4,10 +4,11 @@ from functools import partial
 
 import pytest
 
-from protection.operations import troubles
+from protection.core.refusals import Conflict
+from protection.operations import incidents
 from protection.organisation.models import Organisation
-from protection.refusals import Conflict
-from protection.staff import accounts, alerts, invitations
+from protection.staff import alerts
+from protection.staff.administration import accounts, invitations
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from tests.cases.builders import new_case
@@ -30,7 +31,7 @@ def test_the_only_supervisor_stays_one_while_there_are_cases(admin, supervisor):
 
 def test_cases_that_nobody_can_open_are_a_warning(admin, caseworker):
     def is_warned():
-        troubles.watch()
+        incidents.watch()
         return "nobody can open" in portal_as(admin).get("/").text
 
     new_case(caseworker)

@@ -3,7 +3,7 @@ from ipaddress import ip_network
 import pytest
 from django.core.cache import cache
 
-from protection.web import addresses, ratelimit
+from protection.web.security import client_ip, ratelimit
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def request_from(rf, settings):
     ],
 )
 def test_forwarded_address_is_believed_only_from_our_proxies(request_from, peer, forwarded, expected):
-    assert str(addresses.client_address(request_from(peer, forwarded))) == expected
+    assert str(client_ip.client_address(request_from(peer, forwarded))) == expected
 
 
 @pytest.mark.parametrize(
@@ -48,5 +48,5 @@ def test_forged_header_or_neighbouring_address_does_not_dodge_a_limit(request_fr
 def test_counts_are_kept_under_a_hash_of_the_address(request_from):
     request = request_from("192.0.2.1")
     ratelimit.check(request, "test", 3, 60)
-    assert "192.0" not in addresses.visitor(request)
-    assert cache.get(f"rate:test:{addresses.visitor(request)}") == 1
+    assert "192.0" not in client_ip.visitor(request)
+    assert cache.get(f"rate:test:{client_ip.visitor(request)}") == 1

@@ -9,8 +9,9 @@ from django.test import Client
 from django.urls import reverse
 
 from protection.audit.models import Entry
-from protection.staff import first_run, invitations, presence
+from protection.staff.administration import first_run, invitations
 from protection.staff.models import Invitation, Staff
+from protection.staff.signin import assurance
 from tests.staff import PASSWORD, make_staff, portal_as
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.repeat]
@@ -138,15 +139,15 @@ def test_demo_asks_for_no_second_factor(supervisor, settings):
 )
 def test_idle_session_ends_unless_a_person_was_active(supervisor, headers, page):
     client = portal_as(supervisor)
-    age(client, presence.SEEN_AT, 20)
+    age(client, assurance.SEEN_AT, 20)
     assert client.get("/", headers=headers).status_code == 200
-    age(client, presence.SEEN_AT, 20)
+    age(client, assurance.SEEN_AT, 20)
     assert lands_on(client) == page
 
 
 def test_sensitive_page_asks_for_the_password_again(auditor):
     client, url = portal_as(auditor), reverse("audit_export") + "?action=staff."
-    age(client, presence.PASSWORD_AT, 6)
+    age(client, assurance.PASSWORD_AT, 6)
     asking = client.get(url).url
     assert "not right" in client.post(asking, {"password": "wrong"}).text
     assert client.post(asking, {"password": PASSWORD}).url == url
@@ -155,9 +156,9 @@ def test_sensitive_page_asks_for_the_password_again(auditor):
 
 def test_form_that_opened_in_time_can_be_sent_but_not_much_later(admin):
     client, form = portal_as(admin), {"label": "script", "days": 1}
-    age(client, presence.PASSWORD_AT, 10)
+    age(client, assurance.PASSWORD_AT, 10)
     assert client.post(reverse("staff:tokens"), form).status_code == 200
-    age(client, presence.PASSWORD_AT, 10)
+    age(client, assurance.PASSWORD_AT, 10)
     assert client.post(reverse("staff:tokens"), form).url.startswith(reverse("account_reauthenticate"))
     assert admin.tokens.count() == 1
 

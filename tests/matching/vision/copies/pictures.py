@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from matching.vision.copies.evaluation import spread
+from matching.evaluation.copies.report import spread
 from tests.material import evaluation_data
 
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from matching.evaluation.copies.alterations import ALTERATIONS, recompress
 from matching.vision.copies import Fingerprint, HashList, fingerprint, hashlist
-from matching.vision.copies.alterations import ALTERATIONS, recompress
 from matching.vision.copies.pdq import distance
 from tests.matching.vision.copies.pictures import collage, owners, photos, turns
 from tests.material import evaluation_data

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from matching.evaluation.copies.alterations import add_banner, cover_middle, crop, recompress
 from matching.vision.copies import KeypointIndex, Keypoints, describe
-from matching.vision.copies.alterations import add_banner, cover_middle, crop, recompress
 from tests.matching.vision.copies.pictures import collage, owners, photos, turns
 
 

@@ -4,8 +4,8 @@ import av
 import numpy as np
 import pytest
 
+from matching.evaluation.copies.alterations import recompress, resize
 from matching.vision.copies import Fingerprint, VideoList, fingerprint, frames_from_bytes, frames_to_bytes
-from matching.vision.copies.alterations import recompress, resize
 from tests.matching.vision.copies.pictures import collage, owners
 from tests.material import evaluation_data
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from matching.vision import render
 from matching.vision.analyser import Analyser
 from matching.vision.config import VisionConfig
 from matching.vision.errors import InvalidModel
-from matching.vision.runtime import Placement
+from matching.vision.images import render
+from matching.vision.models.sessions import Placement
 from matching.vision.triage.content import Level, Rating, read_manifest
 from matching.vision.triage.content_classifier import ContentClassifier
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
+from matching import engine
+from matching.evaluation import drawn_training
+from matching.evaluation.copies.report import spread
 from matching.lookback import store
-from matching.vision.copies.evaluation import spread
 from matching.vision.errors import InvalidModel
-from matching.vision.triage import drawn, training
-from protection import engine
+from matching.vision.triage import drawn
 from tests.material import evaluation_data, model_dir
 
 
@@ -21,7 +22,7 @@ def test_training_reports_held_out_faces_and_admits_to_missing_an_unseen_style()
     people = list(cluster(600, 0, seed=1).reshape(200, 3, 16))
     near_photos = cluster(40, 0, seed=4) + 0.5 * np.eye(16)[2]
     styles = {"ink": cluster(40, 1, seed=2), "pen": cluster(40, 1, seed=3), "realistic": near_photos}
-    result = training.train("model-1", people, styles)
+    result = drawn_training.train("model-1", people, styles)
     assert (result.drawings_caught.total, result.photos_lost.total) == (120, 600)
     assert result.drawings_caught.flagged >= 80
     assert result.photos_lost.flagged <= 6
@@ -65,8 +66,8 @@ def test_the_command_leaves_a_classifier_that_the_installation_then_uses(tmp_pat
     command = ["train_drawn", str(tmp_path / "photos"), str(tmp_path / "drawings"), "--note", "Ours"]
     with pytest.raises(CommandError, match="needs photos of 50 people"):
         call_command(*command, stdout=io.StringIO())
-    monkeypatch.setattr(training, "MIN_PEOPLE", 10)
-    monkeypatch.setattr(training, "MIN_DRAWINGS", 10)
+    monkeypatch.setattr(drawn_training, "MIN_PEOPLE", 10)
+    monkeypatch.setattr(drawn_training, "MIN_DRAWINGS", 10)
     call_command(*command, stdout=(output := io.StringIO()))
     assert "Held-out drawings caught: 10 of 10" in output.getvalue()
     assert drawn.for_model(engine.analyser().models.model_id, store.trained_folder()).note == "Ours"

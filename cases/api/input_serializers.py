@@ -1,0 +1,115 @@
+"""What the API accepts."""
+
+from django.conf import settings
+from rest_framework import serializers as s
+
+from cases.casework import filters
+from cases.casework.client_urls import DECISIONS, MAX_ADDRESSES
+from cases.casework.notes import MAX_LINE, MAX_TEXT
+from cases.identity import photos
+from cases.models import CaseState, ConsentKind
+from cases.models.case import AgeBasis, CheckMethod
+
+# More people than any organisation puts on one case.
+MAX_ASSIGNEES = 100
+
+
+class CaseQuerySerializer(s.Serializer):
+    q = s.CharField(
+        source="text", required=False, max_length=MAX_LINE, help_text="A reference or part of a name."
+    )
+    state = s.ChoiceField([*CaseState.values, *filters.STATE_GROUPS], required=False)
+    need = s.ChoiceField(list(filters.NEEDS), required=False)
+    mine = s.BooleanField(required=False)
+
+
+class NewCaseSerializer(s.Serializer):
+    display_name = s.CharField(max_length=MAX_LINE)
+    adult = s.BooleanField()
+    consents = s.ListField(
+        child=s.ChoiceField(ConsentKind.choices), default=list, max_length=2 * len(ConsentKind)
+    )
+    language = s.ChoiceField(settings.LANGUAGES, default=settings.LANGUAGE_CODE)
+    contact = s.CharField(required=False, allow_blank=True, max_length=MAX_TEXT)
+    urgent = s.BooleanField(required=False)
+    age_in_doubt = s.BooleanField(required=False, help_text="Some images may be from before the age of 18.")
+
+
+class CaseChangeSerializer(s.Serializer):
+    display_name = s.CharField(required=False, max_length=MAX_LINE)
+    contact = s.CharField(required=False, allow_blank=True, max_length=MAX_TEXT)
+    language = s.ChoiceField(settings.LANGUAGES, required=False)
+    # Null leaves a flag as it is. A form post that omitted it would otherwise clear it.
+    urgent = s.BooleanField(required=False, allow_null=True)
+    look_alike = s.BooleanField(required=False, allow_null=True)
+    age_in_doubt = s.BooleanField(required=False, allow_null=True)
+
+
+class WithdrawalSerializer(s.Serializer):
+    erase = s.BooleanField(default=False)
+
+
+class AssignmentSerializer(s.Serializer):
+    assignees = s.ListField(child=s.UUIDField(), max_length=MAX_ASSIGNEES)
+
+
+class LegalHoldSerializer(s.Serializer):
+    held = s.BooleanField()
+
+
+class ExportQuerySerializer(s.Serializer):
+    notes = s.BooleanField(default=False, help_text="Also include staff’s notes.")
+
+
+class PhotoUploadSerializer(s.Serializer):
+    file = s.FileField()
+
+
+class _PhotosSerializer(s.Serializer):
+    photos = s.ListField(
+        child=s.UUIDField(),
+        source="photo_ids",
+        required=False,
+        max_length=photos.MAX_PHOTOS,
+        help_text="Only these photos. Leave it out for all that are waiting.",
+    )
+
+
+class ApprovalSerializer(_PhotosSerializer):
+    without_photos = s.BooleanField(default=False, help_text="Approve the search for copies alone.")
+
+
+class IdentityCheckSerializer(_PhotosSerializer):
+    method = s.ChoiceField(CheckMethod.choices)
+    age_basis = s.ChoiceField(AgeBasis.choices, required=False)
+
+
+class NewConsentSerializer(s.Serializer):
+    kind = s.ChoiceField(ConsentKind.choices)
+
+
+class SignatureSerializer(s.Serializer):
+    signed_name = s.CharField(max_length=MAX_LINE)
+
+
+class TextSerializer(s.Serializer):
+    text = s.CharField(max_length=MAX_TEXT)
+
+
+class NewReminderSerializer(s.Serializer):
+    text = s.CharField(max_length=MAX_LINE)
+    due_on = s.DateField()
+
+
+class AddressDecisionSerializer(s.Serializer):
+    addresses = s.ListField(child=s.UUIDField(), allow_empty=False, max_length=MAX_ADDRESSES)
+    decision = s.ChoiceField(list(DECISIONS))
+
+
+class ReferralSerializer(s.Serializer):
+    hotline = s.CharField(max_length=MAX_LINE)
+    reference = s.CharField(max_length=MAX_LINE, allow_blank=True, default="")
+
+
+class AgeEvidenceSerializer(s.Serializer):
+    age_evidence = s.CharField(max_length=MAX_TEXT)

@@ -1,0 +1,1 @@
+"""The daily work on a case: its state, details, notes, messages and history."""

@@ -1,0 +1,119 @@
+"""URLs that the client already knows. They rest here, unfetched, until they may be passed on."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cases import hooks, minors
+from cases.access import Anyone, changed, locked_for, refuse_under_hold
+from cases.models import Address, Case
+from cases.models.case import ClientChange
+from cases.team import client_changes
+from protection.core.refusals import Refused
+from protection.net import FetchError, Target
+from protection.staff.models import Staff
+
+# More than anybody pastes by hand. Staff import longer lists as findings.
+MAX_AT_ONCE = 200
+MAX_ADDRESSES = 2000
+# What people and mail programs put around an address, and what comes along unseen in a paste.
+_AROUND = '<>"“”「」『』、。,\u200b\u200e\ufeff'
+_BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)")
+
+
+def _normalised(typed: str) -> str:
+    if "！" <= typed[:1] <= "～":  # typed with a Japanese keyboard in full-width mode
+        typed = unicodedata.normalize("NFKC", typed)
+    try:
+        return Target.parse(f"https://{typed}" if _BARE_HOST.match(typed) else typed).url
+    except FetchError:
+        detail = _("“%(text)s” is not a web address. Put each address on its own line, with nothing else.")
+        raise Refused("bad_url", detail % {"text": typed[:60]}) from None
+
+
+def parse(text: str) -> list[str]:
+    typed = [bare for word in text.split() if (bare := word.strip(_AROUND))]
+    if len(typed) > MAX_AT_ONCE:
+        raise Refused("too_many_urls", _("Add up to %(count)d addresses at a time.") % {"count": MAX_AT_ONCE})
+    return list(dict.fromkeys(map(_normalised, typed)))
+
+
+def held(case: Case) -> QuerySet[Address]:
+    return case.addresses.filter(passed_at=None)
+
+
+def store(case: Case, urls: Iterable[str]) -> int:
+    """Only writes the rows, for a case that the caller holds."""
+    known = {address.url for address in case.addresses.all()}
+    fresh = [url for url in urls if url not in known]
+    if len(known) + len(fresh) > MAX_ADDRESSES:
+        raise Refused("too_many_urls", _("No more addresses can be added here. Please send us a message."))
+    return len(Address.objects.bulk_create(Address(case=case, url=url) for url in fresh))
+
+
+@transaction.atomic
+def add(case: Case, urls: Iterable[str], *, actor: Anyone) -> None:
+    """For URLs of which the client has just said that they were 18 or over in the images."""
+    case = locked_for(case, actor)
+    if not case.is_open:
+        raise case.wrong_state()
+    urls = list(urls)
+    passed = {address.url for address in case.addresses.exclude(passed_at=None)}
+    repeated = [url for url in urls if url in passed]
+    count = store(case, urls)
+    pass_on_if_clear(case, actor)
+    if repeated:
+        client_changes.announce(case, ClientChange.ADDRESS_REPEATED, actor)
+        hooks.urls_repeated(case, repeated, actor)
+        changed("addresses.repeated", case, actor, count=len(repeated))
+    if count or not repeated:
+        changed("addresses.added", case, actor, count=count)
+
+
+def _pass_on(case: Case, addresses: QuerySet[Address], actor: Anyone) -> int:
+    urls = [address.url for address in addresses]
+    addresses.update(passed_at=timezone.now())
+    stopped = minors.stopped_as_typed(urls)
+    if allowed := [url for url in urls if url not in stopped]:
+        hooks.urls_added(case, allowed, actor)
+    return len(allowed)
+
+
+def pass_on_if_clear(case: Case, actor: Anyone) -> None:
+    """Where some images may be from before 18, staff go through the URLs with the client instead."""
+    if case.is_working and not case.age_in_doubt:
+        _pass_on(case, held(case), actor)
+
+
+@transaction.atomic
+def pass_on(case: Case, address_ids: Collection[UUID], *, actor: Staff) -> None:
+    case = locked_for(case, actor)
+    if not case.is_working:
+        raise case.wrong_state()
+    count = _pass_on(case, held(case).filter(pk__in=address_ids), actor)
+    changed("addresses.passed_on", case, actor, count=count)
+
+
+@transaction.atomic
+def stop_as_minor(case: Case, address_ids: Collection[UUID], *, actor: Staff) -> None:
+    chosen = held(locked_for(case, actor)).filter(pk__in=address_ids)
+    if urls := [address.url for address in chosen]:
+        chosen.delete()
+        minors.stop(case, set().union(*map(minors.forms_of, urls)), actor=actor)
+
+
+@transaction.atomic
+def drop(case: Case, address_ids: Collection[UUID], *, actor: Staff) -> None:
+    case = locked_for(case, actor)
+    refuse_under_hold(case)
+    count, _by_model = held(case).filter(pk__in=address_ids).delete()
+    changed("addresses.dropped", case, actor, count=count)
+
+
+DECISIONS = {"remove": pass_on, "minor": stop_as_minor, "drop": drop}

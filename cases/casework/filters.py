@@ -1,0 +1,171 @@
+"""Finding cases: by what they need, and by reference or name."""
+
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from cases import hooks
+from cases.casework import codes
+from cases.consent import consents
+from cases.models import (
+    Address,
+    Case,
+    CaseState,
+    Consent,
+    ConsentKind,
+    Message,
+    MinorStop,
+    Photo,
+    PhotoState,
+    Reminder,
+)
+from cases.models.case import ENDED, OPEN, WORKING
+from cases.models.consent import Ending
+from cases.models.minors import TO_REPORT
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+from protection.vault import fields
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+_KATAKANA_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+
+
+@dataclass(frozen=True)
+class Need:
+    label: "StrOrPromise"
+    condition: Callable[[Staff], Q]
+    urgent: bool = False
+    role: Role = Role.CASEWORKER
+
+
+def _has(rows: QuerySet) -> Q:
+    # From the few waiting rows to their cases, so that the cost does not grow with the number of cases.
+    return Q(pk__in=rows.values("case"))
+
+
+def _may_search() -> Q:
+    in_force = Consent.objects.in_force().filter(case=OuterRef("pk"), kind=ConsentKind.SEARCH)
+    return Q(Exists(in_force), state__in=WORKING)
+
+
+def _lists_waiting(approver: Staff | None) -> Q:
+    return Q(*map(_has, hooks.unapproved_watch_lists(approver)), _connector=Q.OR)
+
+
+def _awaits_approval(staff: Staff) -> Q:
+    waiting = Photo.objects.filter(state=PhotoState.ACCEPTED, approved_by=None).exclude(verified_by=staff)
+    without_photos = Q(state=CaseState.VERIFIED) & ~_has(Photo.objects.exclude(state=PhotoState.REJECTED))
+    anything = _has(waiting) | without_photos | _lists_waiting(staff)
+    return anything & _may_search() & ~Q(state=CaseState.VERIFIED, verified_by=staff)
+
+
+def _awaits_check(_staff: Staff) -> Q:
+    listed = Q(state=CaseState.OPEN) & _lists_waiting(None)
+    return (_has(Photo.objects.filter(verified_by=None)) | listed) & _may_search()
+
+
+def _has_lapsed(_staff: Staff) -> Q:
+    later = Consent.objects.filter(
+        case=OuterRef("case"), kind=OuterRef("kind"), given_at__gt=OuterRef("given_at")
+    )
+    return Q(state__in=OPEN) & _has(Consent.objects.filter(~Exists(later), ending=Ending.EXPIRED))
+
+
+_STOPS = MinorStop.objects.filter(lifted_at=None)
+NEEDS = {
+    "urgent_triage": Need(
+        _("New intakes with threats or blackmail"), lambda staff: Q(state=CaseState.NEW, urgent=True), True
+    ),
+    "referral": Need(
+        _("Possible minors to report to a hotline"), lambda staff: _has(_STOPS.filter(TO_REPORT)), True
+    ),
+    "erasure": Need(_("Requests for erasure"), lambda staff: Q(erasure_requested_at__isnull=False), True),
+    "client_change": Need(
+        _("Clients who withdrew a consent, stopped work or reported an address again"),
+        lambda staff: ~Q(client_change=""),
+        True,
+    ),
+    "triage": Need(_("New intakes"), lambda staff: Q(state=CaseState.NEW, urgent=False)),
+    "messages": Need(
+        _("Cases with unread messages"), lambda staff: _has(Message.objects.filter(author=None, read_at=None))
+    ),
+    "approval": Need(_("Searches waiting for your approval"), _awaits_approval, role=Role.SUPERVISOR),
+    "lift": Need(
+        _("Stops that a colleague proposes to lift"),
+        lambda staff: _has(_STOPS.filter(lift_proposed_by__isnull=False).exclude(lift_proposed_by=staff)),
+        role=Role.SUPERVISOR,
+    ),
+    "check": Need(_("Identity checks to record"), _awaits_check),
+    "addresses": Need(
+        _("Clients’ addresses to go through"),
+        lambda staff: Q(state__in=WORKING) & _has(Address.objects.filter(passed_at=None)),
+    ),
+    "copy": Need(_("Requests for a copy"), lambda staff: Q(copy_requested_at__isnull=False)),
+    "reminders": Need(
+        _("Cases with reminders due"),
+        lambda staff: _has(Reminder.objects.filter(done_at=None, due_on__lte=timezone.localdate())),
+    ),
+    "lapsed": Need(_("Cases with an expired consent"), _has_lapsed),
+    "expiring": Need(
+        _("Cases with a consent about to expire"), lambda staff: Q(state__in=OPEN) & _has(consents.expiring())
+    ),
+}
+STATE_GROUPS = {"current": OPEN, "ended": ENDED}
+
+
+def _folded(text: str) -> str:
+    """Width, case, spaces and the choice of kana do not tell names apart."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).translate(_KATAKANA_TO_HIRAGANA)
+
+
+def _matching(cases: QuerySet[Case], text: str) -> list[UUID]:
+    """Names are encrypted, so they are compared here. An index of them would outlast an erased key."""
+    rows = list(cases.values_list("pk", "reference", "display_name"))
+    names = fields.open_all(Case, "display_name", {pk: sealed for pk, _reference, sealed in rows})
+    name, code = _folded(text), codes.plain(text)
+    return [
+        pk
+        for pk, reference, _sealed in rows
+        if name in _folded(names.get(pk, "")) or code == reference.replace("-", "") or name == str(pk)
+    ]
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Cases in order. A page loads only its own, because a common name may match thousands."""
+
+    cases: QuerySet[Case]
+    ids: list[UUID]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, part: slice) -> QuerySet[Case]:
+        return self.cases.filter(pk__in=self.ids[part])
+
+    def __iter__(self) -> Iterator[Case]:
+        return iter(self[:])
+
+
+def find(
+    staff: Staff, *, text: str = "", state: str = "", need: str = "", mine: bool = False
+) -> QuerySet[Case] | Matches:
+    """`state` is a state or one of `STATE_GROUPS`. Urgent cases come first, and ended ones last."""
+    cases = Case.objects.visible_to(staff)
+    if state:
+        cases = cases.filter(state__in=STATE_GROUPS.get(state, [state]))
+    if need:
+        cases = cases.filter(NEEDS[need].condition(staff))
+    if mine:
+        cases = cases.filter(assignees=staff)
+    cases = cases.order_by(F("ended_at").desc(nulls_first=True), "-urgent", "-created_at", "pk")
+    rows = cases.prefetch_related("assignees")
+    return Matches(rows, _matching(cases, text)) if text else rows

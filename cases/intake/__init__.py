@@ -1,0 +1,1 @@
+"""The public form, from its first step to a new case."""

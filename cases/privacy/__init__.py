@@ -1,0 +1,1 @@
+"""The client's copy of their data, retention and erasure."""

@@ -1,0 +1,1 @@
+"""Who works on a case, and what they are told of it."""

@@ -1,1 +1,0 @@
-"""Benchmarks of the engine, the crawler and the whole search."""

@@ -1,0 +1,1 @@
+"""The processes in which a site's documents are parsed."""

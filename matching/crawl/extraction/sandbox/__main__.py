@@ -1,0 +1,47 @@
+"""The main loop of a process that reads documents for `isolation`."""
+
+import json
+import resource
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from selectolax.lexbor import SelectolaxError
+
+from matching.crawl.extraction.reading import read
+from matching.crawl.extraction.results import Extraction, Unreadable
+from matching.crawl.extraction.sandbox import codec
+
+
+def main(descriptor: int, memory_bytes: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # macOS refuses the limit, and a stricter one may be in force already.
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
+    pipe = Connection(descriptor)
+    with suppress(EOFError, OSError, MemoryError):
+        pipe.send_bytes(b"")
+        while True:
+            head, _, body = pipe.recv_bytes().partition(b"\n")
+            seconds, content_type, url = json.loads(head)
+            # Nothing handles this signal, so it ends the process even inside the parser.
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            pipe.send_bytes(codec.pack(_result(body, content_type, url)))
+
+
+def _result(body: bytes, content_type: str, url: str) -> Extraction | Unreadable:
+    try:
+        return read(body, content_type, url)
+    except Unreadable as error:
+        return error
+    except (MemoryError, SelectolaxError):  # the parser accepts any text, and fails only for lack of memory
+        raise MemoryError from None
+    except Exception as error:  # noqa: BLE001 - it costs this document only
+        # Its message could quote a case's page, so only the place is logged.
+        traceback.print_tb(error.__traceback__)
+        return Unreadable("internal_error")
+
+
+main(*map(int, sys.argv[1:]))

@@ -1,0 +1,89 @@
+"""Documents are parsed in long-lived child processes, under limits on time and memory.
+
+Building a tree cannot be interrupted, and its cost has no bound that the text reveals: 50 kB of misnested
+tags make nine million nodes. Here such a page costs only itself.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from multiprocessing import Pipe
+from weakref import WeakValueDictionary
+
+from matching.crawl.extraction.results import Extraction, Unreadable
+from matching.crawl.extraction.sandbox import codec
+from matching.crawl.extraction.sniffing import Format, sniff
+
+# CPU time, so that a busy machine fails no page. Real pages and sitemaps need a fifth of this at most.
+SECONDS = 5.0
+SECONDS_A_MEGABYTE = 3.0
+LONGEST_SECONDS = 120.0
+MEMORY_BYTES = 1 << 30
+MAX_IDLE = 4
+# The allocator keeps what a document of this size needed, so its process is not used again.
+LARGE_BYTES = 4 << 20
+
+
+class _Child:
+    def __init__(self) -> None:
+        self._pipe, theirs = Pipe()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-Pm", __package__, str(theirs.fileno()), str(MEMORY_BYTES)],
+                env={"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},  # and no secrets
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # out of reach of Ctrl-C; it ends when the pipe closes
+            )
+        # A process that cannot start raises here, and is not blamed on a page.
+        self._pipe.recv_bytes()
+
+    def ask(self, body: bytes, content_type: str, url: str) -> bytes:
+        allowed = min(SECONDS + SECONDS_A_MEGABYTE * len(body) / 1e6, LONGEST_SECONDS)
+        seconds = LONGEST_SECONDS if sniff(body) is Format.GZIP else allowed
+        try:
+            self._pipe.send_bytes(json.dumps([seconds, content_type, url]).encode() + b"\n" + body)
+            return self._pipe.recv_bytes(MEMORY_BYTES)
+        except (EOFError, OSError):
+            self.stop()
+            raise Unreadable("too_complex") from None
+
+    def stop(self) -> None:
+        self._pipe.close()
+        self.process.kill()
+        self.process.wait()
+
+
+_lock = threading.Lock()
+_idle: list[_Child] = []
+_turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+
+
+def extract(body: bytes, content_type: str, final_url: str) -> Extraction:
+    """What a page, sitemap, feed or style sheet points to, as normalised absolute addresses.
+
+    A body that is itself a picture or video gives its own address. Raises `Unreadable` and nothing else,
+    whatever the body.
+    """
+    with _lock:
+        turn = _turns.setdefault(final_url.split("/")[2], threading.Lock())
+    # A host uses one process at a time, and waits for no other host.
+    with turn:
+        child = _take()
+        answer = child.ask(body, content_type, final_url)
+        with _lock:
+            if kept := len(_idle) < MAX_IDLE and max(len(body), len(answer)) < LARGE_BYTES:
+                _idle.append(child)
+    if not kept:
+        child.stop()
+    return codec.unpack(answer)
+
+
+def _take() -> _Child:
+    with _lock:
+        while _idle:
+            if (child := _idle.pop()).process.poll() is None:
+                return child
+    return _Child()

@@ -1,0 +1,70 @@
+"""What a body is, from its first bytes. Names and Content-Type headers are too often wrong."""
+
+import enum
+import re
+
+from matching.crawl.extraction.results import Kind
+
+# Enough for an XML prologue with comments, and for several MPEG-TS packets.
+SNIFF_BYTES = 4096
+TS_PACKET = 188
+
+
+class Format(enum.Enum):
+    IMAGE = enum.auto()
+    VIDEO = enum.auto()
+    HLS = enum.auto()
+    DASH = enum.auto()
+    LISTING = enum.auto()
+    HTML = enum.auto()
+    TEXT = enum.auto()
+    GZIP = enum.auto()
+    OTHER = enum.auto()
+
+    @property
+    def kind(self) -> Kind | None:
+        if self is Format.IMAGE:
+            return Kind.IMAGE
+        return Kind.VIDEO if self in (Format.VIDEO, Format.HLS, Format.DASH) else None
+
+
+_IMAGE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|II\*\0|MM\0\*"
+    rb"|....ftyp(?:avi[fs]|hei[cxms]|hev[cx]|m[is]f1)",
+    re.S,
+)
+_VIDEO = re.compile(
+    rb"\0...(?:ftyp|styp|moov|moof|mdat|wide|free|skip)|\x1a\x45\xdf\xa3|RIFF....AVI |FLV\x01|OggS"
+    rb"|\x30\x26\xb2\x75|\0\0\x01\xba",
+    re.S,
+)
+_ROOT = re.compile(rb"<(?:[\w.-]+:)?([A-Za-z][\w.-]*)")
+_COMMENT = re.compile(rb"<!--.*?-->", re.S)
+_ROOTS = {b"MPD": Format.DASH} | dict.fromkeys(
+    (b"urlset", b"sitemapindex", b"rss", b"feed", b"RDF"), Format.LISTING
+)
+
+
+def sniff(body: bytes) -> Format:
+    head = body[:SNIFF_BYTES]
+    if _IMAGE.match(head):
+        return Format.IMAGE
+    if _VIDEO.match(head) or is_transport_stream(head) or is_transport_stream(head, 4, TS_PACKET + 4):
+        return Format.VIDEO
+    if head.startswith(b"\x1f\x8b"):
+        return Format.GZIP
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        head = head.decode("utf-16", "ignore").encode()
+    head = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if head.startswith(b"#EXTM3U"):
+        return Format.HLS
+    if head.startswith(b"<?xml") and b"<!ENTITY" in head:
+        return Format.LISTING  # so that it is refused by name, however far down its root is
+    if head.startswith(b"<"):
+        root = _ROOT.search(_COMMENT.sub(b"", head))
+        return _ROOTS.get(root[1], Format.HTML) if root else Format.HTML
+    return Format.OTHER if b"\0" in head else Format.TEXT
+
+
+def is_transport_stream(data: bytes, start: int = 0, packet: int = TS_PACKET) -> bool:
+    return data[start : start + 4 * packet : packet] == b"GGGG"

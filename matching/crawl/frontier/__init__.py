@@ -1,0 +1,1 @@
+"""The pages and files that are known, and which of them is fetched next."""

@@ -1,0 +1,1 @@
+"""The sites that a supervisor approved, and how their search is going."""

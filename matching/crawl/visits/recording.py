@@ -1,0 +1,173 @@
+"""Writes down what a batch of fetches came to. Use it under `frontier_lock`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from matching.crawl import scratch
+from matching.crawl.extraction import Extraction, Kind, normalise
+from matching.crawl.fetching.results import Document, File, Outcome, Problem
+from matching.crawl.frontier import scheduling
+from matching.crawl.frontier.bulk import save_all
+from matching.crawl.frontier.discovery import Discoveries
+from matching.crawl.frontier.shapes import Shapes
+from matching.crawl.models import Media, Page, Source
+from matching.crawl.skills.monitoring import SkillYield
+from matching.crawl.sources import health
+from protection.jobs import dispatch
+
+# An unchanged page is looked at after 1, 2, 4, then every 8 passes.
+LONGEST_REST = 3
+PAGE_FIELDS = (
+    *Page.LEDGER_FIELDS,
+    *("final_url", "role", "tier", "fetched_at", "problem", "etag", "last_modified", "digest"),
+    *("unchanged", "next_pass", "has_content", "needs_browser"),
+)
+MEDIA_FIELDS = (*Media.LEDGER_FIELDS, "kind", "stage", "problem", "scratch", "size", "cut_short")
+SOURCE_FIELDS = (
+    "pages_known",
+    "media_found",
+    "requests",
+    "bytes_fetched",
+    "links_skipped",
+    "health",
+    "pass_started_at",
+)
+
+Fetched = tuple[Page | Media, Outcome]
+
+
+def record(results: Sequence[Fetched]) -> None:
+    by_source: dict[UUID, list[Fetched]] = defaultdict(list)
+    for row, outcome in results:
+        by_source[row.source_id].append((row, outcome))
+    for source in Source.objects.filter(pk__in=by_source):
+        recorder = Recorder(source)
+        for row, outcome in by_source[source.pk]:
+            recorder.add(row, outcome)
+        recorder.save()
+
+
+class Recorder:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.shapes = Shapes(source)
+        self.discoveries = Discoveries(source, self.shapes)
+        self._skill = SkillYield(source, self.shapes)
+        self._pages: list[Page] = []
+        self._media: list[Media] = []
+        self._first_readings: list[tuple[Page, Extraction | None]] = []
+
+    def count_traffic(self, outcome: Outcome) -> None:
+        self.source.requests += outcome.requests
+        self.source.bytes_fetched += outcome.received
+
+    def add(self, row: Page | Media, outcome: Outcome) -> None:
+        self.count_traffic(outcome)
+        result = outcome.result
+        if result is None:
+            row.attempts = max(0, row.attempts - 1)
+        if isinstance(row, Media):
+            self._media.append(row)
+            self._file(row, result)
+            return
+        self._pages.append(row)
+        self.discoveries.add(row, Extraction(listings=tuple(outcome.sitemaps)))
+        if isinstance(result, Document):
+            if row.depth == 0:
+                # A start page that opens on a late retry takes up the pass that had ended without it.
+                self.source.pass_started_at = self.source.pass_started_at or timezone.now()
+            self._document(row, result)
+        elif isinstance(result, Problem):
+            self._failed_page(row, result)
+        if result and row.depth == 0 and row.role == Page.Role.PAGE:
+            self.source.health = health.after_start_page(self.source, row)
+
+    def save(self) -> None:
+        self.discoveries.save()
+        for page, found in self._first_readings:
+            self.shapes.count(page, found, new_media=page.pk in self.discoveries.fruitful)
+        self._skill.save()
+        self.shapes.save()
+        save_all(self._pages, PAGE_FIELDS)
+        self._save_media()
+        self.source.save(update_fields=SOURCE_FIELDS)
+        if any(page.tier == Page.Tier.BROWSER for page in self._pages):
+            dispatch.wake(scheduling.BROWSER)
+
+    def _document(self, page: Page, document: Document) -> None:
+        found = document.found
+        if page.fetched_at is None and page.role == Page.Role.PAGE:
+            self._first_readings.append((page, found))
+        page.final_url = "" if document.url == page.url else document.url
+        page.etag, page.last_modified, page.digest = document.etag, document.last_modified, document.digest
+        self._settle(page, document.problem, changed=found is not None)
+        if found and document.problem == "file":
+            page.role, page.problem = Page.Role.FILE, ""
+            self.discoveries.add_media(page.parent or page, found.media)
+            return
+        if found:
+            self.discoveries.add(page, found)
+            self._skill.count(page, document.skill_found)
+            page.has_content = not found.wall and any(media.content for media in found.media)
+            unread = not page.has_content or self.shapes.browser_pays(page)
+            page.needs_browser = found.has_scripts and unread and found.wall in (None, "enter_screen")
+        # What scripts load may change while the page itself does not.
+        if page.needs_browser and self.shapes.browser_worth_trying(page):
+            page.tier, page.due_at = Page.Tier.BROWSER, timezone.now()
+
+    def _failed_page(self, page: Page, problem: Problem) -> None:
+        page.problem = problem.code
+        if problem.passing and scheduling.retry(page, problem.code):
+            return
+        if problem.code == "postponed":
+            page.settle()
+            return
+        if page.fetched_at is None and page.role == Page.Role.PAGE:
+            self._first_readings.append((page, None))
+        page.etag, page.last_modified, page.digest = "", "", None
+        # /sitemap.xml is only our guess, so its absence is no fault of the site's.
+        guessed = (
+            page.role == Page.Role.LISTING and page.parent_id is None and problem.code.startswith("http_4")
+        )
+        self._settle(page, "" if guessed else problem.code, changed=problem.passing)
+
+    def _settle(self, page: Page, problem: str, *, changed: bool) -> None:
+        page.settle()
+        page.problem, page.fetched_at = problem, timezone.now()
+        page.unchanged = 0 if changed or page.needs_browser else min(page.unchanged + 1, LONGEST_REST)
+        page.next_pass = self.source.passes + 2**page.unchanged
+
+    def _file(self, media: Media, result: Document | File | Problem | None) -> None:
+        if isinstance(result, File):
+            media.settle(timezone.now())
+            media.stage = Media.Stage.IMAGE if result.kind is Kind.IMAGE else Media.Stage.VIDEO
+            media.kind, media.problem = result.kind, ""
+            media.scratch, media.size, media.cut_short = result.name, result.size, result.cut_short
+        elif isinstance(result, Problem):
+            media.problem = result.code
+            if result.passing and scheduling.retry(media, result.code):
+                return
+            media.settle()
+            media.stage = Media.Stage.FAILED
+            # Wikis and picture hosts give their pages names that end in .jpg.
+            url = normalise(media.url, page=True)
+            if result.code == "is_page" and url and url in self.source.scope:
+                self.discoveries.add_page(url, Page.Role.PAGE, media.page)
+
+    def _save_media(self) -> None:
+        if not self._media:
+            return
+        # A row that has gone was barred while it was being fetched.
+        present = set(
+            Media.objects.filter(pk__in=[row.pk for row in self._media]).values_list("pk", flat=True)
+        )
+        if gone := [(row.scratch, row.size) for row in self._media if row.pk not in present]:
+            transaction.on_commit(lambda: scratch.store().delete(gone), robust=True)
+        save_all(self._media, MEDIA_FIELDS)
+        for stage, stream in ((Media.Stage.IMAGE, scheduling.IMAGES), (Media.Stage.VIDEO, scheduling.VIDEOS)):
+            if any(row.stage == stage for row in self._media):
+                dispatch.wake(stream)

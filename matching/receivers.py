@@ -1,0 +1,124 @@
+"""What matching contributes to a case: its panel, the client's figures and copy, and erasure."""
+
+import json
+
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cases.hooks import Figure, Panel, Step, ToDo
+from cases.models import Case
+from matching.crawl import handoff
+from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search
+from matching.models.candidates import TO_LOOK_AT
+from matching.review import decisions, queue
+from matching.search import generations, targets
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+
+PANEL_ORDER = 20
+# The rest are on the case's coverage page.
+PANEL_SOURCES = 5
+EXPORT_VERSION = 1
+
+
+def coverage(case: Case) -> list[handoff.Coverage]:
+    """Empty while nothing is being searched for this client."""
+    enrolment = Enrolment.objects.filter(case=case).first()
+    searching = enrolment and (enrolment.references or enrolment.watching)
+    return handoff.coverage(enrolment.generation) if enrolment and searching else []
+
+
+def panel(request: HttpRequest, case: Case) -> Panel:
+    counts = dict(case.candidates.values_list("state").annotate(Count("state")))
+    sources = coverage(case)
+    context = {
+        "case": case,
+        "to_review": sum(counts.get(state, 0) for state in TO_LOOK_AT),
+        "reposted": counts.get(CandidateState.REPOSTED, 0),
+        "confirmed": counts.get(CandidateState.CONFIRMED, 0),
+        "sources": len(sources),
+        # Those with something left to search come first.
+        "coverage": sorted(sources, key=lambda source: source.complete)[:PANEL_SOURCES],
+        "complete": sum(source.complete for source in sources),
+        "searched": sum(source.searched for source in sources),
+    }
+    return Panel(PANEL_ORDER, _("Search"), render_to_string("matching/panel.html", context))
+
+
+def next_step(case: Case, staff: Staff) -> Step | None:
+    if case.candidates.filter(state__in=TO_LOOK_AT).exists():
+        url = f"{reverse('matching:review')}?case={case.pk}"
+        return Step(_("The search has found candidates that nobody has decided on."), _("Review now"), url)
+    return None
+
+
+def summary(case: Case) -> list[Figure]:
+    searched = [source for source in coverage(case) if source.searched_at]
+    if not searched:
+        return []
+    latest = max(source.searched_at for source in searched if source.searched_at)
+    return [
+        Figure(_("Sites searched"), len(searched)),
+        Figure(_("Pictures and videos searched"), sum(source.searched for source in searched)),
+        Figure(_("Last searched"), timezone.localdate(latest).isoformat()),
+    ]
+
+
+def export(case: Case) -> dict[str, bytes]:
+    """Only what staff confirmed: any other candidate may show somebody else."""
+    confirmed = Location.objects.filter(case=case, state=LocationState.CONFIRMED)
+    places = [
+        {
+            "page_url": row.page_url,
+            "media_url": row.media_url,
+            "seconds": row.seconds,
+            "seen_at": row.seen_at.isoformat(),
+        }
+        for row in confirmed.exclude(candidate__state=CandidateState.MINOR)
+    ]
+    content = {
+        "version": EXPORT_VERSION,
+        "face_references": case.references.count(),
+        "watched_pictures": case.watched.filter(stopped=False).count(),
+        "confirmed": places,
+    }
+    return {"search.json": json.dumps(content, ensure_ascii=False, indent=2).encode()}
+
+
+def discard_dismissed(case: Case) -> None:
+    for candidate in case.candidates.filter(state__in=[CandidateState.REJECTED, CandidateState.LEFT]):
+        decisions.discard_if_dismissed(candidate)
+        candidate.save()
+
+
+def erase(case: Case) -> None:
+    """The files go with the case's folder."""
+    Location.objects.filter(case=case).delete()
+    for rows in (case.candidates, case.references, case.watched, case.piece_matches):
+        rows.all().delete()
+    Enrolment.objects.filter(case=case).delete()
+    generations.revise(Search.locked())
+    transaction.on_commit(targets.forget)
+
+
+def to_do(staff: Staff) -> list[ToDo]:
+    if not staff.has_role(Role.CASEWORKER, Role.REVIEWER):
+        return []
+    open_ones = Exists(Candidate.objects.filter(case=OuterRef("pk"), state=CandidateState.OPEN))
+    urgent = queue.cases_for(staff).filter(open_ones, urgent=True)
+    return [
+        ToDo(
+            _("Candidates to review"),
+            queue.count(staff, *TO_LOOK_AT),
+            reverse("matching:review"),
+            urgent.exists(),
+        ),
+        ToDo(
+            _("Reposts to confirm"), queue.count(staff, CandidateState.REPOSTED), reverse("matching:reposts")
+        ),
+    ]

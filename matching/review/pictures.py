@@ -1,0 +1,53 @@
+"""A candidate's two stored pictures: the face, and the whole picture or still."""
+
+from dataclasses import dataclass, field
+
+from matching import engine
+from matching.models import Candidate
+from matching.vision.results import Face
+from protection.vault import files
+
+CROP_LABEL = "candidate.crop"
+PICTURE_LABEL = "candidate.picture"
+# Enough to judge a picture and to describe it for the watch list.
+PICTURE_SIDE = 1280
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """JPEGs made by an analyser. Either may be missing: a copy may show no face."""
+
+    crop: bytes | None = field(default=None, repr=False)
+    picture: bytes | None = field(default=None, repr=False)
+
+
+def render(data: bytes, face: Face | None) -> Pictures:
+    """Call it outside any transaction."""
+    analyser = engine.analyser()
+    face_only = analyser.render(data, face.box, face.landmarks) if face else None
+    whole = analyser.render(data, max_side=PICTURE_SIDE)
+    return Pictures(*(jpeg if isinstance(jpeg, bytes) else None for jpeg in (face_only, whole)))
+
+
+def keep(candidate: Candidate, pictures: Pictures) -> None:
+    """Replaces what was stored. The caller saves the candidate."""
+    discard(candidate)
+    if pictures.crop:
+        candidate.crop_file = files.put(candidate.case_id, CROP_LABEL, pictures.crop)
+    if pictures.picture:
+        candidate.picture_file = files.put(candidate.case_id, PICTURE_LABEL, pictures.picture)
+
+
+def discard(candidate: Candidate) -> None:
+    """The caller saves the candidate."""
+    files.delete(candidate.case_id, candidate.crop_file)
+    files.delete(candidate.case_id, candidate.picture_file)
+    candidate.crop_file = candidate.picture_file = ""
+
+
+def crop(candidate: Candidate) -> bytes:
+    return files.get(candidate.case_id, CROP_LABEL, candidate.crop_file)
+
+
+def picture(candidate: Candidate) -> bytes:
+    return files.get(candidate.case_id, PICTURE_LABEL, candidate.picture_file)

@@ -1,0 +1,93 @@
+"""Keeps what is searched for in step with each case's state, consent and photos."""
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+
+from cases.access import changed, locked_for
+from cases.consent import consents
+from cases.identity import photos
+from cases.models import Case, CaseState, ConsentKind, Photo, PhotoState
+from cases.models.case import Sensitivity
+from matching.models import Enrolment, Search
+from matching.search import generations, photo_checks
+from matching.vision.results import Portrait
+from protection.jobs import ledger
+from protection.jobs.models import Priority
+from protection.staff.models import Staff
+
+
+def may_watch(case: Case) -> bool:
+    """Looking for copies of a picture traces a person, so it needs all that a search by face does."""
+    return case.is_searchable
+
+
+def may_list(case: Case) -> bool:
+    """The watch list can be prepared before the approval."""
+    return case.is_working and case.has_consent(ConsentKind.SEARCH)
+
+
+def without_reference(case: Case, model_id: str) -> QuerySet[Photo]:
+    """After a change of model, or when a client who withdrew has come back."""
+    return photos.usable(case).exclude(reference__model_id=model_id)
+
+
+def sync(case: Case, *, watch_list_grew: bool = False, embed: bool = True) -> None:
+    """The caller holds the case. Searching again is costly, so it happens only if more can now be found."""
+    if case.state == CaseState.WITHDRAWN or ConsentKind.SEARCH in consents.withdrawn(case):
+        case.references.all().delete()
+    case.references.filter(photo__state=PhotoState.REJECTED).delete()
+    search = Search.locked()
+    wanted: list[str] = []
+    if case.is_searchable:
+        usable = case.references.filter(photo__in=photos.usable(case))
+        wanted = sorted(str(pk) for pk in usable.values_list("pk", flat=True))
+        if embed and without_reference(case, search.model_id).exists():
+            ledger.enqueue("matching.enrol", priority=Priority.URGENT, case_id=case.pk)
+    watching = may_watch(case) and case.watched.in_use().exists()
+
+    before, _created = Enrolment.objects.get_or_create(case=case)
+    new_faces = bool(wanted) and (wanted, case.sensitivity) != (before.references, before.sensitivity)
+    new_pictures = watching and (watch_list_grew or not before.watching)
+    if new_faces or new_pictures:
+        generations.advance(search, watch_list=new_pictures, urgent=case.urgent)
+    else:
+        generations.revise(search)
+    if new_faces or (new_pictures and not wanted):
+        before.generation = search.generation
+    before.references, before.sensitivity, before.watching = wanted, case.sensitivity, watching
+    before.save()
+    if new_faces and settings.LOOKBACK_DAYS:
+        ledger.enqueue("matching.look_back", case_id=case.pk)
+
+
+def store_embedded(case: Case, inspected: photo_checks.Inspected, model_id: str) -> None:
+    """Replaces references with those of the present model. The caller holds the case."""
+    if not case.is_searchable:
+        return
+    for photo in without_reference(case, model_id).filter(pk__in=[photo.pk for photo in inspected]):
+        if isinstance(portrait := inspected[photo], Portrait):
+            photo_checks.store(photo, portrait, model_id)
+    # A photo that this model finds no face in is not tried for ever.
+    sync(case, embed=False)
+
+
+@transaction.atomic
+def adopt_model(model_id: str) -> None:
+    """Records the model in use. If it is another one, every client is embedded and searched for again."""
+    search = Search.locked()
+    if search.model_id != model_id:
+        search.model_id = model_id
+        generations.revise(search)
+        for case_id in Case.objects.searchable().values_list("pk", flat=True):
+            ledger.enqueue("matching.enrol", case_id=case_id)
+
+
+@transaction.atomic
+def set_sensitivity(case: Case, sensitivity: Sensitivity, *, actor: Staff) -> Case:
+    case = locked_for(case, actor)
+    case.sensitivity = sensitivity
+    case.save(update_fields=["sensitivity"])
+    sync(case)
+    changed("search.sensitivity_set", case, actor, sensitivity=sensitivity)
+    return case

@@ -1,0 +1,1 @@
+"""Finding faces, turning them into vectors, and comparing those."""

@@ -1,0 +1,180 @@
+"""Finds faces at any roll.
+
+The detector is sure of a face only within about 30° of upright. Beyond that it gives a weak box, or
+a strong one with upright landmarks that are wrong. So its boxes are only proposals, and each goes
+through two more steps that together cost a fifth of an embedding:
+
+1. A sheet of small crops, turned every way, shows by its scores which way is up.
+2. One large upright crop gives the landmarks.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from matching.vision.faces.detector import CENTRE, GRID, LANDMARKS, SCORE, SIDES, Detector
+from matching.vision.images import geometry
+
+# The upright search sees about 720 × 400, where a 60 px face of a 1080p frame is still 22 px.
+SEARCH_PIXELS = 290_000
+# Large pictures are often sheets of many frames, so they are shrunk less, up to this area.
+MIN_SEARCH_SCALE = 1 / 3
+MAX_SEARCH_PIXELS = 1_500_000
+# Three more searches, a quarter turn apart, see this share of its side.
+TURNED_SCALE = 0.36
+# The detector loses a face that fills the frame; it is found again in a thumbnail of this side.
+THUMBNAIL_SIDE = 128
+
+# A face 45° from every search scores about 0.4, and so does much clutter. A sheet tells them apart.
+PROPOSAL_SCORE = 0.3
+SURE_SCORE = 0.7
+# A proposal this strong is probably upright, and is tried as it stands first.
+CLEAR_SCORE = 0.87
+MAX_DOUBTFUL = 8
+# Smaller faces hold too little to recognise, and all look alike to the embedder.
+MIN_FACE_SIZE = 18
+
+TURNS = 12
+SHEET_TILE, SHEET_FACE, SHEET_SCORE = 48, 32, 0.6
+# Only at this size do the landmarks follow the remaining roll.
+FINAL_TILE, FINAL_FACE, FACE_SCORE = 192, 150, 0.7
+# Cells of the grid that score within this of the best are averaged, which steadies the landmarks.
+NEARLY_BEST = 0.05
+# Upside-down and sideways faces stay below this in the close look, so one above it needs no sheet.
+UPRIGHT_SCORE = 0.92
+# Beyond this the landmarks lag behind the true roll, and the last step is repeated.
+MAX_REMAINING_ROLL = math.radians(12)
+
+
+@dataclass(frozen=True, eq=False)
+class Located:
+    centre: np.ndarray
+    size: float
+    score: float
+    landmarks: np.ndarray
+
+    @property
+    def roll(self) -> float:
+        return geometry.roll_of(self.landmarks)
+
+    def overlaps(self, other: "Located") -> bool:
+        small, large = sorted((self.size, other.size))
+        return large < 2 * small and math.dist(self.centre, other.centre) < 0.4 * large
+
+
+class Locator:
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
+
+    def locate(self, pixels: np.ndarray, limit: int) -> tuple[list[Located], int]:
+        """Faces, largest first, and how many more there seemed to be beyond the limit."""
+        proposals = [face for face in self._propose(pixels) if face.size >= MIN_FACE_SIZE]
+        sure = _largest_first([face for face in proposals if face.score >= SURE_SCORE])
+        doubtful = [face for face in proposals if face.score < SURE_SCORE][:MAX_DOUBTFUL]
+        faces: list[Located] = []
+        for proposal in sure[:limit] + doubtful:
+            if not any(map(proposal.overlaps, faces)) and (face := self._settle(pixels, proposal)):
+                faces.append(face)
+        faces = [face for face in _distinct(faces) if face.size >= MIN_FACE_SIZE]
+        return _largest_first(faces)[:limit], max(0, len(sure) - limit)
+
+    def _propose(self, pixels: np.ndarray) -> list[Located]:
+        """Best first."""
+        area = pixels.shape[0] * pixels.shape[1]
+        wanted = min(max(SEARCH_PIXELS, area * MIN_SEARCH_SCALE**2), MAX_SEARCH_PIXELS)
+        search = geometry.shrink(pixels, math.sqrt(wanted / area), GRID)
+        turned = geometry.shrink(search, TURNED_SCALE * max(1, SEARCH_PIXELS / area) ** 0.25, GRID)
+        thumbnail = geometry.shrink(turned, THUMBNAIL_SIDE / max(turned.shape[:2]))
+        found = []
+        for picture, quarters in ((search, 0), (turned, 1), (turned, 2), (turned, 3), (thumbnail, 0)):
+            view, back = geometry.quarter_turned(picture, quarters, pixels.shape)
+            found += [_located(row, back) for row in self._detector.detect(view, PROPOSAL_SCORE)]
+        return _distinct(found)
+
+    def _settle(self, pixels: np.ndarray, proposal: Located) -> Located | None:
+        guess = self._look_closely(pixels, proposal, proposal.roll) if proposal.score >= CLEAR_SCORE else None
+        steady = guess is not None and _agree(guess.roll, proposal.roll)
+        if guess and steady and guess.score >= UPRIGHT_SCORE:
+            return guess
+        upright = self._turn_upright(pixels, proposal)
+        if upright is None:
+            # Some profiles and half-covered faces are clear at full size, and nothing on a sheet.
+            return guess or (proposal if proposal.score >= CLEAR_SCORE else None)
+        rough, roll = upright
+        if steady and _agree(proposal.roll, roll):
+            return guess
+        face = self._look_closely(pixels, rough, roll)
+        if face and not _agree(face.roll, roll):
+            face = self._look_closely(pixels, face, face.roll) or face
+        if guess and (face is None or guess.score > face.score + NEARLY_BEST / 2):
+            return guess
+        if face is None and min(proposal.score, rough.score) >= SURE_SCORE:
+            # A tiny or blurred face can be clear when small and dissolve when enlarged.
+            return replace(rough, score=FACE_SCORE)
+        return face
+
+    def _turn_upright(self, pixels: np.ndarray, proposal: Located) -> tuple[Located, float] | None:
+        """The face as the best tile shows it, and the roll around which the tiles score highest."""
+        span = proposal.size * SHEET_TILE / SHEET_FACE
+        # Turning one small cut is much quicker than cutting the picture twelve times.
+        side = SHEET_TILE * 3 // 2
+        to_cut = geometry.view(proposal.centre, span * 1.5, 0, side)
+        cut = geometry.warp(pixels, to_cut, side)
+        middle = np.full(2, (side - 1) / 2)
+        views = [geometry.view(middle, SHEET_TILE, math.tau * n / TURNS, SHEET_TILE) for n in range(TURNS)]
+        sheet = np.hstack([cv2.warpAffine(cut, view, (SHEET_TILE, SHEET_TILE)) for view in views])
+
+        rows = self._detector.candidates(sheet, PROPOSAL_SCORE)
+        tiles = (rows[:, CENTRE][:, 0] // SHEET_TILE).clip(0, TURNS - 1).astype(int)
+        central = np.hypot(*(rows[:, CENTRE] % SHEET_TILE - SHEET_TILE / 2).T) < SHEET_FACE / 2
+        scores = np.zeros(TURNS)
+        np.maximum.at(scores, tiles[central], rows[central, SCORE])
+        # The true way up has good neighbours on both sides; a lucky upside-down tile does not.
+        weights = scores**4
+        best = int((weights + (np.roll(weights, 1) + np.roll(weights, -1)) / 2).argmax())
+        if scores[best] < SHEET_SCORE:
+            return None
+        steps = np.arange(-2, 3)
+        roll = math.tau / TURNS * (best + np.average(steps, weights=weights[(best + steps) % TURNS]))
+        row = rows[np.where(central & (tiles == best), rows[:, SCORE], 0).argmax()]
+        to_sheet = geometry.compose(to_cut, views[best]) + np.array([[0, 0, best * SHEET_TILE], [0, 0, 0]])
+        return _located(row, cv2.invertAffineTransform(to_sheet)), float(roll)
+
+    def _look_closely(self, pixels: np.ndarray, rough: Located, roll: float) -> Located | None:
+        view = geometry.view(rough.centre, rough.size * FINAL_TILE / FINAL_FACE, roll, FINAL_TILE)
+        rows = self._detector.candidates(geometry.warp(pixels, view, FINAL_TILE), FACE_SCORE)
+        rows = rows[np.hypot(*(rows[:, CENTRE] - FINAL_TILE / 2).T) < 0.4 * FINAL_FACE]
+        if not len(rows):
+            return None
+        best = rows[:, SCORE].max()
+        row = rows[rows[:, SCORE] >= best - NEARLY_BEST].mean(axis=0)
+        row[SCORE] = best
+        return _located(row, cv2.invertAffineTransform(view))
+
+
+def _agree(first: float, second: float) -> bool:
+    return abs(math.remainder(first - second, math.tau)) <= MAX_REMAINING_ROLL
+
+
+def _located(row: np.ndarray, back: np.ndarray) -> Located:
+    return Located(
+        centre=geometry.transform(back, row[CENTRE]),
+        size=math.sqrt(row[SIDES].prod()) * math.sqrt(abs(back[0, 0] * back[1, 1] - back[0, 1] * back[1, 0])),
+        score=float(row[SCORE]),
+        landmarks=geometry.transform(back, row[LANDMARKS].reshape(5, 2)),
+    )
+
+
+def _distinct(faces: list[Located]) -> list[Located]:
+    """Best first, without those that overlap a better one."""
+    kept: list[Located] = []
+    for face in sorted(faces, key=lambda face: -face.score):
+        if not any(map(face.overlaps, kept)):
+            kept.append(face)
+    return kept
+
+
+def _largest_first(faces: list[Located]) -> list[Located]:
+    return sorted(faces, key=lambda face: -face.size)

@@ -1,0 +1,1 @@
+"""The pictures, videos and hashes whose copies are searched for."""

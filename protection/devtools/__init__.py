@@ -1,0 +1,1 @@
+"""For developers: benchmarks, the demo and the translation catalogues."""

@@ -1,0 +1,1 @@
+"""What the benchmarks share: their result, their material and their baselines."""

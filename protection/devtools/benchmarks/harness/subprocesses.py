@@ -1,0 +1,30 @@
+"""Runs part of a benchmark in a process and an installation of its own, so that it disturbs no other."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NoReturn
+
+
+def measure(module: str, *arguments: object) -> Any:
+    """Runs the module as a program, and returns what it passed to `answer`."""
+    with tempfile.TemporaryDirectory(prefix="protection-practice-") as folder:
+        # A practice installation shares no database or key with the real one.
+        environment = os.environ | {
+            "PROTECTION_PRACTICE_DIR": folder,
+            "DJANGO_SETTINGS_MODULE": "protection.settings",
+            "PYTHONPATH": str(Path(__file__).resolve().parents[4]),
+            "no_proxy": "*",
+        }
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def answer(result: object) -> NoReturn:
+    """Ends the process without waiting for worker threads, which never stop."""
+    print(json.dumps(result), flush=True)
+    os._exit(0)

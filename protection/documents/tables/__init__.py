@@ -1,0 +1,29 @@
+"""Spreadsheets in and out.
+
+rows = tables.read(upload.read())  # text, CSV or xlsx, known by its bytes
+for record in tables.records(rows, {"url": ["URL", "address"], "note": ["note", "メモ"]}):
+    record.number, record.values["url"]
+
+tables.to_csv(header, rows), tables.to_xlsx([tables.Sheet("Title", header, rows)])
+"""
+
+from protection.documents.tables.columns import Record, records
+from protection.documents.tables.reading import MAX_BYTES, read, read_text
+from protection.documents.tables.rows import MAX_ROWS, Row
+from protection.documents.tables.writing import CSV_TYPE, XLSX_TYPE, Sheet, csv_lines, to_csv, to_xlsx
+
+__all__ = [
+    "CSV_TYPE",
+    "MAX_BYTES",
+    "MAX_ROWS",
+    "XLSX_TYPE",
+    "Record",
+    "Row",
+    "Sheet",
+    "csv_lines",
+    "read",
+    "read_text",
+    "records",
+    "to_csv",
+    "to_xlsx",
+]

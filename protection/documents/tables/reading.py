@@ -1,0 +1,77 @@
+"""Text and CSV as people save them: any usual encoding, separator and line ending."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from django.utils.translation import gettext as _
+
+from protection.core.refusals import Refused
+from protection.documents.tables import encodings, workbooks
+from protection.documents.tables.rows import Row, filled, tidy
+
+MAX_BYTES = 10 * 1024 * 1024
+SEPARATORS = "\t;,|"
+# Enough to see past a title and a few notes above the table.
+SAMPLE_ROWS = 200
+_DECLARED = re.compile(r'"?sep=(.)"?[,;]*\n', re.I)
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+# What `writing` puts before a cell that a spreadsheet would run, so that our own files read back.
+_ESCAPED_FORMULA = re.compile(r"\A'(?=[=+\-@＝＋－＠])")
+
+
+def read(data: bytes, *, split: bool = True) -> list[Row]:
+    """The rows that are not blank. Without `split`, each line of a text file is one cell."""
+    if len(data) > MAX_BYTES:
+        raise Refused("file_too_large", _("The file is over 10 MB. Split it into smaller files."))
+    if data.startswith(b"PK\x03\x04"):
+        return workbooks.read(data)
+    if data.startswith(_OLD_OFFICE):
+        detail = _("This is an old Excel file, or has a password. Save it as xlsx or CSV, with no password.")
+        raise Refused("old_workbook", detail)
+    return read_text(encodings.decode(data), split=split)
+
+
+def read_text(text: str, *, split: bool = True) -> list[Row]:
+    text = re.sub(r"\r+\n|[\r\u2028\x85]", "\n", text)
+    if not split:
+        return filled(Row(number, tidy([line])) for number, line in enumerate(io.StringIO(text), 1))
+    if declared := _DECLARED.match(text):
+        return filled(_rows(text[declared.end() - 1 :], declared[1]))
+    return filled(_rows(text, max(SEPARATORS, key=lambda separator: _regularity(text, separator))))
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    ended = False
+
+    def lines() -> Iterator[str]:
+        nonlocal ended
+        yield from io.StringIO(text)
+        ended = True
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    number = 1
+    try:
+        for cells in reader:
+            if ended:  # the reader ran off the end inside quotation marks, swallowing the rows below
+                raise csv.Error
+            yield Row(number, tidy(_ESCAPED_FORMULA.sub("", cell) for cell in cells))
+            number = reader.line_num + 1
+    except csv.Error:
+        detail = _(
+            "Row %(number)s has a quotation mark that is never closed, or a cell that is far too long."
+        )
+        raise Refused("broken_row", detail % {"number": number}) from None
+
+
+def _regularity(text: str, separator: str) -> tuple[int, int]:
+    """How many rows have the most usual number of cells, and that number."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        widths = Counter(len(cells) for cells in islice(reader, SAMPLE_ROWS) if len(cells) > 1)
+    except csv.Error:
+        return 0, 0
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))

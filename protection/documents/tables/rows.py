@@ -1,0 +1,48 @@
+"""What reading a table gives, whatever the file was."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from protection.core.refusals import Refused
+
+# Four times the largest case that the product is built for.
+MAX_ROWS = 20_000
+MAX_COLUMNS = 100
+# Zero-width marks come along when text is copied from a web page or a chat.
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+# So does the fence around a block in a chat.
+_FENCE = re.compile(r"```\w*")
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # as the user's editor or spreadsheet shows it
+    cells: tuple[str, ...]
+    sheet: str = ""  # named only in a workbook with several sheets
+    links: tuple[str, ...] = ()  # where the row's hyperlinks lead, which may differ from what they say
+
+    @property
+    def place(self) -> str:
+        return f"{self.sheet}!{self.number}" if self.sheet else str(self.number)
+
+
+def tidy(cells: Iterable[str]) -> tuple[str, ...]:
+    kept = [_INVISIBLE.sub("", cell).strip() for cell in cells]
+    while kept and not kept[-1]:
+        kept.pop()
+    return tuple(kept)
+
+
+def filled(rows: Iterable[Row]) -> list[Row]:
+    """Drops blank rows, and stops reading as soon as there are too many others."""
+    kept: list[Row] = []
+    for row in rows:
+        if row.cells and not (len(row.cells) == 1 and _FENCE.fullmatch(row.cells[0])):
+            kept.append(row)
+        if len(kept) > MAX_ROWS:
+            detail = _("The file has more than %(limit)s rows. Split it into smaller files.")
+            raise Refused("too_many_rows", detail % {"limit": f"{MAX_ROWS:,}"})
+    return kept

@@ -1,0 +1,1 @@
+"""Matches the pace of fetching to the pace of analysis."""

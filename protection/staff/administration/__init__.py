@@ -1,0 +1,1 @@
+"""Making and changing accounts, and inviting people to them."""

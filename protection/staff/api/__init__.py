@@ -1,0 +1,1 @@
+"""What every API route shares: its base view, its token and its schema."""

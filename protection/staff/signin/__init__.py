@@ -1,0 +1,1 @@
+"""Signing in, the second factor, sessions, and which pages a session opens."""

@@ -1,0 +1,1 @@
+"""What is checked on every request, and added to every response."""

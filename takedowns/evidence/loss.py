@@ -1,0 +1,36 @@
+"""Which evidence an action on a whole case destroys."""
+
+from django.db.models import QuerySet
+
+from cases.access import Anyone
+from cases.consent import consents
+from cases.hooks import Loss
+from cases.models import Case, ConsentKind
+from matching.stops import gate
+from takedowns.evidence import captures
+from takedowns.evidence.captures import Cause
+from takedowns.models import Capture
+
+
+def doomed(case: Case, loss: Loss) -> QuerySet[Capture]:
+    """Both the page that warns and the action ask here."""
+    if loss == Loss.ERASURE:
+        return case.captures.all()
+    unsealed = case.captures.filter(finding__stopped=False)
+    if loss == Loss.CONSENT_WITHDRAWN or consents.withdrawn_alone(case, ConsentKind.EVIDENCE):
+        return unsealed
+    return unsealed.filter(finding__retracted_at__isnull=False)
+
+
+def at_stake(case: Case, loss: Loss) -> int:
+    purged = case.captures.filter(finding__in=gate.to_purge(case).values("row"))
+    return doomed(case, loss).count() + (purged.count() if loss == Loss.HOLD_RELEASED else 0)
+
+
+def consent_withdrawn(case: Case, kind: ConsentKind, actor: Anyone) -> None:
+    if kind == ConsentKind.EVIDENCE:
+        captures.destroy(doomed(case, Loss.CONSENT_WITHDRAWN), cause=Cause.CONSENT_WITHDRAWN, actor=actor)
+
+
+def hold_released(case: Case) -> None:
+    captures.destroy(doomed(case, Loss.HOLD_RELEASED), cause=Cause.HOLD_RELEASED)

@@ -1,0 +1,1 @@
+"""The locations that should come down: opening, importing, viewing and rechecking them."""

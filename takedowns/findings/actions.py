@@ -1,0 +1,243 @@
+"""Opening findings, and what staff do to one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cases import minors
+from cases.access import Anyone, changed, locked_for, locked_for_review
+from cases.models import Case, MinorStop
+from matching.crawl.sources import approvals
+from matching.review import reopening
+from matching.stops import gate
+from matching.stops.occurrences import Bond, Links
+from matching.vision.copies import Fingerprint
+from matching.watchlist import watching
+from protection.audit.chain import Actor
+from protection.core.refusals import Conflict, Refused
+from protection.jobs import dispatch
+from protection.staff.models import Staff
+from takedowns import access
+from takedowns.checks import schedule, states
+from takedowns.evidence import captures
+from takedowns.evidence.captures import Cause
+from takedowns.findings import occurrences, url_keys
+from takedowns.findings.url_keys import url_key
+from takedowns.models import Capture, Finding, Reason, State
+from takedowns.models.memory import Memory
+from takedowns.notices import drafts, escalation
+from takedowns.sites import hosts
+
+SEARCH_ENGINES = ("google", "bing")
+STATES_BY_HAND = (State.LIVE, State.PARTLY_REMOVED, State.REMOVED, State.UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Location:
+    """Normalised addresses. One from review comes with its candidate and hashes."""
+
+    page_url: str
+    media_url: str = ""
+    client_confirmed: bool = False
+    candidate_id: UUID | None = None
+    fingerprints: Sequence[bytes] = ()
+
+    @property
+    def keys(self) -> tuple[str, str]:
+        return url_key(self.page_url), url_key(self.media_url)
+
+    @property
+    def item_urls(self) -> set[str]:
+        """What stopping it stops: its file or, if it has none, its page in each spelling."""
+        return {self.media_url} if self.media_url else minors.forms_of(self.page_url)
+
+
+def _learn(finding: Finding, location: Location) -> dict[str, object]:
+    """The fields that a location adds to a finding, whether that is new or was known already."""
+    fields: dict[str, object] = {}
+    if finding.retracted_at:
+        fields |= {"retracted_at": None, "wants_capture": True}
+    if location.client_confirmed and not finding.client_confirmed:
+        fields["client_confirmed"] = True
+    if location.candidate_id and (finding.reason == Reason.UNCHECKED or not finding.last_seen_at):
+        memory = Memory.load(finding.memory).knowing(map(Fingerprint.from_bytes, location.fingerprints))
+        fields |= {"state": State.LIVE, "reason": Reason.REVIEWED, "last_seen_at": timezone.now()}
+        fields["memory"] = memory.dump() | {"video": len(location.fingerprints) > 1}
+    if finding._state.adding or finding.retracted_at:
+        fields["candidate_id"] = location.candidate_id
+    return fields
+
+
+def stopped_among(locations: Iterable[Location]) -> set[str]:
+    """Their stopped addresses. A page counts however it is spelt, but a file's query may be its name."""
+    listed = list(locations)
+    pages = minors.stopped_as_typed({each.page_url for each in listed if each.page_url})
+    return pages | minors.stopped_among(each.media_url for each in listed)
+
+
+def _join_their_stops(findings: Sequence[Finding]) -> None:
+    gate.catch(*map(occurrences.outline, findings))
+    for finding in findings:
+        # Staff say that this file is on a stopped page. Review says so of a site's furniture too.
+        if finding.media_url and not finding.candidate_id:
+            for item_id in minors.items_at(minors.forms_of(finding.page_url)):
+                gate.add(item_id, Links(urls={finding.media_url: Bond.SAME}))
+
+
+def open_all(case: Case, locations: Iterable[Location]) -> tuple[list[Finding], int]:
+    """For a case that the caller holds. Gives each location's finding, and how many are new."""
+    wanted = {location.keys: location for location in locations}
+    pages = {page_key for page_key, _media_key in wanted}
+    known = {(row.page_key, row.media_key): row for row in case.findings.filter(page_key__in=pages)}
+    stopped = stopped_among(wanted.values())
+    new, revived = [], []
+    for (page_key, media_key), location in wanted.items():
+        if finding := known.get((page_key, media_key)):
+            revived += [finding] if finding.retracted_at else []
+            finding.change(**_learn(finding, location))
+            continue
+        finding = known[page_key, media_key] = Finding(
+            case=case,
+            page_url=location.page_url,
+            media_url=location.media_url,
+            page_key=page_key,
+            media_key=media_key,
+            site_key=url_keys.site_key(location.page_url),
+            stopped=not stopped.isdisjoint((location.page_url, location.media_url)),
+            due_at=None,
+        )
+        for name, value in _learn(finding, location).items():
+            setattr(finding, name, value)
+        new.append(finding)
+    if case.is_working:
+        schedule.spread([finding for finding in new if not finding.stopped], timezone.now())
+        schedule.check_soon(revived)
+    Finding.objects.bulk_create(new, batch_size=500)
+    if caught := [finding for finding in new if finding.stopped]:
+        _join_their_stops(caught)
+    dispatch.wake(schedule.STREAM)
+    for url in {hosts.host_of(row.page_url): row.page_url for row in new if not row.stopped}.values():
+        # Afterwards, because the crawl's lock must never be taken after the audit log's.
+        transaction.on_commit(partial(approvals.propose_source, url))
+    return [known[key] for key in wanted], len(new) + len(revived)
+
+
+def _address(text: str, name: str) -> str:
+    if url := url_keys.one(text):
+        return url
+    detail = _("%(field)s is not a web address. It must start with http:// or https:// and hold no password.")
+    raise Refused("bad_url", detail % {"field": name})
+
+
+@transaction.atomic
+def add(
+    case: Case, page_url: str, media_url: str = "", *, actor: Staff, may_be_minor: bool = False
+) -> Finding:
+    """A location that the client already knows. Adding it again gives the same finding."""
+    case = access.working(case, actor)
+    page_url, media_url = _address(page_url, "page_url"), media_url and _address(media_url, "media_url")
+    if may_be_minor:
+        minors.stop(case, Location(page_url, media_url).item_urls, actor=actor)
+    (finding,), opened = open_all(case, [Location(page_url, media_url)])
+    if opened:
+        changed("finding.added", case, actor, finding)
+    return finding
+
+
+@transaction.atomic
+def recheck(finding: Finding, *, actor: Staff) -> Finding:
+    finding = access.locked_finding(finding, actor)
+    schedule.check_now(finding)
+    changed("finding.recheck_requested", finding.case, actor, finding)
+    return finding
+
+
+@transaction.atomic
+def set_state(finding: Finding, state: State, note: str = "", *, actor: Staff) -> Finding:
+    """For a page that we cannot fetch. It counts as one check, so a removal still needs a second."""
+    finding = access.locked_finding(finding, actor)
+    if state == State.REMOVED and finding.last_seen_at is None:
+        detail = _("Nobody has seen it at this address, which may be mistyped. First record that it was up.")
+        raise Conflict("never_seen", detail)
+    seen = state in (State.LIVE, State.PARTLY_REMOVED)
+    if states.record(finding, state, Reason.BY_HAND, seen=seen, by=actor, note=note):
+        escalation.came_back(finding)
+    changed("finding.state_set", finding.case, actor, finding, state=finding.state)
+    return finding
+
+
+def withdraw_all(findings: Sequence[Finding], *, actor: Anyone = Actor.SYSTEM) -> None:
+    """Retracts findings of a case that the caller holds. What was kept of them shows somebody else."""
+    if not findings:
+        return
+    case = findings[0].case
+    for finding in findings:
+        finding.change(retracted_at=timezone.now(), due_at=None, wants_watch=False)
+        watching.unwatch(case, finding.pk)
+    reopening.retract_places(case, [(each.page_url, each.media_url) for each in findings])
+    drafts.take_out(findings)
+    captures.destroy(evidence_of(findings), cause=Cause.RETRACTED, actor=actor)
+
+
+def evidence_of(findings: Sequence[Finding]) -> QuerySet[Capture]:
+    """What retracting them destroys. Sealed evidence is its stop's to keep or to purge."""
+    return Capture.objects.filter(finding__in=findings, finding__stopped=False)
+
+
+@transaction.atomic
+def retract_all(case: Case, findings: Iterable[Finding], *, actor: Staff) -> list[Finding]:
+    """All of them, or none."""
+    case = locked_for(case, actor)
+    rows = list(case.findings.filter(pk__in=[finding.pk for finding in findings]).defer("memory"))
+    for finding in rows:
+        access.require_standing(finding)
+    withdraw_all(rows, actor=actor)
+    for finding in rows:
+        changed("finding.retracted", case, actor, finding)
+    return rows
+
+
+def retract(finding: Finding, *, actor: Staff) -> Finding:
+    (retracted,) = retract_all(finding.case, [finding], actor=actor)
+    return retracted
+
+
+@transaction.atomic
+def for_each(action: Callable[..., Finding], findings: Iterable[Finding], *, actor: Staff) -> None:
+    """All of them, or none."""
+    for finding in findings:
+        action(finding, actor=actor)
+
+
+@transaction.atomic
+def stop_as_minor(finding: Finding, *, actor: Staff) -> MinorStop:
+    finding = locked_for_review(finding.case, actor).findings.get(pk=finding.pk)
+    if finding.stopped:
+        raise access.stopped()
+    return minors.stop(finding.case, Location(finding.page_url, finding.media_url).item_urls, actor=actor)
+
+
+@transaction.atomic
+def confirm_by_client(finding: Finding, *, actor: Staff) -> Finding:
+    """Records that the client said that this one shows them, and not their look-alike."""
+    finding = access.locked_finding(finding, actor)
+    finding.change(client_confirmed=True)
+    changed("finding.client_confirmed", finding.case, actor, finding)
+    return finding
+
+
+@transaction.atomic
+def set_delisted(finding: Finding, engines: Iterable[str], *, actor: Staff) -> Finding:
+    """The search engines that no longer list it. That says nothing about the page itself."""
+    finding, engines = access.locked_finding(finding, actor), sorted(set(engines))
+    for engine in SEARCH_ENGINES:
+        field = f"{engine}_delisted_at"
+        finding.change(**{field: (getattr(finding, field) or timezone.now()) if engine in engines else None})
+    changed("finding.delisted", finding.case, actor, finding, engines=engines)
+    return finding

@@ -1,0 +1,98 @@
+"""Staff pick out the client's pictures and videos on a page, and those join the watch list."""
+
+import io
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cases import minors
+from cases.access import changed
+from matching.engine import analyser
+from matching.models import Watched
+from matching.vision.errors import EngineError
+from matching.vision.results import Analysis, Face, Failure
+from matching.watchlist import approval, watching
+from protection.core.refusals import Refused
+from protection.staff.models import Staff
+from takedowns import access
+from takedowns.checks import schedule
+from takedowns.checks.fetching import Answer, Fetched
+from takedowns.findings import actions
+from takedowns.models import Finding, Reason, State
+from takedowns.models.memory import Memory
+
+
+def offered(finding: Finding) -> list[str]:
+    """The finding's own file, then what its page last showed."""
+    memory = Memory.load(finding.memory)
+    own = finding.media_url or (finding.page_url if memory.has_hash else "")
+    urls = list(dict.fromkeys(filter(None, (own, *memory.page_media))))
+    stopped = minors.stopped_among(urls)
+    return [url for url in urls if url not in stopped] if finding.is_standing else []
+
+
+def require_offered(finding: Finding, urls: Sequence[str]) -> None:
+    if not urls or not set(urls) <= set(offered(finding)):
+        raise Refused("not_on_page", _("Choose from the pictures and videos that the page shows now."))
+
+
+def _narrow(finding: Finding, urls: Sequence[str]) -> None:
+    """A bare page becomes the finding for its first picked file, so its notices and evidence stay with it."""
+    taken = set(finding.case.findings.filter(page_key=finding.page_key).values_list("media_key", flat=True))
+    if url := next((url for url in urls if actions.url_key(url) not in taken), None):
+        finding.change(media_url=url, media_key=actions.url_key(url), wants_capture=True)
+        finding.change(state=State.UNKNOWN, reason=Reason.UNCHECKED, stirred_at=timezone.now())
+
+
+@transaction.atomic
+def pick(finding: Finding, urls: Sequence[str], *, actor: Staff) -> list[Finding]:
+    """Each file gets a finding of its own. It is hashed, captured and watched by its next check."""
+    finding = access.locked_finding(finding, actor)
+    case, page = finding.case, finding.page_url
+    require_offered(finding, urls)
+    if not finding.media_url and not Memory.load(finding.memory).has_hash:
+        _narrow(finding, urls)
+    picked, _new = actions.open_all(
+        case, (actions.Location(page, "" if url == page and not finding.media_url else url) for url in urls)
+    )
+    watched = set(case.watched.values_list("origin", flat=True))
+    picked = [each for each in picked if each.is_standing]
+    wanted = [each for each in picked if watched.isdisjoint({each.pk, each.candidate_id or each.pk})]
+    Finding.objects.filter(pk__in=[each.pk for each in wanted]).update(wants_watch=True, picked_by=actor)
+    schedule.check_soon(picked)
+    schedule.check_now(finding)
+    changed("finding.picked", case, actor, finding, files=len(picked))
+    return picked
+
+
+@transaction.atomic
+def stop_as_minor(finding: Finding, urls: Sequence[str], *, actor: Staff) -> None:
+    require_offered(finding, urls)
+    minors.stop(finding.case, urls, actor=actor)
+
+
+def _vouched(entry: Watched, finding: Finding, faces: Sequence[Face]) -> Watched:
+    entry.added_by_id, entry.waiting = finding.picked_by_id, not approval.is_the_clients(entry, faces)
+    return entry
+
+
+def describe(finding: Finding, file: Fetched) -> Watched | None:
+    """The watch list's entry for a file that a check has just seen. Call it outside any transaction."""
+    try:
+        if file.answer is Answer.VIDEO:
+            read = analyser().video_pieces(io.BytesIO(file.body))
+            pieces = [piece for piece in read if not isinstance(piece, Failure)]
+            frames = [frame for piece in pieces for frame in piece.frames]
+            faces = [track.face for piece in pieces for track in piece.tracks]
+            entry = watching.entry(finding.case, frames, is_video=True, origin=finding.pk)
+            return _vouched(entry, finding, faces) if frames else None
+        found = analyser().analyse_images([file.body], keypoints=True)[0] if file.is_media else None
+    except EngineError:
+        return None  # the next check tries again
+    if not isinstance(found, Analysis) or found.fingerprint is None:
+        return None
+    still = [(0.0, found.fingerprint)]
+    entry = watching.entry(finding.case, still, is_video=False, origin=finding.pk, keypoints=found.keypoints)
+    return _vouched(entry, finding, found.faces)

@@ -1,0 +1,143 @@
+"""The words of a notice: composed afresh while it is a draft, and frozen once it is approved."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from typing import Any
+
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from protection.organisation.models import Organisation
+from takedowns import routes
+from takedowns.letters import templates
+from takedowns.models import Finding, Notice, Step
+from takedowns.routes import PartKind, Route
+from takedowns.routes.route import Signer
+from takedowns.sites import hosts
+
+# Stands in a draft where a required part is still to be written.
+GAP = "________"
+
+
+@dataclass(frozen=True)
+class Letter:
+    subject: str
+    body: str
+    # The body without the addresses, for a web form that asks for those apart.
+    message: str
+    urls: Sequence[str]
+    sender: str
+    reply_to: str
+    to_name: str
+    to_email: str
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.dump()).encode()).hexdigest()
+
+    @property
+    def around_urls(self) -> tuple[str, str, str]:
+        """The text before the addresses, the addresses, and the text after them."""
+        return self.body.partition("\n".join(self.urls)) if self.urls else (self.body, "", "")
+
+    def dump(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def letter_of(notice: Notice) -> Letter:
+    return Letter(**notice.frozen) if notice.frozen else compose(notice, list(notice.findings))
+
+
+def _day(moment: datetime, language: str) -> str:
+    day: date = timezone.localdate(moment)
+    return f"{day.year}年{day.month}月{day.day}日" if language == "ja" else day.isoformat()
+
+
+def _urls(notice: Notice, route: Route, findings: Sequence[Finding]) -> list[str]:
+    urls = list(dict.fromkeys(url for finding in findings for url in finding.urls))
+    if route.urls_on_one_host and notice.host:
+        return [url for url in urls if hosts.host_of(url) == notice.host]
+    return urls
+
+
+def _conditions(notice: Notice, route: Route, findings: Sequence[Finding]) -> set[str]:
+    held = {notice.signer, f"to_{notice.step}"}
+    if notice.signer != Signer.CLIENT:
+        held.add("agent")
+    if notice.recipient is None:
+        held.add("no_recipient")
+    if findings and all(finding.reappeared_at for finding in findings):
+        held.add("reappeared")
+    for part in route.parts(notice.signer):
+        if part.kind is PartKind.OPTION:
+            held.add(part.key if notice.answers.get(part.key) else f"not_{part.key}")
+    return held
+
+
+def _sender(signer: str, parts: Mapping[str, str], organisation: Organisation) -> tuple[str, str]:
+    """Who signs, and how to reach them. A client is reached only through the organisation."""
+    ways = (organisation.address, organisation.email, organisation.phone, organisation.website)
+    contact = "\n".join(filter(None, ways)) or GAP
+    if signer == Signer.LAWYER:
+        return parts["signatory"], parts["lawyer_contact"]
+    return parts["client_name"] if signer == Signer.CLIENT else organisation.name or GAP, contact
+
+
+def compose(notice: Notice, findings: Sequence[Finding], template: str | None = None) -> Letter:
+    route, library, organisation = routes.get(notice.route), templates.Library(), Organisation.current()
+    parts = {
+        part.key: notice.answers.get(part.key) or (GAP if part.required else "")
+        for part in route.parts(notice.signer)
+        if part.is_text
+    }
+    sender, contact = _sender(notice.signer, parts, organisation)
+    conditions, urls = _conditions(notice, route, findings), _urls(notice, route, findings)
+    earlier = {}
+    # Only the recipient of the earlier notice is told its reference.
+    if notice.step == Step.REMINDER and notice.follows and notice.follows.sent_at:
+        when = _day(notice.follows.sent_at, notice.language)
+        earlier = {"earlier_date": when, "earlier_reference": notice.follows.reference}
+    values = parts | {
+        "reference": notice.reference,
+        "date": _day(timezone.now(), notice.language),
+        "recipient": notice.recipient.name if notice.recipient else "",
+        "sender": sender,
+        "signature": parts.get("signatory", sender),
+        "contact": contact,
+        "organisation": organisation.name or GAP,
+        "background": templates.fill(
+            library.text(templates.BACKGROUND, notice.language), earlier, conditions
+        ),
+    }
+    subject, _newline, text = (template or library.text(route.id, notice.language)).partition("\n")
+    with translation.override(notice.language):
+        elsewhere = _("(the addresses that are entered in this form)")
+    return Letter(
+        subject=" ".join(templates.fill(subject, values, conditions).split()),
+        body=templates.fill(text, values | {"urls": "\n".join(urls)}, conditions),
+        message=templates.fill(text, values | {"urls": elsewhere}, conditions),
+        urls=urls,
+        sender=sender,
+        reply_to=organisation.email,
+        to_name=values["recipient"],
+        to_email=notice.recipient.email if notice.recipient else "",
+    )
+
+
+def sample(name: str, language: str, template: str) -> str:
+    """How a template reads, with made-up values."""
+    if name == templates.BACKGROUND:
+        earlier = {"earlier_date": _day(timezone.now(), language), "earlier_reference": "ABCD-2345-EFGH"}
+        return templates.fill(template, earlier, templates.COMMON_CONDITIONS)
+    route = routes.get(name)
+    answers = {part.key: f"‹{part.label}›" for part in route.parts(route.signers[0]) if part.is_text}
+    notice = Notice(reference="ABCD-2345-EFGH", route=name, language=language, signer=route.signers[0])
+    notice.answers = answers
+    finding = Finding(page_url="https://example.org/post/1", media_url="https://example.org/files/1.jpg")
+    letter = compose(notice, [finding], template.strip())
+    return f"{letter.subject}\n\n{letter.body}"

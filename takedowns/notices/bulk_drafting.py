@@ -1,0 +1,106 @@
+"""Drafting a case's first notices for all its hosts, as a job that shows its progress."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from cases.access import changed
+from cases.models import Case
+from protection.audit.chain import Actor
+from protection.jobs import ledger
+from protection.jobs.models import Queue
+from protection.staff.models import Staff
+from protection.web import live
+from takedowns import access
+from takedowns.models import Drafting, Finding, Item, NoticeState, Recipient, RecipientKind
+from takedowns.models.findings import FindingQuerySet
+from takedowns.notices import drafts
+from takedowns.sites import hosts
+from takedowns.sites.directory import Directory
+
+# More than this in one letter is not read, and web forms take no more.
+FINDINGS_A_NOTICE = 250
+
+
+@dataclass(frozen=True)
+class _Group:
+    recipient: Recipient | None
+    host: str
+    findings: Sequence[Finding]
+
+
+def unrequested(findings: FindingQuerySet, before: datetime | None = None) -> FindingQuerySet:
+    """Those that are not gone and are in no notice, or in none since they came back."""
+    items = Item.objects.filter(finding=OuterRef("pk")).exclude(notice__state=NoticeState.CANCELLED)
+    current = Q(notice__sent_at=None) | Q(finding__reappeared_at=None)
+    items = items.filter(current | Q(notice__sent_at__gte=F("finding__reappeared_at")))
+    if before:
+        items = items.filter(notice__created_at__lt=before)
+    return findings.not_gone().filter(exhausted_at=None).exclude(Exists(items))
+
+
+@transaction.atomic
+def start(case: Case, *, actor: Staff) -> Drafting:
+    case = access.working(case, actor)
+    running = Drafting.objects.filter(case=case, finished_at=None).first()
+    progress = running or Drafting(case=case, total=unrequested(case.findings.all()).count())
+    progress.save()
+    ledger.enqueue("takedowns.draft_all", case_id=case.pk)
+    changed("notices.drafting", case, actor, findings=progress.total)
+    return progress
+
+
+def _groups(findings: Sequence[Finding]) -> Iterator[_Group]:
+    """A file that lies on another site than its page goes to both."""
+    known = Directory()
+    members: dict[UUID | str, dict[Finding, None]] = defaultdict(dict)
+    heads: dict[UUID | str, tuple[Recipient | None, str]] = {}
+    for finding in findings:
+        for host in map(hosts.host_of, finding.urls):
+            recipient = known.for_host(host, RecipientKind.SITE)
+            key = recipient.pk if recipient else hosts.site_of(host)
+            heads.setdefault(key, (recipient, host))
+            members[key][finding] = None
+    for key, found in members.items():
+        rows = list(found)
+        for first in range(0, len(rows), FINDINGS_A_NOTICE):
+            yield _Group(*heads[key], rows[first : first + FINDINGS_A_NOTICE])
+
+
+@ledger.handler("takedowns.draft_all", Queue.CASEWORK)
+def draft_all(run: ledger.Run, case_id: str) -> None:
+    progress = Drafting.objects.filter(case=UUID(case_id), finished_at=None)
+    if (state := progress.select_related("case").first()) is None:
+        return
+    # What this run has drafted counts only for its own host, so that after a crash no host is left out.
+    wanted = unrequested(state.case.findings.defer("memory"), before=state.started_at)
+    done: set[Finding] = set()
+    for group in _groups(list(wanted)):
+        with run.step():
+            case = state.case.locked()
+            if not case.is_working:
+                break
+            drafted = case.notices.filter(created_at__gte=state.started_at, recipient=group.recipient)
+            site = hosts.site_of(group.host)
+            here = [
+                n.pk for n in drafted.only("case", "host") if group.recipient or hosts.site_of(n.host) == site
+            ]
+            rows = list(
+                wanted.filter(pk__in=[row.pk for row in group.findings]).exclude(items__notice__in=here)
+            )
+            if rows:
+                drafts.create(case, rows, drafts.Choices(recipient=group.recipient), host=group.host)
+            done.update(group.findings)
+            progress.update(done=len(done), notices=F("notices") + int(bool(rows)))
+            live.publish("drafting", case.pk)
+    with run.commit():
+        case = state.case.locked()
+        if progress.update(finished_at=timezone.now()):
+            live.publish("drafting", case.pk)
+            changed("notices.drafted", case, Actor.SYSTEM, findings=len(done))

@@ -1,0 +1,155 @@
+"""What a notice still lacks, and what it would give away."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from cases import minors
+from cases.consent import authority
+from cases.models import Case, ConsentKind
+from matching.models import ClientAnswer
+from protection.core.refusals import Refused
+from protection.documents import pdf
+from protection.organisation.models import Organisation
+from takedowns import routes
+from takedowns.letters.composition import Letter
+from takedowns.models import Finding, Hold, Notice, State
+from takedowns.routes import PartKind, Route
+from takedowns.routes.route import Signer
+from takedowns.sites import hosts
+
+# A shorter name is an initial or a label, and would be found in any sentence.
+SHORTEST_LATIN_NAME = 3
+
+
+@dataclass(frozen=True)
+class Lack:
+    code: str
+    text: str
+
+
+def refuse(lacks: Sequence[Lack]) -> None:
+    if lacks:
+        detail = " ".join([_("The notice is not ready."), *(lack.text for lack in lacks)])
+        raise Refused("incomplete", detail, missing=[lack.code for lack in lacks])
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def holds_name(case: Case, text: str) -> bool:
+    """Whether the text has a name that we know the client by, however it is spaced."""
+    for name in (case.display_name or "", *(each.signed_name for each in case.authorities.all())):
+        letters = "".join(_folded(name).split())
+        pattern = r"\s*".join(map(re.escape, letters))
+        if len(letters) >= (SHORTEST_LATIN_NAME if letters.isascii() else 2) and re.search(
+            rf"(?<![a-z]){pattern}(?![a-z])", _folded(text)
+        ):
+            return True
+    return False
+
+
+def shows_minor(findings: Sequence[Finding]) -> bool:
+    stopped = minors.stopped_among(url for finding in findings for url in finding.urls)
+    return bool(stopped) or any(finding.stopped for finding in findings)
+
+
+def may_name(notice: Notice) -> bool:
+    """True also when the notice names nobody."""
+    names = routes.get(notice.route).names_client(notice.signer)
+    return not names or notice.case.has_consent(ConsentKind.NAMING)
+
+
+def permissions(notice: Notice, findings: Sequence[Finding]) -> Iterator[Lack]:
+    """These can lapse after approval, so they are asked again whenever the notice is about to leave."""
+    case, route = notice.case, routes.get(notice.route)
+    if not case.is_working:
+        yield Lack("case_not_working", _("The case is paused or has ended."))
+    if not case.has_consent(ConsentKind.REMOVAL):
+        yield Lack("removal_consent", _("The client has not agreed to removal requests."))
+    if not may_name(notice):
+        yield Lack("naming_consent", _("This notice names the client, who has not agreed to that."))
+    if route.needs_authority and notice.signer != Signer.CLIENT and not authority.current(case):
+        yield Lack("authority", _("The client has not signed an authority to act."))
+    if Hold.objects.filter(case=case).exists():
+        yield Lack("held", _("The notices of this case are on hold."))
+    if case.look_alike and not all(finding.client_confirmed for finding in findings):
+        yield Lack("client_confirmation", _("The client has a look-alike, and must confirm each finding."))
+    if shows_minor(findings):
+        yield Lack("may_be_minor", _("One of its findings may show a minor."))
+    if any(finding.retracted_at for finding in findings):
+        yield Lack("retracted", _("One of its findings was retracted."))
+    if notice.recipient and notice.recipient.confirmed_by_id is None:
+        yield Lack("recipient_unconfirmed", _("Nobody has confirmed this recipient yet."))
+
+
+def _parts(notice: Notice, route: Route) -> Iterator[Lack]:
+    for part in route.parts(notice.signer):
+        answer = notice.answers.get(part.key)
+        if part.required and (answer is None if part.kind is PartKind.OPTION else not answer):
+            words = _("Confirm: %(part)s") if part.kind is PartKind.CONFIRMATION else _("Fill in: %(part)s")
+            yield Lack(part.key, words % {"part": part.label})
+
+
+def _form(route: Route, letter: Letter) -> Iterator[Lack]:
+    if not letter.urls:
+        yield Lack("urls", _("It lists no address."))
+    limit = route.urls_on_one_host
+    if limit and (len(letter.urls) > limit or len(set(map(hosts.host_of, letter.urls))) > 1):
+        text = _("This form takes up to %(count)d addresses, all on one host name.")
+        yield Lack("url_limit", text % {"count": limit})
+    if route.max_message and len(letter.message) > route.max_message:
+        text = _("This form takes a message of up to %(count)d characters.")
+        yield Lack("message_limit", text % {"count": route.max_message})
+
+
+def missing(notice: Notice, findings: Sequence[Finding], letter: Letter) -> list[Lack]:
+    route, organisation = routes.get(notice.route), Organisation.current()
+    lacks = [*permissions(notice, findings), *_parts(notice, route), *_form(route, letter)]
+    reachable = organisation.email or (not route.needs_email and (organisation.phone or organisation.address))
+    if notice.signer != Signer.LAWYER and not (organisation.name and reachable):
+        text = _("An admin must enter the organisation’s name and email address under Settings.")
+        lacks.append(Lack("organisation_contact", text))
+    return lacks
+
+
+def cautions(notice: Notice, findings: Sequence[Finding], letter: Letter) -> Iterator[str]:
+    """Things to know that do not block approval."""
+    yield from map(str, routes.get(notice.route).warnings)
+    if notice.recipient and notice.recipient.guessed:
+        yield _("The recipient’s email address is a guess.")
+    if len({finding.site_key for finding in findings}) > 1 and not routes.get(notice.route).web_form:
+        yield _("It lists pages on several sites. The recipient learns of them all.")
+    denied = ClientAnswer.objects.filter(candidate__case=notice.case_id, is_me=False)
+    if not set(denied.values_list("pk", flat=True)).isdisjoint(each.candidate_id for each in findings):
+        yield _("The client has said that one of its pictures is not them.")
+    gone = sum(finding.state == State.REMOVED for finding in findings)
+    if gone and notice.sent_at is None:
+        yield _("Findings in it that are removed already: %(count)d.") % {"count": gone}
+    lacking = sum(finding.wants_capture for finding in findings)
+    if lacking and notice.case.has_consent(ConsentKind.EVIDENCE):
+        yield _("Findings with no evidence captured: %(count)d. Once removed, they cannot be.") % {
+            "count": lacking
+        }
+    if absent := pdf.missing_characters(letter.subject + letter.body):
+        text = _("The PDF cannot show these characters, so use the text or the email: %(characters)s")
+        yield text % {"characters": " ".join(absent[:20])}
+
+
+def disclosures(notice: Notice) -> Iterator[str]:
+    """What the recipient learns."""
+    yield _("The listed addresses, and that the person shown there wants them removed.")
+    if notice.signer == Signer.LAWYER:
+        yield _("The lawyer’s name and contact details.")
+    else:
+        yield _("The organisation’s name and contact details, and that it supports this person.")
+    route = routes.get(notice.route)
+    for part in route.parts(notice.signer):
+        if part.is_text and (part.identifies or notice.answers.get(part.key)):
+            yield f"{part.label}: {notice.answers.get(part.key) or '—'}"
+    if not route.names_client(notice.signer):
+        yield _("Not the client’s name, and no image.")

@@ -1,0 +1,1 @@
+"""How the work stands, for staff, for the client and for funders."""

@@ -1,0 +1,127 @@
+"""What removal contributes to a case: its panel, Today's items, and what the client gets."""
+
+import json
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import Count, Q
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from cases.hooks import Figure, Panel, ToDo
+from cases.models import Case
+from protection.staff.models import Staff
+from protection.staff.roles import Role
+from takedowns.findings import listing
+from takedowns.letters import composition
+from takedowns.models import Drafting, Hold, NoticeState, Pack, State
+from takedowns.models.findings import VERIFIED_GONE
+from takedowns.notices import completeness, exports
+from takedowns.reports import worklist
+from takedowns.reports.worklist import Need
+
+PANEL_ORDER = 30
+SITES_SHOWN = 6
+EXPORT_VERSION = 1
+
+_TO_DO = {
+    Need.CAME_BACK: gettext_lazy("Notices for items that came back"),
+    Need.UNCERTAIN: gettext_lazy("Notices that may or may not have been sent"),
+    Need.OVERDUE: gettext_lazy("Notices past their legal deadline"),
+    Need.FOLLOW_UP: gettext_lazy("Notices to follow up"),
+    Need.TO_SEND: gettext_lazy("Notices to send"),
+    Need.TO_APPROVE: gettext_lazy("Notices to approve"),
+}
+
+
+def panel_context(case: Case) -> dict[str, Any]:
+    # Read before the counts, so that a panel which shows no progress bar counts every draft.
+    drafting = Drafting.objects.filter(case=case, finished_at=None).first()
+    sites = listing.sites(case)
+    states = dict(case.findings.standing().order_by().values_list("state").annotate(Count("pk")))
+    notices = dict(case.notices.order_by().values_list("state").annotate(Count("pk")))
+    gone = sum(site.gone for site in sites)
+    return {
+        "case": case,
+        "sites": sites[:SITES_SHOWN],
+        "more_sites": max(0, len(sites) - SITES_SHOWN),
+        "states": [(state, states[state]) for state in State if state in states],
+        "unverified": states.get(State.REMOVED, 0) - gone,
+        "unrequested": sum(site.unrequested for site in sites),
+        "notices": [(s, notices[s]) for s in NoticeState if s in notices and s != NoticeState.CANCELLED],
+        "hold": Hold.objects.filter(case=case).first(),
+        "drafting": drafting,
+    }
+
+
+def panel(request: HttpRequest, case: Case) -> Panel:
+    return Panel(
+        PANEL_ORDER, _("Removal"), render_to_string("takedowns/panel.html", panel_context(case), request)
+    )
+
+
+def summary(case: Case) -> list[Figure]:
+    """Only a removal that a second check confirmed is ever called one."""
+    counts = case.findings.standing().aggregate(total=Count("pk"), gone=Count("pk", filter=VERIFIED_GONE))
+    if not counts["total"]:
+        return []
+    return [
+        Figure(_("Items that we are working on or watching"), counts["total"]),
+        Figure(_("Removal requests sent"), case.notices.filter(state=NoticeState.SENT).count()),
+        Figure(_("Items confirmed as removed"), counts["gone"]),
+    ]
+
+
+def export(case: Case) -> dict[str, bytes]:
+    rows = [
+        {
+            "page_url": row.page_url,
+            "media_url": row.media_url or None,
+            "found_at": row.created_at,
+            "checked_at": row.checked_at,
+            "confirmed_removed_at": row.verified_at if row.is_verified_gone else None,
+        }
+        for row in case.findings.standing().defer("memory")
+    ]
+    files, left_out = {}, []
+    # Their own name is no secret from the client, whatever has become of their consent to giving it.
+    for notice in case.notices.filter(state__in=(NoticeState.SENT, NoticeState.UNCERTAIN)):
+        findings = list(notice.findings)
+        if completeness.shows_minor(findings):
+            left_out.append({"reference": notice.reference, "reason": "may_be_minor"})
+        elif any(finding.retracted_at for finding in findings):  # it may show somebody else
+            left_out.append({"reference": notice.reference, "reason": "retracted"})
+        else:
+            files[f"notices/{notice.reference}.txt"] = exports.as_text(notice, composition.letter_of(notice))
+    content = {"version": EXPORT_VERSION, "findings": rows, "notices_left_out": left_out}
+    record = json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
+    return {"removal.json": record.encode(), **files}
+
+
+def to_do(staff: Staff) -> list[ToDo]:
+    if not staff.has_role(Role.CASEWORKER):
+        return []
+    url, waiting = reverse("takedowns:worklist"), worklist.unrequested(staff)
+    counts = worklist.counts(staff, _TO_DO)
+    packs = Pack.objects.filter(
+        ~Q(requested_by=staff), case__in=Case.objects.visible_to(staff), approved_by=None
+    )
+    return [
+        *(
+            ToDo(str(label), counts.get(need, 0), f"{url}?need={need}", need in worklist.URGENT)
+            for need, label in _TO_DO.items()
+        ),
+        ToDo(
+            _("Findings in no notice yet"),
+            waiting[: ToDo.COUNT_UP_TO].count(),
+            f"{url}#cases",
+            waiting.filter(state=State.REAPPEARED).exists(),
+        ),
+        *(
+            ToDo(_("Evidence packs to approve"), count, reverse("takedowns:packs", args=[case_id]))
+            for case_id, count in packs.order_by().values_list("case").annotate(Count("pk"))
+        ),
+    ]

@@ -1,0 +1,29 @@
+"""What removal needs next in one case."""
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from cases.hooks import Step
+from cases.models import Case, ConsentKind
+from protection.staff.models import Staff
+from takedowns.notices import bulk_drafting
+from takedowns.reports import worklist
+from takedowns.reports.worklist import Need
+
+
+def for_case(case: Case, staff: Staff) -> Step | None:
+    if not case.has_consent(ConsentKind.REMOVAL):
+        return None
+    notice = worklist.notices(staff).filter(case=case).first()
+    if notice and (need := Need(notice.need)) < Need.WAITING:  # type: ignore[attr-defined]
+        text = _("A notice needs you: %(need)s") % {"need": need.label}
+        return Step(
+            text, _("Open the notice"), reverse("takedowns:notice", args=[notice.pk]), need in worklist.URGENT
+        )
+    if bulk_drafting.unrequested(case.findings.all()).exists():
+        return Step(
+            _("Some findings are in no notice yet."),
+            _("See the findings"),
+            reverse("takedowns:findings", args=[case.pk]),
+        )
+    return None

@@ -1,0 +1,127 @@
+"""What is waiting for a caseworker, across their cases, most pressing first."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import models
+from django.db.models import Count, Exists, F, OuterRef, Q, Value, When
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from cases.models import Case
+from protection.staff.models import Staff
+from takedowns.models import Finding, Hold, Item, Notice, NoticeState, Reason, State
+from takedowns.models.findings import FindingQuerySet
+from takedowns.models.notices import NoticeQuerySet
+from takedowns.notices import bulk_drafting, escalation
+
+
+class Need(models.IntegerChoices):
+    CAME_BACK = 1, _("Came back")
+    UNCERTAIN = 2, _("Find out whether it was sent")
+    OVERDUE = 3, _("Legal deadline passed")
+    FOLLOW_UP = 4, _("Time to follow up")
+    TO_SEND = 5, _("Approved, to send")
+    TO_APPROVE = 6, _("Draft to approve")
+    WAITING = 7, _("Waiting for the recipient")
+    HELD = 8, _("On hold")
+
+
+DUE = tuple(need for need in Need if need < Need.WAITING)
+URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """One case's findings that no notice covers."""
+
+    case: Case
+    came_back: int
+    unrequested: int
+    # A check could not tell, so a person must look.
+    unclear: int
+
+
+def _cases(staff: Staff) -> models.QuerySet[Case]:
+    return Case.objects.visible_to(staff).working()
+
+
+def _need() -> models.Case:
+    """Reappearances, holds and missed deadlines are each listed once, not looked up for every notice."""
+    now, sent = timezone.now(), Q(state=NoticeState.SENT)
+    unsent = Q(state__in=(NoticeState.DRAFT, NoticeState.APPROVED))
+    back = Item.objects.filter(finding__in=Finding.objects.standing().filter(state=State.REAPPEARED))
+    return models.Case(
+        When(state=NoticeState.UNCERTAIN, then=Value(Need.UNCERTAIN)),
+        When(case__in=Hold.objects.values("case"), then=Value(Need.HELD)),
+        When(unsent & Q(pk__in=back.values("notice")), then=Value(Need.CAME_BACK)),
+        When(
+            (sent & Q(deadline_at__lte=now))
+            | (unsent & Q(follows__in=Notice.objects.filter(deadline_at__lte=now))),
+            then=Value(Need.OVERDUE),
+        ),
+        When(sent & Q(remind_at__lte=now), then=Value(Need.FOLLOW_UP)),
+        When(state=NoticeState.APPROVED, then=Value(Need.TO_SEND)),
+        When(unsent & Q(follows__isnull=False), then=Value(Need.FOLLOW_UP)),
+        When(unsent, then=Value(Need.TO_APPROVE)),
+        default=Value(Need.WAITING),
+        output_field=models.IntegerField(),
+    )
+
+
+def notices(staff: Staff, needs: Iterable[Need] | None = None) -> NoticeQuerySet:
+    """Each has `need`, and `since`: its deadline or reminder, or else when it was drafted."""
+    # One expression, because SQLite works through the sides of an OR twice.
+    is_open = models.Case(
+        When(state=NoticeState.UNCERTAIN, then=Value(True)),
+        When(state=NoticeState.SENT, then=escalation.still_pursued()),
+        default=Exists(Finding.objects.not_gone().filter(items__notice=OuterRef("pk"))),
+    )
+    states = (NoticeState.DRAFT, NoticeState.APPROVED, NoticeState.UNCERTAIN, NoticeState.SENT)
+    rows: Any = Notice.objects.filter(is_open, state__in=states, followed_at=None, case__in=_cases(staff))
+    rows = rows.annotate(need=_need(), since=Coalesce("remind_at", "follows__remind_at", "created_at"))
+    if needs is not None:
+        rows = rows.filter(need__in=list(needs))
+    return rows.order_by("need", F("case__urgent").desc(), "since", "id")
+
+
+def counts(staff: Staff, needs: Iterable[Need] | None = None) -> dict[Need, int]:
+    rows: Any = notices(staff, needs).order_by()  # the type checker cannot see the annotations
+    return {Need(need): count for need, count in sorted(rows.values_list("need").annotate(Count("pk")))}
+
+
+def unrequested(staff: Staff) -> FindingQuerySet:
+    theirs = Exists(_cases(staff).filter(pk=OuterRef("case")))
+    return bulk_drafting.unrequested(Finding.objects.filter(theirs).order_by())
+
+
+def _unclear() -> FindingQuerySet:
+    reasons = set(Reason.values) - {Reason.UNCHECKED, Reason.BY_HAND}
+    rows = Finding.objects.standing().order_by()
+    return rows.filter(state=State.UNKNOWN, reason__in=sorted(reasons), exhausted_at=None, removed_at=None)
+
+
+def came_back(staff: Staff) -> list[Case]:
+    """The cases in which something came back that no notice covers."""
+    back = unrequested(staff).filter(state=State.REAPPEARED)
+    return list(_cases(staff).filter(pk__in=back.values("case")).order_by("-urgent", "created_at"))
+
+
+def needy(staff: Staff) -> models.QuerySet[Case]:
+    """The cases that have a backlog, most pressing first."""
+    waiting = bulk_drafting.unrequested(Finding.objects.filter(case=OuterRef("pk")).order_by())
+    has_backlog = Exists(waiting) | Q(pk__in=_unclear().values("case"))
+    return _cases(staff).filter(has_backlog).order_by("-urgent", "created_at", "pk")
+
+
+def backlogs(cases: Sequence[Case]) -> list[Backlog]:
+    waiting = bulk_drafting.unrequested(Finding.objects.order_by())
+    back, new, doubts = (
+        dict(rows.filter(case__in=cases).values_list("case").annotate(Count("pk")))
+        for rows in (waiting.filter(state=State.REAPPEARED), waiting, _unclear())
+    )
+    return [
+        Backlog(case, back.get(case.pk, 0), new.get(case.pk, 0), doubts.get(case.pk, 0)) for case in cases
+    ]
