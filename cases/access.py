@@ -46,7 +46,7 @@ def refuse_under_hold(case: Case) -> None:
 
 
 def note_read(
-    action: str, case: Case, actor: Anyone, subject: audit.Row | None = None, **facts: object
+    action: str, case: Case, actor: Anyone, subject: audit.AuditSubject | None = None, **facts: object
 ) -> None:
     audit.record(action, actor=actor, case_id=case.pk, subject=subject, **facts)
 
@@ -63,7 +63,7 @@ def staff_or_none(actor: Anyone) -> Staff | None:
 
 
 def changed(
-    action: str, case: Case, actor: Anyone, subject: audit.Row | None = None, **facts: object
+    action: str, case: Case, actor: Anyone, subject: audit.AuditSubject | None = None, **facts: object
 ) -> None:
     """The last step of an action: tells open pages, and appends to the audit log."""
     live.publish("cases", case.pk)

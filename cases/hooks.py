@@ -32,7 +32,7 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
     """What a case needs next. With no `url`, there is nothing for this person to do about it."""
 
     text: str
@@ -82,7 +82,7 @@ export: Hook[[Case], dict[str, bytes]] = Hook()
 summary: Hook[[Case], list[Figure]] = Hook()
 panels: Hook[[HttpRequest, Case], Panel | None] = Hook()
 # Asked only while the case is being worked on.
-next_step: Hook[[Case, Staff], Step | None] = Hook()
+next_step: Hook[[Case, Staff], NextStep | None] = Hook()
 to_do: Hook[[Staff], list[ToDo]] = Hook()
 
 # URLs from the client, once staff have accepted the intake and nothing suggests a minor.

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
 
     from cases.models import Case, MinorStop
-    from matching.stops.occurrences import Holding, Links, Shown
+    from matching.stops.occurrences import Links, Occurrence, Shown
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ client_confirmed: Hook[["Case", UUID], None] = Hook()
 client_unconfirmed: Hook[["Case", UUID], None] = Hook()
 
 # What an app holds that has one of these addresses, digests or ids.
-holdings_at: Hook[["Links"], "Iterable[Holding]"] = Hook()
+occurrences_at: Hook[["Links"], "Iterable[Occurrence]"] = Hook()
 # All that it holds, in these cases or in any, to compare with the hashes and these addresses of an item.
-all_holdings: Hook[["Collection[UUID] | None", "Collection[str]"], "Iterable[Holding]"] = Hook()
+all_occurrences: Hook[["Collection[UUID] | None", "Collection[str]"], "Iterable[Occurrence]"] = Hook()
 # The files that it knows these pages to show.
 shown_on: Hook[["Collection[str]"], "Iterable[Shown]"] = Hook()
 # More rows, or more addresses, may belong to the stop. Their cases are locked.

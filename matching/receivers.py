@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from cases.hooks import Figure, Panel, Step, ToDo
+from cases.hooks import Figure, NextStep, Panel, ToDo
 from cases.models import Case
 from matching.crawl import handoff
 from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search
@@ -50,10 +50,12 @@ def panel(request: HttpRequest, case: Case) -> Panel:
     return Panel(PANEL_ORDER, _("Search"), render_to_string("matching/panel.html", context))
 
 
-def next_step(case: Case, staff: Staff) -> Step | None:
+def next_step(case: Case, staff: Staff) -> NextStep | None:
     if case.candidates.filter(state__in=TO_LOOK_AT).exists():
         url = f"{reverse('matching:review')}?case={case.pk}"
-        return Step(_("The search has found candidates that nobody has decided on."), _("Review now"), url)
+        return NextStep(
+            _("The search has found candidates that nobody has decided on."), _("Review now"), url
+        )
     return None
 
 

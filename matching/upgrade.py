@@ -6,10 +6,10 @@ from cases.models import Case, MinorStop
 from matching import hooks
 from matching.crawl.frontier.bulk import save_all
 from matching.digests import media_hash
-from matching.models import Candidate, CandidateState, Kind, Location, Search, StoppedFile
+from matching.models import Candidate, CandidateState, Location, MatchKind, Search, StoppedFile
 from matching.review import locations, minor_stops
 from matching.stops import gate
-from matching.stops.candidates import holdings_at
+from matching.stops.candidates import occurrences_at
 from matching.stops.occurrences import Bond, Links
 from matching.vision.copies import frames_from_bytes
 from matching.watchlist import watching
@@ -30,7 +30,7 @@ def _index_pages() -> None:
 @transaction.atomic
 def _update(case: Case) -> None:
     case = case.locked()
-    for candidate in case.candidates.filter(kind=Kind.COPY, copy_of=None):
+    for candidate in case.candidates.filter(kind=MatchKind.COPY, copy_of=None):
         earlier = watching.seen_by_staff(case.pk).filter(added_at__lte=candidate.found_at)
         original = watching.original_of(
             earlier, frames_from_bytes(candidate.frames), is_video=candidate.is_video
@@ -51,7 +51,7 @@ def _widen_stops() -> None:
     # These may belong to a stop that was erased with its case.
     for pk in Candidate.objects.filter(state=CandidateState.MINOR).values_list("pk", flat=True):
         if not gate.is_stopped(pk):
-            gate.catch(*holdings_at(Links(rows={pk: Bond.SAME})))
+            gate.catch(*occurrences_at(Links(rows={pk: Bond.SAME})))
 
 
 def run() -> None:

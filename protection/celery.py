@@ -11,7 +11,7 @@ from django.db import DatabaseError, InterfaceError, connection
 from protection.jobs import dispatch, heartbeat, ledger, runner
 from protection.jobs.models import Queue
 from protection.jobs.streams import Stream
-from protection.operations.backpressure import Steering
+from protection.operations.backpressure import Backpressure
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ class Scheduler(beat.Scheduler):
     """Beat with the ledger as its schedule, which therefore survives restarts and any number of beats."""
 
     def setup_schedule(self) -> None:
-        self._steering = Steering()
+        self._steering = Backpressure()
         ledger.schedule_repeating()
 
     def tick(self, *args: Any, **kwargs: Any) -> float:

@@ -24,8 +24,8 @@ from takedowns.checks import schedule
 from takedowns.evidence import captures, loss
 from takedowns.evidence.captures import Cause
 from takedowns.findings import actions
-from takedowns.findings.actions import Location
-from takedowns.models import Capture, Drafting, Finding, Hold, Import, Notice, NoticeState
+from takedowns.findings.actions import NewLocation
+from takedowns.models import Capture, Drafting, Finding, Import, Notice, NoticeState, Suspension
 from takedowns.models.memory import Memory
 from takedowns.notices import correspondence, drafts
 
@@ -34,7 +34,7 @@ def confirmed(case: Case, confirmations: list[Confirmation], actor: Staff) -> No
     actions.open_all(
         case,
         (
-            Location(
+            NewLocation(
                 each.page_url, each.media_url, each.client_confirmed, each.candidate_id, each.fingerprints
             )
             for each in confirmations
@@ -44,7 +44,7 @@ def confirmed(case: Case, confirmations: list[Confirmation], actor: Staff) -> No
 
 def _from_review(case: Case, places: Sequence[tuple[str, str]]) -> list[Finding]:
     """A finding that staff had added themselves owes nothing to the decision."""
-    wanted = {Location(*place).keys for place in places}
+    wanted = {NewLocation(*place).keys for place in places}
     rows = case.findings.filter(retracted_at=None, page_key__in={page for page, _media in wanted})
     return [
         row
@@ -96,7 +96,7 @@ def _of_candidate(case: Case, candidate_id: UUID) -> QuerySet[Finding]:
 
 
 def urls_added(case: Case, urls: list[str], actor: Anyone) -> None:
-    actions.open_all(case, (Location(url) for url in map(normalise, urls) if url))
+    actions.open_all(case, (NewLocation(url) for url in map(normalise, urls) if url))
 
 
 def urls_repeated(case: Case, urls: list[str], actor: Anyone) -> None:
@@ -131,7 +131,7 @@ def erasing(case: Case) -> None:
     captures.destroy(loss.doomed(case, Loss.ERASURE), cause=Cause.ERASURE)
     for rows in (case.notices, case.findings, case.packs):
         rows.all().delete()
-    for model in (Import, Hold, Drafting):
+    for model in (Import, Suspension, Drafting):
         model.objects.filter(case=case).delete()
 
 
@@ -150,14 +150,14 @@ def _at(urls: Iterable[str], rows: Iterable[UUID]) -> list[Finding]:
 def minor_stopped(stop: MinorStop) -> None:
     """It runs again whenever the stop widens."""
     certain = gate.stopped_rows(stop.pk)
-    held = _at(stop.urls, certain)
-    for finding in held:
+    stopped = _at(stop.urls, certain)
+    for finding in stopped:
         if not finding.stopped:
             watched = finding.case.watched.filter(origin=finding.pk).exists()
             finding.change(stopped=True, due_at=None, wants_watch=finding.wants_watch or watched)
             watching.unwatch(finding.case, finding.pk)
-    drafts.take_out(held)
-    purged = [row for row in held if stop.purge and certain.get(row.pk) and not row.case.legal_hold]
+    drafts.take_out(stopped)
+    purged = [row for row in stopped if stop.purge and certain.get(row.pk) and not row.case.legal_hold]
     for finding in purged:
         if (memory := Memory.load(finding.memory)).page_media:
             finding.change(memory=replace(memory, page_media=()).dump())
@@ -168,7 +168,7 @@ def minor_lifted(stop: MinorStop, rows: Collection[UUID] = ()) -> None:
     """Another stop may still hold some of them."""
     for finding in _at(stop.urls, rows):
         still = gate.is_stopped(finding.pk) or actions.stopped_among(
-            [Location(finding.page_url, finding.media_url)]
+            [NewLocation(finding.page_url, finding.media_url)]
         )
         if finding.stopped and not still:
             finding.change(stopped=False)

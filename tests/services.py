@@ -179,7 +179,7 @@ class Seaweed(Process):
         self.ports = {part: free_port() for part in parts}
         self.port = self.ports["s3.port"]
         secret = secrets[f"{name.upper()}_SECRET_KEY"]
-        self.address = buckets.Address(f"http://127.0.0.1:{self.port}", name, "us-east-1", name, secret)
+        self.address = buckets.BucketAddress(f"http://127.0.0.1:{self.port}", name, "us-east-1", name, secret)
         # Of two equal flags the later one counts.
         place = [
             *(f"-{part}={port}" for part, port in self.ports.items()),

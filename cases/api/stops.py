@@ -18,7 +18,7 @@ class Addresses(CaseView):
     @extend_schema(responses=serializers.AddressSerializer(many=True))
     def get(self, request: Request, **_ids: Any) -> Response:
         """URLs from the client that nothing has fetched yet."""
-        return self.listing(client_urls.held(self.read("addresses")), serializers.AddressSerializer)
+        return self.listing(client_urls.waiting(self.read("addresses")), serializers.AddressSerializer)
 
 
 class DecideAddresses(CaseView):

@@ -44,7 +44,7 @@ def parse(text: str) -> list[str]:
     return list(dict.fromkeys(map(_normalised, typed)))
 
 
-def held(case: Case) -> QuerySet[Address]:
+def waiting(case: Case) -> QuerySet[Address]:
     return case.addresses.filter(passed_at=None)
 
 
@@ -88,7 +88,7 @@ def _pass_on(case: Case, addresses: QuerySet[Address], actor: Anyone) -> int:
 def pass_on_if_clear(case: Case, actor: Anyone) -> None:
     """Where some images may be from before 18, staff go through the URLs with the client instead."""
     if case.is_working and not case.age_in_doubt:
-        _pass_on(case, held(case), actor)
+        _pass_on(case, waiting(case), actor)
 
 
 @transaction.atomic
@@ -96,13 +96,13 @@ def pass_on(case: Case, address_ids: Collection[UUID], *, actor: Staff) -> None:
     case = locked_for(case, actor)
     if not case.is_working:
         raise case.wrong_state()
-    count = _pass_on(case, held(case).filter(pk__in=address_ids), actor)
+    count = _pass_on(case, waiting(case).filter(pk__in=address_ids), actor)
     changed("addresses.passed_on", case, actor, count=count)
 
 
 @transaction.atomic
 def stop_as_minor(case: Case, address_ids: Collection[UUID], *, actor: Staff) -> None:
-    chosen = held(locked_for(case, actor)).filter(pk__in=address_ids)
+    chosen = waiting(locked_for(case, actor)).filter(pk__in=address_ids)
     if urls := [address.url for address in chosen]:
         chosen.delete()
         minors.stop(case, set().union(*map(minors.forms_of, urls)), actor=actor)
@@ -112,7 +112,7 @@ def stop_as_minor(case: Case, address_ids: Collection[UUID], *, actor: Staff) ->
 def drop(case: Case, address_ids: Collection[UUID], *, actor: Staff) -> None:
     case = locked_for(case, actor)
     refuse_under_hold(case)
-    count, _by_model = held(case).filter(pk__in=address_ids).delete()
+    count, _by_model = waiting(case).filter(pk__in=address_ids).delete()
     changed("addresses.dropped", case, actor, count=count)
 
 

@@ -39,7 +39,7 @@ _KATAKANA_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("�
 
 
 @dataclass(frozen=True)
-class Need:
+class CaseNeed:
     label: "StrOrPromise"
     condition: Callable[[Staff], Q]
     urgent: bool = False
@@ -81,40 +81,40 @@ def _has_lapsed(_staff: Staff) -> Q:
 
 _STOPS = MinorStop.objects.filter(lifted_at=None)
 NEEDS = {
-    "urgent_triage": Need(
+    "urgent_triage": CaseNeed(
         _("New intakes with threats or blackmail"), lambda staff: Q(state=CaseState.NEW, urgent=True), True
     ),
-    "referral": Need(
+    "referral": CaseNeed(
         _("Possible minors to report to a hotline"), lambda staff: _has(_STOPS.filter(TO_REPORT)), True
     ),
-    "erasure": Need(_("Requests for erasure"), lambda staff: Q(erasure_requested_at__isnull=False), True),
-    "client_change": Need(
+    "erasure": CaseNeed(_("Requests for erasure"), lambda staff: Q(erasure_requested_at__isnull=False), True),
+    "client_change": CaseNeed(
         _("Clients who withdrew a consent, stopped work or reported an address again"),
         lambda staff: ~Q(client_change=""),
         True,
     ),
-    "triage": Need(_("New intakes"), lambda staff: Q(state=CaseState.NEW, urgent=False)),
-    "messages": Need(
+    "triage": CaseNeed(_("New intakes"), lambda staff: Q(state=CaseState.NEW, urgent=False)),
+    "messages": CaseNeed(
         _("Cases with unread messages"), lambda staff: _has(Message.objects.filter(author=None, read_at=None))
     ),
-    "approval": Need(_("Searches waiting for your approval"), _awaits_approval, role=Role.SUPERVISOR),
-    "lift": Need(
+    "approval": CaseNeed(_("Searches waiting for your approval"), _awaits_approval, role=Role.SUPERVISOR),
+    "lift": CaseNeed(
         _("Stops that a colleague proposes to lift"),
         lambda staff: _has(_STOPS.filter(lift_proposed_by__isnull=False).exclude(lift_proposed_by=staff)),
         role=Role.SUPERVISOR,
     ),
-    "check": Need(_("Identity checks to record"), _awaits_check),
-    "addresses": Need(
+    "check": CaseNeed(_("Identity checks to record"), _awaits_check),
+    "addresses": CaseNeed(
         _("Clients’ addresses to go through"),
         lambda staff: Q(state__in=WORKING) & _has(Address.objects.filter(passed_at=None)),
     ),
-    "copy": Need(_("Requests for a copy"), lambda staff: Q(copy_requested_at__isnull=False)),
-    "reminders": Need(
+    "copy": CaseNeed(_("Requests for a copy"), lambda staff: Q(copy_requested_at__isnull=False)),
+    "reminders": CaseNeed(
         _("Cases with reminders due"),
         lambda staff: _has(Reminder.objects.filter(done_at=None, due_on__lte=timezone.localdate())),
     ),
-    "lapsed": Need(_("Cases with an expired consent"), _has_lapsed),
-    "expiring": Need(
+    "lapsed": CaseNeed(_("Cases with an expired consent"), _has_lapsed),
+    "expiring": CaseNeed(
         _("Cases with a consent about to expire"), lambda staff: Q(state__in=OPEN) & _has(consents.expiring())
     ),
 }

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from cases import hooks
 from cases.casework import client_urls, conversation
 from cases.consent import authority
-from cases.hooks import Step
+from cases.hooks import NextStep
 from cases.identity import identity_check, photos
 from cases.models import Case, CaseState, ConsentKind
 from cases.models.minors import TO_REPORT
@@ -18,9 +18,9 @@ def _page(case: Case, name: str) -> str:
     return reverse(f"cases:{name}", args=[case.pk])
 
 
-def _pressing(case: Case) -> Step | None:
+def _pressing(case: Case) -> NextStep | None:
     if case.minor_stops.filter(TO_REPORT, lifted_at=None).exists():
-        return Step(
+        return NextStep(
             _("An item may show a minor. Report its address to a hotline."),
             _("See the item"),
             _page(case, "stops"),
@@ -28,52 +28,54 @@ def _pressing(case: Case) -> Step | None:
         )
     if case.erasure_requested_at:
         text = _("The client asked for erasure. Offer them their evidence, then erase the case.")
-        return Step(text, _("Go to erasure"), _page(case, "erase"), True)
+        return NextStep(text, _("Go to erasure"), _page(case, "erase"), True)
     if case.client_change:
-        return Step(case.get_client_change_display(), _("See the timeline"), _page(case, "timeline"), True)
+        return NextStep(
+            case.get_client_change_display(), _("See the timeline"), _page(case, "timeline"), True
+        )
     if case.state == CaseState.NEW:
         text = _("Read this new intake, and accept it if we can help. Nothing is fetched until then.")
-        return Step(text, _("Accept the intake"), _page(case, "accept"), case.urgent)
+        return NextStep(text, _("Accept the intake"), _page(case, "accept"), case.urgent)
     return None
 
 
-def _requests(case: Case, staff: Staff) -> Step | None:
+def _requests(case: Case, staff: Staff) -> NextStep | None:
     if conversation.unread(case, staff).exists():
-        return Step(_("The client has written."), _("Read the messages"), _page(case, "messages"))
+        return NextStep(_("The client has written."), _("Read the messages"), _page(case, "messages"))
     if case.copy_requested_at:
-        return Step(
+        return NextStep(
             _("The client asked for a copy of their data."), _("Prepare the copy"), _page(case, "export")
         )
     if not case.is_working:
-        return Step(
+        return NextStep(
             _("Nothing is searched for or sent in this state."), _("Resume work"), _page(case, "resume")
         )
-    if client_urls.held(case).exists():
+    if client_urls.waiting(case).exists():
         text = _("Go through the client’s addresses with them. None has been fetched.")
-        return Step(text, _("See the addresses"), _page(case, "addresses"))
+        return NextStep(text, _("See the addresses"), _page(case, "addresses"))
     return None
 
 
-def _towards_copy_search(case: Case, staff: Staff) -> Step | None:
+def _towards_copy_search(case: Case, staff: Staff) -> NextStep | None:
     """For a case that has no photo on its way to approval."""
     listed = identity_check.unapproved_watch_list(case)
     if case.state == CaseState.OPEN and listed:
         text = _("Copies are searched for only after the identity check and a supervisor’s approval.")
-        return Step(text, _("Record the identity check"), _page(case, "verify"))
+        return NextStep(text, _("Record the identity check"), _page(case, "verify"))
     may_approve = staff.has_role(Role.SUPERVISOR)
     if case.state == CaseState.VERIFIED and may_approve and case.verified_by_id != staff.pk:
         text = _("A colleague has recorded the identity check. The search needs your approval.")
-        return Step(text, _("Review and approve"), _page(case, "approve"))
+        return NextStep(text, _("Review and approve"), _page(case, "approve"))
     if case.state == CaseState.ACTIVE and may_approve and identity_check.unapproved_watch_list(case, staff):
         text = _("A colleague has added pictures or hashes to the watch list. They need your approval.")
-        return Step(text, _("Review and approve"), reverse("matching:approve_watched", args=[case.pk]))
-    return Step(_("The watch list waits for a supervisor who did not add to it.")) if listed else None
+        return NextStep(text, _("Review and approve"), reverse("matching:approve_watched", args=[case.pk]))
+    return NextStep(_("The watch list waits for a supervisor who did not add to it.")) if listed else None
 
 
-def _towards_search(case: Case, staff: Staff) -> Step | None:
+def _towards_search(case: Case, staff: Staff) -> NextStep | None:
     if not case.has_consent(ConsentKind.SEARCH):
         if case.state == CaseState.ACTIVE:
-            return Step(
+            return NextStep(
                 _("The search has stopped, because consent to it has ended."),
                 _("See the consents"),
                 _page(case, "consents"),
@@ -81,20 +83,20 @@ def _towards_search(case: Case, staff: Staff) -> Step | None:
         return None
     if photos.unattested(case).exists():
         text = _("Meet the client, in person or on a video call, and check that the photos show them.")
-        return Step(text, _("Record the identity check"), _page(case, "verify"))
+        return NextStep(text, _("Record the identity check"), _page(case, "verify"))
     if photos.awaiting_check(case).exists():
-        return Step(
+        return NextStep(
             _("The photos are being checked for a clear face."), _("See the photos"), _page(case, "photos")
         )
     if waiting := photos.awaiting_approval(case):
         checked_it = case.state == CaseState.VERIFIED and case.verified_by_id == staff.pk
         if staff.has_role(Role.SUPERVISOR) and not checked_it and waiting.exclude(verified_by=staff).exists():
-            return Step(
+            return NextStep(
                 _("A colleague has checked these photos. They need your approval."),
                 _("Review and approve"),
                 _page(case, "approve"),
             )
-        return Step(
+        return NextStep(
             _(
                 "A supervisor who did not record the check must now approve it, from their own account. "
                 "This keeps any one person from searching for somebody else’s face."
@@ -103,7 +105,7 @@ def _towards_search(case: Case, staff: Staff) -> Step | None:
     if step := _towards_copy_search(case, staff):
         return step
     if case.state != CaseState.ACTIVE and not photos.usable(case).exists():
-        return Step(
+        return NextStep(
             _("A search by face needs at least one clear photo of the client’s face."),
             _("Add photos"),
             _page(case, "photos"),
@@ -111,24 +113,24 @@ def _towards_search(case: Case, staff: Staff) -> Step | None:
     return None
 
 
-def _towards_removal(case: Case) -> Step:
+def _towards_removal(case: Case) -> NextStep:
     if not case.has_consent(ConsentKind.REMOVAL):
-        return Step(
+        return NextStep(
             _("No notice can be sent without consent to removal requests."),
             _("See the consents"),
             _page(case, "consents"),
         )
     if case.is_searchable:
-        return Step(
+        return NextStep(
             _("The search is running. Review candidates and follow up findings as they appear below.")
         )
     if authority.current(case) is None:
         text = _("Work on the known addresses below. Some routes also need the client’s authority to act.")
-        return Step(text)
-    return Step(_("Work on the known addresses below."))
+        return NextStep(text)
+    return NextStep(_("Work on the known addresses below."))
 
 
-def for_case(case: Case, staff: Staff) -> Step:
+def for_case(case: Case, staff: Staff) -> NextStep:
     if step := _pressing(case) or _requests(case, staff):
         return step
     steps = filter(None, [_towards_search(case, staff), *hooks.next_step(case, staff)])

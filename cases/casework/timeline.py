@@ -93,7 +93,7 @@ _ACTORS = {Actor.CLIENT.value: _("Client"), Actor.SYSTEM.value: _("System")}
 
 
 @dataclass(frozen=True)
-class Event:
+class TimelineEvent:
     at: datetime
     action: str
     text: str
@@ -120,6 +120,6 @@ def _text(entry: Entry) -> str:
     return str(label)
 
 
-def events(rows: Iterable[Entry]) -> list[Event]:
+def events(rows: Iterable[Entry]) -> list[TimelineEvent]:
     names = {str(pk): name for pk, name in Staff.objects.values_list("pk", "username")} | _ACTORS
-    return [Event(row.at, row.action, _text(row), str(names.get(row.actor, ""))) for row in rows]
+    return [TimelineEvent(row.at, row.action, _text(row), str(names.get(row.actor, ""))) for row in rows]

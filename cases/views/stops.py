@@ -40,7 +40,7 @@ def held_addresses(request: StaffRequest, case_id: UUID) -> HttpResponse:
         act,
         form=form,
         template="addresses",
-        addresses=client_urls.held(case)[:ADDRESSES_A_PAGE],
+        addresses=client_urls.waiting(case)[:ADDRESSES_A_PAGE],
     )
 
 

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cases.api.base import CASEWORKERS, CaseView
-from matching.models import Candidate, CandidateState, Decision, Kind, LocationState
+from matching.models import Candidate, CandidateState, Decision, LocationState, MatchKind
 from matching.review import decisions, follow_up, queue, viewing
 from matching.views.cards import REVIEWERS, candidate_for
 from protection.staff.api.base import ApiView
@@ -38,7 +38,7 @@ class NamelessCandidateSerializer(s.Serializer):
     """What a reviewer may see. An address can hold a name, so there are none."""
 
     id = s.UUIDField()
-    kind = s.ChoiceField(Kind.choices)
+    kind = s.ChoiceField(MatchKind.choices)
     score = s.FloatField()
     state = s.ChoiceField(CandidateState.choices)
     is_video = s.BooleanField()
@@ -55,7 +55,7 @@ class CandidateSerializer(NamelessCandidateSerializer):
 
 class CandidateQuerySerializer(s.Serializer):
     state = s.ChoiceField(CandidateState.choices, required=False)
-    kind = s.ChoiceField(Kind.choices, required=False)
+    kind = s.ChoiceField(MatchKind.choices, required=False)
 
 
 class DecisionSerializer(s.Serializer):

@@ -49,7 +49,7 @@ _RELEASED = {"attempts": 0, "lease": None, "scratch": "", **_FRESH_START}
 
 
 @dataclass(frozen=True)
-class Analysis:
+class AnalysedMedia:
     media: Media
     generation: int  # of the references that it was compared with
     faces: int
@@ -75,7 +75,7 @@ def open_bytes(media: Media) -> io.BufferedReader:
     return scratch.store().open(media.scratch, media.size)
 
 
-def mark_analysed(results: Sequence[Analysis], current_generation: int) -> None:
+def mark_analysed(results: Sequence[AnalysedMedia], current_generation: int) -> None:
     """Media that was compared at an older generation keeps its bytes and is analysed again.
 
     Read `current_generation` in this transaction, under a lock that `mark_stale`'s caller also takes.
@@ -119,7 +119,7 @@ def mark_lost(media: Sequence[Media]) -> None:
         )
         with frontier_lock():
             _release(again, stage=Stage.FETCH, due_at=timezone.now(), losses=F("losses") + 1)
-            scheduling.rouse(row.host_id for row in again)
+            scheduling.wake_hosts(row.host_id for row in again)
 
 
 def send_to_video(media: Sequence[Media]) -> None:
@@ -152,7 +152,7 @@ def refetch(*, urls: Iterable[str] = (), ids: Iterable[int] = (), urgent: bool =
             # What is waiting for analysis has just been fetched.
             rows = Media.objects.filter(choice).exclude(stage__in=Media.WAITING)
             count += rows.update(stage=Stage.FETCH, due_at=timezone.now(), priority=priority)
-            scheduling.rouse(rows.values_list("host", flat=True))
+            scheduling.wake_hosts(rows.values_list("host", flat=True))
     return count
 
 
@@ -164,7 +164,7 @@ def mark_stale(generation: int, faceless_too: bool) -> int:
             stale = stale.filter(faces__gt=0)
         hosts = list(stale.values_list("host", flat=True).distinct())
         count = stale.update(stage=Stage.FETCH, due_at=F("analysed_at"), priority=scheduling.STALE)
-        scheduling.rouse(hosts)
+        scheduling.wake_hosts(hosts)
         return count
 
 

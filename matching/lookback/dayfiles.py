@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from matching.lookback.day import DayFolder
 from matching.lookback.exact_search import Scanner
-from matching.lookback.index import Day, Hit, Query, best_of_each_url, checked_faces, checked_model_id
+from matching.lookback.index import Day, IndexHit, Query, best_of_each_url, checked_faces, checked_model_id
 from matching.vision.faces.calibration import Calibration
 from matching.vision.results import Vector
 
@@ -40,7 +40,7 @@ class DayFiles:
 
     def search(
         self, calibration: Calibration, references: ArrayLike, threshold: float, since: date = date.min
-    ) -> list[Hit]:
+    ) -> list[IndexHit]:
         query = Query(calibration, references, threshold)
         stretches = []
         for folder, day in self._folders(query.model_id):
@@ -51,13 +51,13 @@ class DayFiles:
             return []
         scanner = Scanner(query)
 
-        def scan(stretch: tuple[DayFolder, Day, int]) -> list[Hit]:
+        def scan(stretch: tuple[DayFolder, Day, int]) -> list[IndexHit]:
             folder, day, start = stretch
             try:
                 found = folder.scan(scanner, start, min(start + STRETCH, day.faces))
             except FileNotFoundError:  # it expired meanwhile
                 return []
-            return [Hit(url, day.day, score) for url, score in found]
+            return [IndexHit(url, day.day, score) for url, score in found]
 
         with ThreadPoolExecutor(THREADS, "lookback") as threads:
             return best_of_each_url(hit for hits in threads.map(scan, stretches) for hit in hits)

@@ -24,7 +24,7 @@ class IndexUnusable(EngineError):
 
 
 @dataclass(frozen=True)
-class Hit:
+class IndexHit:
     """A media URL that may show the client. Fetch and match it again before believing it."""
 
     url: str = field(repr=False)
@@ -46,7 +46,7 @@ class FaceIndex(Protocol):
 
     def search(
         self, calibration: Calibration, references: ArrayLike, threshold: float, since: date = date.min
-    ) -> list[Hit]:
+    ) -> list[IndexHit]:
         """Every URL with a face that scores `threshold` with any reference, once each, best first.
 
         Stored vectors are rounded, so faces up to about 0.02 short of it may come too; none is lost.
@@ -99,8 +99,8 @@ class Query:
             raise ValueError(f"The model {self.model_id} has vectors of {dimension} numbers.")
 
 
-def best_of_each_url(hits: Iterable[Hit]) -> list[Hit]:
-    best: dict[str, Hit] = {}
+def best_of_each_url(hits: Iterable[IndexHit]) -> list[IndexHit]:
+    best: dict[str, IndexHit] = {}
     for hit in sorted(hits, key=lambda hit: (-hit.score, -hit.day.toordinal(), hit.url)):
         best.setdefault(hit.url, hit)
     return list(best.values())

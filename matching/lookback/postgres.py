@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from matching.lookback.index import (
     Day,
-    Hit,
+    IndexHit,
     IndexUnusable,
     Query,
     best_of_each_url,
@@ -71,7 +71,7 @@ class DayPartitions:
 
     def search(
         self, calibration: Calibration, references: ArrayLike, threshold: float, since: date = date.min
-    ) -> list[Hit]:
+    ) -> list[IndexHit]:
         query = Query(calibration, references, threshold)
         table = _table(query.model_id)
         if table is None or not len(query.references):
@@ -94,7 +94,7 @@ class DayPartitions:
             f" AND CASE WHEN {' OR '.join(near)} THEN {score} >= %(threshold)s END",
             values,
         )
-        return best_of_each_url(Hit(*row) for row in rows)
+        return best_of_each_url(IndexHit(*row) for row in rows)
 
     def days(self) -> list[Day]:
         """Counting reads every row, so this takes about as long as a search."""

@@ -10,7 +10,7 @@ from django.db import connection
 from numpy.typing import ArrayLike
 
 from matching.lookback.dayfiles import DayFiles
-from matching.lookback.index import FaceIndex, Hit
+from matching.lookback.index import FaceIndex, IndexHit
 from matching.lookback.postgres import DayPartitions
 from matching.vision.faces.calibration import Calibration
 from matching.vision.results import Vector
@@ -44,7 +44,7 @@ def remember(model_id: str, faces: Sequence[tuple[str, Vector]]) -> None:
         face_index().add(model_id, faces, _today())
 
 
-def search(calibration: Calibration, references: ArrayLike, threshold: float) -> list[Hit]:
+def search(calibration: Calibration, references: ArrayLike, threshold: float) -> list[IndexHit]:
     """See `FaceIndex.search`. Days that are due to expire are not searched, even if still there."""
     return face_index().search(calibration, references, threshold, _first_day()) if enabled() else []
 

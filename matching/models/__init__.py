@@ -1,4 +1,4 @@
-from matching.models.candidates import Candidate, CandidateState, Decision, Kind, Location, LocationState
+from matching.models.candidates import Candidate, CandidateState, Decision, Location, LocationState, MatchKind
 from matching.models.review import ClientAnswer, ReviewPolicy, Shift
 from matching.models.search import Enrolment, Reference, Search, Watched
 from matching.models.stops import StoppedFile, StoppedRow
@@ -10,9 +10,9 @@ __all__ = [
     "ClientAnswer",
     "Decision",
     "Enrolment",
-    "Kind",
     "Location",
     "LocationState",
+    "MatchKind",
     "PieceFrames",
     "PieceMatch",
     "Reference",

@@ -14,7 +14,7 @@ from protection.staff.roles import Role
 from protection.vault.fields import SealedBytes, SealedJSON, SealedText
 
 
-class Kind(models.TextChoices):
+class MatchKind(models.TextChoices):
     FACE = "face", pgettext_lazy("candidate", "Face")
     COPY = "copy", pgettext_lazy("candidate", "Copy")
 
@@ -60,7 +60,7 @@ class Candidate(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     case = models.ForeignKey(Case, models.CASCADE, related_name="candidates", db_index=False)
-    kind = models.CharField(max_length=4, choices=Kind)
+    kind = models.CharField(max_length=4, choices=MatchKind)
     state = models.CharField(max_length=10, choices=CandidateState, default=CandidateState.OPEN)
     score = models.FloatField()
     # Review order, highest first: the score, raised by what the content classifier saw.

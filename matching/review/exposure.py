@@ -36,7 +36,7 @@ def note_activity(staff: Staff) -> int:
     return minutes if 0 < ReviewPolicy.current().break_after_minutes <= minutes else 0
 
 
-def count_reveal(picture: audit.Row, staff: Staff) -> None:
+def count_reveal(picture: audit.AuditSubject, staff: Staff) -> None:
     """One picture counts once a day, however often it is opened."""
     shift = _shift(staff)
     if str(picture.pk) not in shift.revealed:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from cases.hooks import ToDo
 from cases.models import Case
-from matching.models import Candidate, CandidateState, Kind
+from matching.models import Candidate, CandidateState, MatchKind
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -46,7 +46,7 @@ def _take(rows: QuerySet[Candidate], staff: Staff, wanted: int) -> list[Candidat
     )
 
 
-def _hold(chosen: list[Candidate], staff: Staff) -> list[Candidate]:
+def _claim(chosen: list[Candidate], staff: Staff) -> list[Candidate]:
     ids = [candidate.pk for candidate in chosen]
     Candidate.objects.filter(claimed_by=staff).exclude(pk__in=ids).update(claimed_by=None, claimed_until=None)
     Candidate.objects.filter(pk__in=ids).update(claimed_by=staff, claimed_until=timezone.now() + CLAIM_TIME)
@@ -69,16 +69,18 @@ def claim_next(
         for rows in queues:
             others = rows.filter(narrow).exclude(pk__in=[candidate.pk for candidate in chosen])
             chosen += _take(others, staff, wanted - len(chosen))
-    return _hold(chosen, staff)
+    return _claim(chosen, staff)
 
 
 @transaction.atomic
 def claim_least_likely(staff: Staff, wanted: int) -> list[Candidate]:
     """For the grid: the faces most likely to be strangers."""
-    faces = waiting(staff, CandidateState.OPEN).filter(kind=Kind.FACE).exclude(crop_file="").order_by("rank")
-    return _hold(_take(faces, staff, wanted), staff)
+    faces = (
+        waiting(staff, CandidateState.OPEN).filter(kind=MatchKind.FACE).exclude(crop_file="").order_by("rank")
+    )
+    return _claim(_take(faces, staff, wanted), staff)
 
 
-def held_by_another(candidate: Candidate, staff: Staff) -> bool:
+def claimed_by_another(candidate: Candidate, staff: Staff) -> bool:
     until = candidate.claimed_until
     return until is not None and until > timezone.now() and candidate.claimed_by_id != staff.pk

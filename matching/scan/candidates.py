@@ -10,14 +10,14 @@ from django.conf import settings
 from cases import minors
 from cases.access import changed
 from cases.models import Case
-from matching.models import Candidate, CandidateState, Kind, Location, LocationState
+from matching.models import Candidate, CandidateState, Location, LocationState, MatchKind
 from matching.models.candidates import VIEWABLE
 from matching.review import locations, pictures
 from matching.scan.grouping import Groups
-from matching.scan.matches import Item, Match
+from matching.scan.matches import Match, ScannedFile
 from matching.search import enrolment
 from matching.stops import gate
-from matching.stops.candidates import holdings_at
+from matching.stops.candidates import occurrences_at
 from matching.stops.occurrences import Bond, Links
 from matching.vision.copies.videos import frames_to_bytes
 from matching.watchlist import watching
@@ -26,7 +26,7 @@ from protection.jobs import ledger
 from protection.web import live
 
 
-class Recorder:
+class MatchRecorder:
     """One transaction's matches. Make it before locking the search, and call `announce` last."""
 
     def __init__(self, case_ids: Iterable[UUID]) -> None:
@@ -36,7 +36,7 @@ class Recorder:
         self._allowed = {pk: _allowed_kinds(groups.case) for pk, groups in self._groups.items()}
         self._news: dict[UUID, tuple[str, Candidate]] = {}
 
-    def record(self, item: Item, pages: Sequence[str], match: Match) -> None:
+    def record(self, item: ScannedFile, pages: Sequence[str], match: Match) -> None:
         if not self._permits(match.case_id, match.kind) or minors.stopped_among([item.url]):
             return
         match = self._as_of_now(item, match)
@@ -69,7 +69,7 @@ class Recorder:
             enrolment.sync(case)
         return False
 
-    def _as_of_now(self, item: Item, match: Match) -> Match:
+    def _as_of_now(self, item: ScannedFile, match: Match) -> Match:
         """Its original may have been retracted while the file was being analysed."""
         if match.repost and not watching.seen_by_staff(match.case_id).filter(origin=match.copy_of).exists():
             original = watching.original_of(
@@ -78,7 +78,7 @@ class Recorder:
             return replace(match, repost=original is not None, copy_of=original.origin if original else None)
         return match
 
-    def _create(self, item: Item, match: Match) -> Candidate:
+    def _create(self, item: ScannedFile, match: Match) -> Candidate:
         candidate = Candidate(
             case_id=match.case_id,
             kind=match.kind,
@@ -98,7 +98,7 @@ class Recorder:
         self._news[candidate.pk] = "candidate.found", candidate
         return candidate
 
-    def _improve(self, candidate: Candidate, item: Item, match: Match) -> None:
+    def _improve(self, candidate: Candidate, item: ScannedFile, match: Match) -> None:
         """Brings back the pictures of a candidate whose rejection was undone, or whose stop was lifted."""
         if candidate.state in VIEWABLE and not candidate.picture_file and match.pictures.picture:
             pictures.keep(candidate, match.pictures)
@@ -124,7 +124,7 @@ class Recorder:
             _dismiss_on_known_hosts(candidate, new)
         Location.objects.bulk_create(new)
         if candidate.state == CandidateState.MINOR:
-            gate.catch(*holdings_at(Links(rows={candidate.pk: Bond.SAME})))
+            gate.catch(*occurrences_at(Links(rows={candidate.pk: Bond.SAME})))
         decided = candidate.state in (CandidateState.CONFIRMED, CandidateState.LEFT)
         if decided and any(location.state == LocationState.NEW for location in new):
             candidate.state = CandidateState.REPOSTED
@@ -133,7 +133,7 @@ class Recorder:
 
 
 def _allowed_kinds(case: Case) -> set[str]:
-    return {Kind.FACE, Kind.COPY} if case.is_searchable else set()
+    return {MatchKind.FACE, MatchKind.COPY} if case.is_searchable else set()
 
 
 def _dismiss_on_known_hosts(candidate: Candidate, new: list[Location]) -> None:

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from cases.models import Case
 from matching.digests import media_hash
-from matching.models import Candidate, CandidateState, Kind, Location
+from matching.models import Candidate, CandidateState, Location, MatchKind
 from matching.models.candidates import UNDECIDED
-from matching.scan.matches import Item, Match
+from matching.scan.matches import Match, ScannedFile
 from matching.vision.copies import Fingerprint, HashList
 from matching.vision.copies.videos import VideoList, frames_from_bytes
 
@@ -27,7 +27,7 @@ class Groups:
         rows = self.case.candidates.filter(is_video=False).only("case_id", "frames")
         return HashList((row.pk, frames_from_bytes(row.frames)[0].fingerprint) for row in rows)
 
-    def _alike(self, item: Item) -> list[UUID]:
+    def _alike(self, item: ScannedFile) -> list[UUID]:
         if item.is_video:
             rows = self.case.candidates.filter(is_video=True).only("case_id", "frames")
             videos = VideoList((row.pk, frames_from_bytes(row.frames)) for row in rows)
@@ -35,11 +35,11 @@ class Groups:
         lists = self._pictures, HashList(self._added)
         return [found.owner for hashes in lists for found in hashes.search(item.frames[0].fingerprint)]
 
-    def add(self, candidate: Candidate, item: Item) -> None:
+    def add(self, candidate: Candidate, item: ScannedFile) -> None:
         if not item.is_video:
             self._added.append((candidate.pk, item.frames[0].fingerprint))
 
-    def find(self, item: Item, match: Match) -> Candidate | None:
+    def find(self, item: ScannedFile, match: Match) -> Candidate | None:
         same_file = Location.objects.filter(case=self.case, content_hash=item.content_hash)
         if known := same_file.select_related("candidate").last():
             return known.candidate
@@ -63,4 +63,4 @@ class Groups:
 def _outweighs(match: Match, rejected: Candidate) -> bool:
     if match.kind != rejected.kind:
         return match.repost
-    return match.kind == Kind.FACE and match.score > rejected.score + CHANGED_FACE_MARGIN
+    return match.kind == MatchKind.FACE and match.score > rejected.score + CHANGED_FACE_MARGIN

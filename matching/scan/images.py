@@ -9,16 +9,16 @@ from matching import engine
 from matching.crawl import handoff
 from matching.crawl.handoff import Media
 from matching.digests import content_hash
-from matching.models import Kind, Location, Search
+from matching.models import Location, MatchKind, Search
 from matching.models.candidates import VIEWABLE
 from matching.review import pictures
 from matching.scan import stopped, strangers
-from matching.scan.candidates import Recorder
-from matching.scan.matches import Item, Match
+from matching.scan.candidates import MatchRecorder
+from matching.scan.matches import Match, ScannedFile
 from matching.search import targets
-from matching.search.targets import Lookout
+from matching.search.targets import Targets
 from matching.stops import hashes
-from matching.stops.occurrences import Bond, Holding, Links, digests_of
+from matching.stops.occurrences import Bond, Links, Occurrence, digests_of
 from matching.vision.copies.videos import Frame
 from matching.vision.results import Analysis, Face, Failure
 from matching.watchlist import watching
@@ -34,57 +34,57 @@ GROUP_BYTES = 64 * 1024 * 1024
 @dataclass
 class _Scanned:
     analysis: Analysis
-    file: Holding
-    item: Item | None = None
+    file: Occurrence
+    item: ScannedFile | None = None
     matches: list[Match] = field(default_factory=list)
 
 
-def _compare(analysis: Analysis, watch: Lookout) -> list[tuple[Match, Face | None]]:
+def _compare(analysis: Analysis, watch: Targets) -> list[tuple[Match, Face | None]]:
     """One match for each client, and their face if seen. A hash outranks keypoints, and they a face."""
     matches: dict[UUID, Match] = {}
     faces: dict[UUID, Face] = {}
     if analysis.fingerprint:
         for copy in watch.videos.search_still(analysis.fingerprint):
-            matches[copy.owner.case_id] = Match(copy.owner.case_id, Kind.COPY, copy.score)
+            matches[copy.owner.case_id] = Match(copy.owner.case_id, MatchKind.COPY, copy.score)
         for copy in sorted(
             watch.pictures.search(analysis.fingerprint), key=lambda hit: hit.owner.seen_by_staff
         ):
             case_id, seen = copy.owner
-            matches[case_id] = Match(case_id, Kind.COPY, copy.score, repost=seen)
+            matches[case_id] = Match(case_id, MatchKind.COPY, copy.score, repost=seen)
     if analysis.keypoints is not None:
         for part in watch.keypoints.search(analysis.keypoints):
-            matches.setdefault(part.owner.case_id, Match(part.owner.case_id, Kind.COPY, part.score))
+            matches.setdefault(part.owner.case_id, Match(part.owner.case_id, MatchKind.COPY, part.score))
     vectors = [face.vector for face in analysis.faces]
     if vectors and len(watch.faces):
         for best in watch.faces.scores(vectors).max(axis=1).tolist():
             meters.SCORES.observe(best)
     for hit in watch.faces.match(vectors):
-        matches.setdefault(hit.owner, Match(hit.owner, Kind.FACE, hit.score))
+        matches.setdefault(hit.owner, Match(hit.owner, MatchKind.FACE, hit.score))
         faces.setdefault(hit.owner, analysis.faces[hit.face])
     return [(match, faces.get(case_id)) for case_id, match in matches.items()]
 
 
-def _needs_pictures(item: Item, match: Match) -> bool:
+def _needs_pictures(item: ScannedFile, match: Match) -> bool:
     """Not when a pass meets the same file again."""
     known = Location.objects.filter(case=match.case_id, content_hash=item.content_hash).last()
     return known is None or (known.candidate.state in VIEWABLE and not known.candidate.picture_file)
 
 
-def _with_original(match: Match, item: Item, analysis: Analysis) -> Match:
-    if match.kind != Kind.COPY:
+def _with_original(match: Match, item: ScannedFile, analysis: Analysis) -> Match:
+    if match.kind != MatchKind.COPY:
         return match
     watched = watching.seen_by_staff(match.case_id)
     original = watching.original_of(watched, item.frames, is_video=False, keypoints=analysis.keypoints)
     return replace(match, copy_of=original.origin if original else None)
 
 
-def _scan(media: Media, data: bytes, analysis: Analysis, watch: Lookout) -> _Scanned:
+def _scan(media: Media, data: bytes, analysis: Analysis, watch: Targets) -> _Scanned:
     found = [] if analysis.moving else _compare(analysis, watch)
     frames = [Frame(0, analysis.fingerprint)] if analysis.fingerprint else []
-    file = Holding(Links({media.url: Bond.SAME}, digests_of(data)), frames=frames)
+    file = Occurrence(Links({media.url: Bond.SAME}, digests_of(data)), frames=frames)
     if not found or not frames:
         return _Scanned(analysis, file)
-    item = Item(media.url, content_hash(hashlib.sha256(data).hexdigest()), frames)
+    item = ScannedFile(media.url, content_hash(hashlib.sha256(data).hexdigest()), frames)
     found = [(_with_original(match, item, analysis), face) for match, face in found]
     matches = [
         replace(match, pictures=pictures.render(data, face)) if _needs_pictures(item, match) else match
@@ -102,7 +102,7 @@ def _groups(rows: list[Media]) -> list[list[Media]]:
     return groups
 
 
-def _analyse(rows: list[Media], watch: Lookout) -> dict[Media, _Scanned | Failure]:
+def _analyse(rows: list[Media], watch: Targets) -> dict[Media, _Scanned | Failure]:
     """A row whose bytes are gone from the scratch store is left out."""
     files: dict[Media, bytes] = {}
     for media in rows:
@@ -120,10 +120,10 @@ def _like_a_stopped_item(scanned: dict[Media, _Scanned]) -> list[Media]:
     return [media for media, result in scanned.items() if items and items.items_like(result.file)]
 
 
-def _commit(batch: Batch[Media], scanned: dict[Media, _Scanned], watch: Lookout) -> None:
+def _commit(batch: Batch[Media], scanned: dict[Media, _Scanned], watch: Targets) -> None:
     with batch.commit() as held:
         done = {media: scanned[media] for media in held if media in scanned}
-        recorder = Recorder(match.case_id for result in done.values() for match in result.matches)
+        recorder = MatchRecorder(match.case_id for result in done.values() for match in result.matches)
         generation = Search.locked().generation
         suspects = _like_a_stopped_item(done)
         pages = handoff.page_urls(
@@ -140,10 +140,10 @@ def _commit(batch: Batch[Media], scanned: dict[Media, _Scanned], watch: Lookout)
         recorder.announce()
 
 
-def _summary(media: Media, result: _Scanned, watch: Lookout) -> handoff.Analysis:
+def _summary(media: Media, result: _Scanned, watch: Targets) -> handoff.AnalysedMedia:
     analysis = result.analysis
     fingerprint = analysis.fingerprint.to_bytes() if analysis.fingerprint else b""
-    return handoff.Analysis(
+    return handoff.AnalysedMedia(
         media, watch.generation, len(analysis.faces), fingerprint, analysis.faces_left_out > 0
     )
 

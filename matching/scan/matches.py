@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from matching.models import Kind
+from matching.models import MatchKind
 from matching.review.pictures import Pictures
 from matching.vision.copies.videos import Frame
 
 
 @dataclass(frozen=True)
-class Item:
+class ScannedFile:
     url: str = field(repr=False)
     content_hash: str
     # A picture is one frame.
@@ -20,7 +20,7 @@ class Item:
 @dataclass(frozen=True)
 class Match:
     case_id: UUID
-    kind: Kind
+    kind: MatchKind
     score: float
     # By its hash it is a picture that staff have already confirmed, so nobody need look at it again.
     repost: bool = False

@@ -6,7 +6,7 @@ from matching.crawl import handoff
 from matching.crawl.handoff import Sighting
 from matching.digests import media_hash
 from matching.models import Location
-from matching.scan.candidates import Recorder
+from matching.scan.candidates import MatchRecorder
 from protection.jobs.streams import Batch
 
 BATCH_SIZE = 500
@@ -20,7 +20,7 @@ def work(batch: Batch[Sighting]) -> None:
         rows = Location.objects.filter(media_hash__in=pages).select_related("candidate")
         # The file at an address may have changed, so the newest candidate there is the one that moved.
         latest = {(row.case_id, row.media_hash): row for row in rows}
-        recorder = Recorder(case_id for case_id, _hash in latest)
+        recorder = MatchRecorder(case_id for case_id, _hash in latest)
         for known in latest.values():
             recorder.seen_again(known, pages[known.media_hash])
         handoff.mark_noted(held)

@@ -6,10 +6,10 @@ from uuid import UUID
 
 from matching.scan.matches import Match
 from matching.stops import gate
-from matching.stops.occurrences import Holding
+from matching.stops.occurrences import Occurrence
 
 
-def catch(file: Holding, pages: Collection[str], matches: Sequence[Match]) -> bool:
+def catch(file: Occurrence, pages: Collection[str], matches: Sequence[Match]) -> bool:
     """It joins the hotline list, as known to each case that it matched, and is never fetched again."""
     cases: list[UUID | None] = [match.case_id for match in matches] or [None]
     return gate.catch(*(replace(file, case_id=case, pages=pages, traced=case is not None) for case in cases))

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from matching.crawl.handoff import Media
 from matching.lookback import store as lookback
-from matching.search.targets import Lookout
+from matching.search.targets import Targets
 from matching.vision.results import Face
 
 
-def remember(seen: Mapping[Media, Sequence[Face]], watch: Lookout) -> None:
+def remember(seen: Mapping[Media, Sequence[Face]], watch: Targets) -> None:
     if not lookback.enabled():
         return
     # Media that is fetched again is not indexed again, or no face would ever expire.

@@ -13,16 +13,16 @@ from matching import engine
 from matching.crawl import handoff
 from matching.crawl.handoff import Media
 from matching.digests import content_hash, media_hash
-from matching.models import Kind, Location, PieceFrames, PieceMatch, Search
+from matching.models import Location, MatchKind, PieceFrames, PieceMatch, Search
 from matching.review import pictures
 from matching.review.pictures import Pictures
 from matching.scan import stopped, strangers
-from matching.scan.candidates import Recorder
-from matching.scan.matches import Item, Match
+from matching.scan.candidates import MatchRecorder
+from matching.scan.matches import Match, ScannedFile
 from matching.search import targets
-from matching.search.targets import Lookout
+from matching.search.targets import Targets
 from matching.stops.hashes import stopped as stopped_hashes
-from matching.stops.occurrences import HEAD_BYTES, Bond, Holding, Links, digests_of
+from matching.stops.occurrences import HEAD_BYTES, Bond, Links, Occurrence, digests_of
 from matching.vision.copies.videos import Frame, frames_from_bytes, frames_to_bytes
 from matching.vision.results import Failure
 from matching.vision.video.appearances import clients_in, join_moments
@@ -45,12 +45,12 @@ class _Searched:
     resume_at: float | None = None
 
 
-def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Lookout) -> _Searched:
+def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Targets) -> _Searched:
     strangers.remember({media: [track.face for track in piece.tracks]}, watch)
     matches = [
         Match(
             seen.owner,
-            Kind.FACE,
+            MatchKind.FACE,
             seen.score,
             pictures=pictures.render(seen.best.still, seen.best.face),
             seconds=seen.best.seconds,
@@ -78,7 +78,7 @@ def forget_abandoned() -> None:
         model.objects.filter(noted_at__lt=timezone.now() - ABANDONED_AFTER).delete()
 
 
-def _put_aside(batch: Batch[Media], media: Media, searched: _Searched, watch: Lookout) -> None:
+def _put_aside(batch: Batch[Media], media: Media, searched: _Searched, watch: Targets) -> None:
     assert searched.resume_at is not None
     key = media_hash(media.url)
     with batch.commit() as held:
@@ -116,7 +116,7 @@ def _with_earlier_pieces(media: Media, last: _Searched) -> _Searched:
     earlier = (
         Match(
             row.case_id,
-            Kind.FACE,
+            MatchKind.FACE,
             row.score,
             pictures=Pictures(row.crop, row.still),
             seconds=row.seconds,
@@ -135,20 +135,20 @@ def _with_earlier_pieces(media: Media, last: _Searched) -> _Searched:
     )
 
 
-def _with_copies(file: IO[bytes], whole: _Searched, watch: Lookout) -> list[Match]:
+def _with_copies(file: IO[bytes], whole: _Searched, watch: Targets) -> list[Match]:
     copies: dict[UUID, Match] = {}
     for seconds, frame in whole.frames if len(watch.pictures) else ():
         for still in watch.pictures.search(frame):
             case_id = still.owner.case_id
-            copies.setdefault(case_id, Match(case_id, Kind.COPY, still.score, seconds=seconds))
+            copies.setdefault(case_id, Match(case_id, MatchKind.COPY, still.score, seconds=seconds))
     for video in sorted(watch.videos.search(whole.frames), key=lambda found: found.same_video):
         case_id, seen_by_staff = video.owner
         repost = video.same_video and seen_by_staff
-        copies[case_id] = Match(case_id, Kind.COPY, video.score, repost, seconds=video.seconds)
+        copies[case_id] = Match(case_id, MatchKind.COPY, video.score, repost, seconds=video.seconds)
     matches = {match.case_id: match for match in whole.matches}
     for case_id, copy in copies.items():
         if face := matches.get(case_id):
-            matches[case_id] = replace(face, kind=Kind.COPY, score=copy.score, repost=copy.repost)
+            matches[case_id] = replace(face, kind=MatchKind.COPY, score=copy.score, repost=copy.repost)
         else:
             jpeg = engine.analyser().video_still(file, copy.seconds or 0)
             matches[case_id] = replace(
@@ -167,26 +167,26 @@ def _digest(file: IO[bytes]) -> str:
     return digest.hexdigest()
 
 
-def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: _Searched, watch: Lookout) -> None:
+def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: _Searched, watch: Targets) -> None:
     whole = _with_earlier_pieces(media, last)
     matches = _with_copies(file, whole, watch)
     wanted = matches or stopped_hashes()  # a long video is not read once more for nothing
-    item = Item(media.url, content_hash(_digest(file)) if wanted else "", whole.frames, is_video=True)
+    item = ScannedFile(media.url, content_hash(_digest(file)) if wanted else "", whole.frames, is_video=True)
     file.seek(0)
     digests = {item.content_hash: Bond.SAME, **digests_of(file.read(HEAD_BYTES))} if wanted else {}
-    holding = Holding(Links({media.url: Bond.SAME}, digests), frames=whole.frames, is_video=True)
+    occurrence = Occurrence(Links({media.url: Bond.SAME}, digests), frames=whole.frames, is_video=True)
     with batch.commit() as held:
         if not held:
             return
-        recorder = Recorder(match.case_id for match in matches)
+        recorder = MatchRecorder(match.case_id for match in matches)
         generation = Search.locked().generation
         pages = handoff.page_urls([media])[media.pk]
-        if stopped.catch(holding, pages, matches):
+        if stopped.catch(occurrence, pages, matches):
             return
         for match in matches:
             recorder.record(item, pages, match)
         forget([media_hash(media.url)])
-        summary = handoff.Analysis(media, watch.generation, whole.faces, partly_searched=whole.partial)
+        summary = handoff.AnalysedMedia(media, watch.generation, whole.faces, partly_searched=whole.partial)
         handoff.mark_analysed([summary], generation)
         recorder.announce()
 

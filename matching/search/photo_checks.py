@@ -12,7 +12,7 @@ from matching.models.search import VECTOR_TYPE
 from matching.search import calibrations
 from matching.vision.faces import references
 from matching.vision.faces.calibration import Calibration, Sensitivity
-from matching.vision.faces.gallery import Entry, Gallery
+from matching.vision.faces.gallery import Gallery, GalleryEntry
 from matching.vision.results import Failure, Portrait, Vector
 from protection.vault import keys
 
@@ -45,7 +45,7 @@ def _open_cases_vectors(model_id: str) -> dict[UUID, list[Vector]]:
 def _gallery(vectors: dict[UUID, list[Vector]], calibration: Calibration) -> Gallery[UUID]:
     threshold = calibration.thresholds[Sensitivity.NORMAL]
     looks = {case_id: references.combine(own, calibration) for case_id, own in vectors.items()}
-    return Gallery(calibration, [Entry(case_id, own, threshold) for case_id, own in looks.items()])
+    return Gallery(calibration, [GalleryEntry(case_id, own, threshold) for case_id, own in looks.items()])
 
 
 def record(case: Case, inspected: Inspected) -> None:

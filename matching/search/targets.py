@@ -12,7 +12,7 @@ from matching.vision.copies import HashList, KeypointIndex, Keypoints
 from matching.vision.copies.videos import VideoList, frames_from_bytes
 from matching.vision.faces import references
 from matching.vision.faces.calibration import Calibration
-from matching.vision.faces.gallery import Entry, Gallery
+from matching.vision.faces.gallery import Gallery, GalleryEntry
 from matching.vision.results import Vector
 from protection.vault import keys
 
@@ -24,7 +24,7 @@ class Watcher(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lookout:
+class Targets:
     revision: UUID
     generation: int
     faces: Gallery[UUID]
@@ -33,7 +33,7 @@ class Lookout:
     videos: VideoList[Watcher]
 
 
-def entries(enrolments: list[Enrolment], calibration: Calibration) -> list[Entry[UUID]]:
+def entries(enrolments: list[Enrolment], calibration: Calibration) -> list[GalleryEntry[UUID]]:
     """Only vectors of the calibration's model: those of another would give scores that mean nothing."""
     wanted = {pk for enrolment in enrolments for pk in enrolment.references}
     rows = Reference.objects.filter(model_id=calibration.model_id).defer("crop").order_by("photo__added_at")
@@ -44,7 +44,7 @@ def entries(enrolments: list[Enrolment], calibration: Calibration) -> list[Entry
         if str(row.pk) in wanted:
             vectors[row.case_id].append(row.vector)
     return [
-        Entry(
+        GalleryEntry(
             enrolment.case_id,
             references.combine(vectors[enrolment.case_id], calibration),
             calibration.thresholds[enrolment.sensitivity],
@@ -54,7 +54,7 @@ def entries(enrolments: list[Enrolment], calibration: Calibration) -> list[Entry
     ]
 
 
-def _load(search: Search) -> Lookout:
+def _load(search: Search) -> Targets:
     calibration = calibrations.current(search)
     enrolments = [row for row in Enrolment.objects.all() if row.references or row.watching]
     keys.preload(row.case_id for row in enrolments)
@@ -62,7 +62,7 @@ def _load(search: Search) -> Lookout:
         (Watcher(row.case_id, row.origin is not None), row)
         for row in Watched.objects.in_use().filter(case__enrolment__watching=True)
     ]
-    return Lookout(
+    return Targets(
         search.revision,
         search.generation,
         Gallery(calibration, entries(enrolments, calibration)),
@@ -75,11 +75,11 @@ def _load(search: Search) -> Lookout:
 
 
 _lock = threading.Lock()
-_held: Lookout | None = None
+_held: Targets | None = None
 
 
-def current() -> Lookout:
-    """The generation is read first, so the lookout holds at least all that its generation stands for."""
+def current() -> Targets:
+    """The generation is read first, so the targets hold at least all that their generation stands for."""
     global _held
     with _lock:
         search = Search.current()

@@ -1,10 +1,10 @@
-"""Tells a page's own pictures and videos from the site's furniture: logos, banners and side bars."""
+"""Tells a page's own pictures and videos from the site's boilerplate: logos, banners and side bars."""
 
 from collections import defaultdict
 from collections.abc import Collection
 
 from matching import hooks
-from matching.crawl.extraction.markup import is_furniture
+from matching.crawl.extraction.markup import is_boilerplate
 from matching.stops.occurrences import Shown
 
 # A post's own picture is also on a listing or two. One on this many pages is there by design.
@@ -21,9 +21,9 @@ def _merged(reports: list[Shown]) -> Shown:
     )
 
 
-def _is_furniture(file: Shown) -> bool:
+def _is_boilerplate(file: Shown) -> bool:
     """A file that may show a client needs more against it, since a miss here leaves it open."""
-    if is_furniture(file.media_url) and (not file.held or file.pages > 1):
+    if is_boilerplate(file.media_url) and (not file.held or file.pages > 1):
         return True
     on_most = file.pages >= (3 if file.held else 2) and file.pages > file.site_pages / 2
     return on_most or file.pages >= ALWAYS_FURNITURE_PAGES
@@ -38,6 +38,8 @@ def own_media(pages: Collection[str]) -> set[str]:
     for by_file in reports.values():
         files = [_merged(each) for each in by_file.values()]
         # A page that shows nothing else is a repost, however many there are.
-        reposted = [file for file in files if file.held and not is_furniture(file.media_url)]
-        own.update(file.media_url for file in [each for each in files if not _is_furniture(each)] or reposted)
+        reposted = [file for file in files if file.held and not is_boilerplate(file.media_url)]
+        own.update(
+            file.media_url for file in [each for each in files if not _is_boilerplate(each)] or reposted
+        )
     return own

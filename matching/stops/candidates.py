@@ -9,28 +9,28 @@ from django.db.models import Exists, OuterRef, Q
 
 from matching.crawl import file_pages
 from matching.digests import media_hash
-from matching.models import Candidate, Kind, Location, LocationState, Watched
-from matching.stops.occurrences import Bond, Holding, Links, Shown
+from matching.models import Candidate, Location, LocationState, MatchKind, Watched
+from matching.stops.occurrences import Bond, Links, Occurrence, Shown
 from matching.vision.copies import Fingerprint, Frame, frames_from_bytes
 from protection.core.chunking import chunks
 
 _CONFIRMED = Exists(Location.objects.filter(candidate=OuterRef("pk"), state=LocationState.CONFIRMED))
 
 
-def _outline(candidate: Candidate, confirmed: bool) -> Holding:
-    return Holding(
+def _outline(candidate: Candidate, confirmed: bool) -> Occurrence:
+    return Occurrence(
         Links(rows={candidate.pk: Bond.SAME}),
         candidate.pk,
         candidate.case_id,
         frames_from_bytes(candidate.frames),
         candidate.is_video,
         confirmed=confirmed,
-        offered_as_copy=candidate.kind == Kind.COPY,
+        offered_as_copy=candidate.kind == MatchKind.COPY,
         traced=True,
     )
 
 
-def _in_full(candidate: Candidate) -> Iterator[Holding]:
+def _in_full(candidate: Candidate) -> Iterator[Occurrence]:
     """The candidate, then each of the different files that it groups."""
     files: dict[str, list[Location]] = defaultdict(list)
     for location in candidate.locations.all():
@@ -50,20 +50,20 @@ def _in_full(candidate: Candidate) -> Iterator[Holding]:
         yield replace(outline, links=links, pages=pages, confirmed=digest in confirmed)
 
 
-def of_watched(entry: Watched) -> Holding:
+def of_watched(entry: Watched) -> Occurrence:
     links = Links(rows=dict.fromkeys(filter(None, (entry.pk, entry.origin)), Bond.SAME))
     frames = frames_from_bytes(entry.frames)
     # One with an origin is deleted when that is stopped, so only an imported hash is a row of the item.
     row = None if entry.origin else entry.pk
-    return Holding(links, row, entry.case_id, frames, entry.is_video, traced=not entry.waiting)
+    return Occurrence(links, row, entry.case_id, frames, entry.is_video, traced=not entry.waiting)
 
 
-def _crawled(urls: Collection[str] | None) -> Iterator[Holding]:
+def _crawled(urls: Collection[str] | None) -> Iterator[Occurrence]:
     for url, stored in file_pages.fingerprints(urls):
-        yield Holding(Links(urls={url: Bond.SAME}), frames=[Frame(0, Fingerprint.from_bytes(stored))])
+        yield Occurrence(Links(urls={url: Bond.SAME}), frames=[Frame(0, Fingerprint.from_bytes(stored))])
 
 
-def holdings_at(links: Links) -> Iterator[Holding]:
+def occurrences_at(links: Links) -> Iterator[Occurrence]:
     places = Location.objects.filter(
         Q(media_hash__in=[media_hash(url) for url in links.urls]) | Q(content_hash__in=list(links.digests))
     )
@@ -77,7 +77,7 @@ def holdings_at(links: Links) -> Iterator[Holding]:
     yield from _crawled(links.urls)
 
 
-def all_holdings(case_ids: Collection[UUID] | None, _urls: Collection[str]) -> Iterator[Holding]:
+def all_occurrences(case_ids: Collection[UUID] | None, _urls: Collection[str]) -> Iterator[Occurrence]:
     wanted = Q() if case_ids is None else Q(case__in=case_ids)
     rows = Candidate.objects.filter(wanted).only("case_id", "kind", "frames", "is_video")
     for confirmed, condition in ((True, _CONFIRMED), (False, ~_CONFIRMED)):

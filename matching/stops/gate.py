@@ -10,23 +10,23 @@ from cases.models import Case, MinorStop
 from matching.models import StoppedRow
 from matching.stops import hashes, records
 from matching.stops.item import Item
-from matching.stops.occurrences import Holding, Links
+from matching.stops.occurrences import Links, Occurrence
 
 
-def items_of(holding: Holding) -> set[UUID]:
+def items_of(occurrence: Occurrence) -> set[UUID]:
     """The items that it may belong to. It only reads."""
-    by_address = minors.items_at([*holding.links.urls, *holding.bare_page, *holding.shows])
-    by_row = StoppedRow.objects.filter(row__in=list(holding.links.rows)).values_list("item", flat=True)
-    return hashes.stopped().items_like(holding).union(by_address, by_row)
+    by_address = minors.items_at([*occurrence.links.urls, *occurrence.bare_page, *occurrence.shows])
+    by_row = StoppedRow.objects.filter(row__in=list(occurrence.links.rows)).values_list("item", flat=True)
+    return hashes.stopped().items_like(occurrence).union(by_address, by_row)
 
 
 @transaction.atomic
-def catch(*holdings: Holding) -> bool:
+def catch(*occurrences: Occurrence) -> bool:
     """Stops what belongs to a stopped item, and lists its addresses there. Says whether anything did."""
     caught = False
-    for item_id in sorted(set().union(*map(items_of, holdings))):
+    for item_id in sorted(set().union(*map(items_of, occurrences))):
         item = Item.load(item_id)
-        if [holding for holding in holdings if item.admit(holding)]:
+        if [occurrence for occurrence in occurrences if item.admit(occurrence)]:
             item.follow()
             records.save(item)
             caught = True

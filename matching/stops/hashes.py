@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from uuid import UUID
 
 from matching.models import Search, StoppedFile
-from matching.stops.occurrences import Holding
+from matching.stops.occurrences import Occurrence
 from matching.vision.copies import Frame, HashList, VideoList, frames_from_bytes
 
 Owner = TypeVar("Owner", bound=Hashable)
@@ -42,9 +42,9 @@ class Stopped:
     def __bool__(self) -> bool:
         return bool(self.digests)
 
-    def items_like(self, holding: Holding) -> set[UUID]:
-        same = (self.digests.get(digest, ()) for digest in holding.links.digests)
-        return self.hashes.like(holding.frames, holding.is_video).union(*same)
+    def items_like(self, occurrence: Occurrence) -> set[UUID]:
+        same = (self.digests.get(digest, ()) for digest in occurrence.links.digests)
+        return self.hashes.like(occurrence.frames, occurrence.is_video).union(*same)
 
 
 def _load(revision: UUID) -> Stopped:

@@ -12,7 +12,7 @@ from matching import hooks
 from matching.models import StoppedFile, StoppedRow
 from matching.stops import boilerplate
 from matching.stops.hashes import Hashes
-from matching.stops.occurrences import Bond, Holding, Links
+from matching.stops.occurrences import Bond, Links, Occurrence
 from matching.vision.copies import Frame, frames_from_bytes, frames_to_bytes
 from protection.vault import keys
 
@@ -23,7 +23,7 @@ AT_ONCE = 300
 
 
 @dataclass(frozen=True)
-class Picture:
+class ItemHashes:
     """Hashes of the item."""
 
     frames: Sequence[Frame] = field(repr=False)
@@ -48,7 +48,7 @@ class Item:
         self.urls: dict[str, Bond] = {}
         self.digests: dict[str, Bond] = {}
         self.rows: dict[UUID, Bond] = {}
-        self.pictures: dict[str, Picture] = {}
+        self.pictures: dict[str, ItemHashes] = {}
         self.case_of: dict[UUID, UUID] = {}
         # The cases in which each address and page was met, with None for the crawl.
         self.url_cases: dict[str, set[UUID | None]] = {}
@@ -56,7 +56,7 @@ class Item:
         self.traced_in: set[UUID | None] = set()
         # Addresses that were erased with the stop's case, by keyed hash.
         self._unlisted: dict[str, Bond] = {}
-        self._confirmed: dict[_Confirmed, dict[str, Picture]] = {}
+        self._confirmed: dict[_Confirmed, dict[str, ItemHashes]] = {}
         self._hashes: Hashes[_Confirmed | None] | None = None
         self._new_urls: set[str] = set()
         self._new_digests: set[str] = set()
@@ -71,7 +71,7 @@ class Item:
             item.urls = {url: item._unlisted.pop(minors.address_hash(url), Bond.MATCH) for url in stop.urls}
         for file in StoppedFile.objects.filter(item=item_id):
             if file.frames:
-                item.pictures[file.digest] = Picture(frames_from_bytes(file.frames), file.is_video)
+                item.pictures[file.digest] = ItemHashes(frames_from_bytes(file.frames), file.is_video)
             else:
                 item.digests[file.digest] = Bond.of(file.certain)
         for row in StoppedRow.objects.filter(item=item_id):
@@ -90,7 +90,7 @@ class Item:
                 bonds[key] = min(own, bond)
                 new.add(key)
 
-    def add_picture(self, picture: Picture) -> str:
+    def add_picture(self, picture: ItemHashes) -> str:
         key = keys.lookup_hash("stop-frames", frames_to_bytes(picture.frames).hex())
         if key not in self.pictures:
             self.pictures[key], self._hashes = picture, None
@@ -105,58 +105,66 @@ class Item:
             return self.urls.get(url)
         return self._unlisted.get(minors.address_hash(url))
 
-    def _bonds(self, holding: Holding) -> Iterator[Bond | None]:
-        for url, own in holding.links.urls.items():
+    def _bonds(self, occurrence: Occurrence) -> Iterator[Bond | None]:
+        for url, own in occurrence.links.urls.items():
             if (bond := self._bond_of_url(url)) is not None:
                 yield min(own, bond)
         yield from (
-            min(own, self.digests[key]) for key, own in holding.links.digests.items() if key in self.digests
+            min(own, self.digests[key])
+            for key, own in occurrence.links.digests.items()
+            if key in self.digests
         )
-        yield from (min(own, self.rows[key]) for key, own in holding.links.rows.items() if key in self.rows)
-        yield from map(self._bond_of_url, holding.bare_page)
-        if holding.shows and all(self._bond_of_url(url) is not None for url in holding.shows):
+        yield from (
+            min(own, self.rows[key]) for key, own in occurrence.links.rows.items() if key in self.rows
+        )
+        yield from map(self._bond_of_url, occurrence.bare_page)
+        if occurrence.shows and all(self._bond_of_url(url) is not None for url in occurrence.shows):
             yield Bond.MATCH
-        yield self._bond_by_hash(holding)
+        yield self._bond_by_hash(occurrence)
 
-    def _bond_by_hash(self, holding: Holding) -> Bond | None:
-        if not holding.frames or not self.pictures:
+    def _bond_by_hash(self, occurrence: Occurrence) -> Bond | None:
+        if not occurrence.frames or not self.pictures:
             return None
         if self._hashes is None:
             groups = [(None, self.pictures), *self._confirmed.items()]
             self._hashes = Hashes(
                 (owner, each.frames, each.is_video) for owner, group in groups for each in group.values()
             )
-        alike = self._hashes.like(holding.frames, holding.is_video)
+        alike = self._hashes.like(occurrence.frames, occurrence.is_video)
         # Staff confirmed both in one case, one of them as the other's copy.
-        if holding.confirmed and any(
-            other and other.case_id == holding.case_id and (other.offered_as_copy or holding.offered_as_copy)
+        if occurrence.confirmed and any(
+            other
+            and other.case_id == occurrence.case_id
+            and (other.offered_as_copy or occurrence.offered_as_copy)
             for other in alike
         ):
             return Bond.SAME
         return Bond.MATCH if alike else None
 
-    def admit(self, holding: Holding) -> bool:
+    def admit(self, occurrence: Occurrence) -> bool:
         """Takes it in, if it belongs."""
-        bond = max((each for each in self._bonds(holding) if each is not None), default=None)
+        bond = max((each for each in self._bonds(occurrence) if each is not None), default=None)
         if bond is None:
             return False
-        self.add(holding.links, bond)
-        self.add(Links(digests=dict.fromkeys(holding.attachments, Bond.SAME)), bond)
-        if holding.row and holding.case_id:
-            self.case_of[holding.row] = holding.case_id
-        pages = [*holding.bare_page, *holding.pages]
+        self.add(occurrence.links, bond)
+        self.add(Links(digests=dict.fromkeys(occurrence.attachments, Bond.SAME)), bond)
+        if occurrence.row and occurrence.case_id:
+            self.case_of[occurrence.row] = occurrence.case_id
+        pages = [*occurrence.bare_page, *occurrence.pages]
         stopped_page = {url: known for url in pages if (known := self._bond_of_url(url)) is not None}
         self.add(Links(urls=stopped_page))
-        for url in [*holding.links.urls, *stopped_page]:
-            self.url_cases.setdefault(url, set()).add(holding.case_id)
-        for url in holding.pages:
-            self.page_cases.setdefault(url, set()).add(holding.case_id)
-        if holding.traced:
-            self.traced_in.add(holding.case_id)
-        if holding.frames and bond > Bond.MATCH:
-            key = self.add_picture(picture := Picture(holding.frames, holding.is_video))
-            if holding.confirmed and bond is Bond.SAME:
-                group = self._confirmed.setdefault(_Confirmed(holding.case_id, holding.offered_as_copy), {})
+        for url in [*occurrence.links.urls, *stopped_page]:
+            self.url_cases.setdefault(url, set()).add(occurrence.case_id)
+        for url in occurrence.pages:
+            self.page_cases.setdefault(url, set()).add(occurrence.case_id)
+        if occurrence.traced:
+            self.traced_in.add(occurrence.case_id)
+        if occurrence.frames and bond > Bond.MATCH:
+            key = self.add_picture(picture := ItemHashes(occurrence.frames, occurrence.is_video))
+            if occurrence.confirmed and bond is Bond.SAME:
+                group = self._confirmed.setdefault(
+                    _Confirmed(occurrence.case_id, occurrence.offered_as_copy), {}
+                )
                 if key not in group:
                     group[key], self._hashes = picture, None
         return True
@@ -172,8 +180,8 @@ class Item:
             _taken(self._new_digests, self.digests),
             _taken(self._new_rows, self.rows),
         ):
-            for holding in chain.from_iterable(hooks.holdings_at(links)):
-                self.admit(holding)
+            for occurrence in chain.from_iterable(hooks.occurrences_at(links)):
+                self.admit(occurrence)
 
     def _clues(self) -> tuple[int, ...]:
         confirmed = sum(map(len, self._confirmed.values()))
@@ -183,10 +191,10 @@ class Item:
         """Compares what these cases, or all, hold with its hashes. False if there were over `at_most`."""
         while True:
             clues = self._clues()
-            holdings = chain.from_iterable(hooks.all_holdings(case_ids, list(self.urls)))
-            for holding in islice(holdings, at_most):
-                self.admit(holding)
-            whole = next(holdings, None) is None
+            occurrences = chain.from_iterable(hooks.all_occurrences(case_ids, list(self.urls)))
+            for occurrence in islice(occurrences, at_most):
+                self.admit(occurrence)
+            whole = next(occurrences, None) is None
             self.follow()
             if clues == self._clues():
                 return whole

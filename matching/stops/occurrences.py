@@ -42,7 +42,7 @@ class Links:
 
 
 @dataclass(frozen=True)
-class Holding:
+class Occurrence:
     """One picture or video, as a candidate, a finding, a watch list or the crawl knows it."""
 
     links: Links

@@ -7,7 +7,7 @@ from cases import minors
 from cases.models import Case, CaseState, MinorStop, StoppedUrl
 from matching.crawl import handoff
 from matching.stops import records
-from matching.stops.item import Item, Picture
+from matching.stops.item import Item, ItemHashes
 from matching.stops.occurrences import Bond, Links
 from matching.vision.copies import frames_from_bytes
 from protection.jobs import journal
@@ -29,7 +29,7 @@ def stop_again(payload: journal.Payload) -> None:
     digests = {key: Bond.of(certain) for key, certain in payload["digests"].items()}
     item.add(Links(digests=digests, rows={UUID(row): Bond.of(each) for row, each in payload["rows"].items()}))
     for frames, is_video in payload["hashes"]:
-        item.add_picture(Picture(frames_from_bytes(b64decode(frames)), is_video))
+        item.add_picture(ItemHashes(frames_from_bytes(b64decode(frames)), is_video))
     item.follow()
     records.save(item)
     handoff.bar_keys(payload["barred"])

@@ -45,7 +45,7 @@ def detail(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
     context = {
         "card": cards([candidate], request.user)[0],
         "undecided": candidate.state in UNDECIDED and candidate.case.is_working,
-        "held": queue.held_by_another(candidate, request.user),
+        "held": queue.claimed_by_another(candidate, request.user),
     }
     return render(request, "matching/candidate.html", context)
 

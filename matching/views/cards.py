@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from cases.models import Case
-from matching.models import Candidate, ClientAnswer, Kind, LocationState
+from matching.models import Candidate, ClientAnswer, LocationState, MatchKind
 from matching.review import viewing
 from matching.search import calibrations
 from matching.vision.faces.calibration import Calibration, Sensitivity
@@ -51,7 +51,7 @@ def data_uri(jpeg: bytes | None) -> str:
 
 
 def likeness(candidate: Candidate, calibration: Calibration | None) -> str:
-    if candidate.kind == Kind.COPY:
+    if candidate.kind == MatchKind.COPY:
         return _("Seems to be a copy of a watched picture")
     strict = calibration.thresholds[Sensitivity.STRICT] if calibration else 1
     if candidate.score >= strict + VERY_CLOSE_MARGIN:

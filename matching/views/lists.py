@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_safe
 
-from matching.models import Candidate, CandidateState, Decision, Kind, LocationState
+from matching.models import Candidate, CandidateState, Decision, LocationState, MatchKind
 from matching.review import decisions, exposure, queue
 from matching.search import calibrations
 from matching.views.cards import REVIEWERS, cards, hosts, likeness
@@ -29,7 +29,7 @@ class Filters(forms.Form):
     state = forms.ChoiceField(
         label=gettext_lazy("State"), choices=_ANY + CandidateState.choices, required=False
     )
-    kind = forms.ChoiceField(label=gettext_lazy("Found by"), choices=_ANY + Kind.choices, required=False)
+    kind = forms.ChoiceField(label=gettext_lazy("Found by"), choices=_ANY + MatchKind.choices, required=False)
 
 
 @allow(*REVIEWERS)

@@ -12,7 +12,7 @@ import numpy as np
 from matching.vision import limits
 from matching.vision.config import VisionConfig
 from matching.vision.errors import InvalidModel
-from matching.vision.images.formats import Kind, sniff
+from matching.vision.images.formats import FormatKind, sniff
 from matching.vision.models import store
 from matching.vision.results import Analysis, Box, CleanPhoto, Code, Face, Failure, Landmarks, Portrait, Probe
 from matching.vision.sandbox import messages
@@ -101,7 +101,7 @@ class Analyser:
 
     def probe(self, data: bytes) -> Probe | Failure:
         """Whether the bytes decode as a picture or a video. It needs no models."""
-        if (found := sniff(data)) and found.kind is Kind.VIDEO:
+        if (found := sniff(data)) and found.kind is FormatKind.VIDEO:
             return self.probe_video(io.BytesIO(data))
         return self._ask(self._conversions, messages.Identify(data), Probe)
 
@@ -241,6 +241,6 @@ class Analyser:
 
 
 def _answer_without_decoding(data: bytes) -> Analysis | Failure | None:
-    if (found := sniff(data)) and found.kind is Kind.VIDEO:
+    if (found := sniff(data)) and found.kind is FormatKind.VIDEO:
         return Analysis(0, 0, found.name, moving=True)
     return _TOO_LARGE if len(data) > limits.MAX_IMAGE_BYTES else None

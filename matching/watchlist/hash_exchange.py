@@ -12,7 +12,7 @@ from matching.search import enrolment
 from matching.stops import gate, hashes
 from matching.stops.candidates import of_watched
 from matching.vision.copies import exchange
-from matching.vision.copies.exchange import Problem
+from matching.vision.copies.exchange import HashFileProblem
 from matching.vision.copies.videos import frames_from_bytes
 from matching.watchlist import watching
 from protection.core.refusals import Conflict, Refused
@@ -22,7 +22,7 @@ FORMATS = ("pdq", "vpdq")
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedHashes:
     added: int
     known: int
     # Of pictures so plain that they would match unrelated ones.
@@ -31,19 +31,19 @@ class Imported:
 
 def _explain(error: exchange.InvalidHashFile) -> str:
     cause = {
-        Problem.TOO_LARGE: _("The file is too large."),
-        Problem.NOT_TEXT: _("This is not a text file. Save the hashes as text or CSV."),
-        Problem.EMPTY: _("The file holds no hashes."),
-        Problem.NO_HASH: _("There is no PDQ hash of 64 hexadecimal digits."),
-        Problem.SEVERAL_HASHES: _("There is more than one hash. Put each on a line of its own."),
-        Problem.BAD_QUALITY: _("The quality must be a whole number from 0 to 100."),
-        Problem.BAD_TIME: _("The time of a frame must be a number of seconds."),
-        Problem.BAD_LIST: _("A video must be a list of “hash,quality,seconds”."),
+        HashFileProblem.TOO_LARGE: _("The file is too large."),
+        HashFileProblem.NOT_TEXT: _("This is not a text file. Save the hashes as text or CSV."),
+        HashFileProblem.EMPTY: _("The file holds no hashes."),
+        HashFileProblem.NO_HASH: _("There is no PDQ hash of 64 hexadecimal digits."),
+        HashFileProblem.SEVERAL_HASHES: _("There is more than one hash. Put each on a line of its own."),
+        HashFileProblem.BAD_QUALITY: _("The quality must be a whole number from 0 to 100."),
+        HashFileProblem.BAD_TIME: _("The time of a frame must be a number of seconds."),
+        HashFileProblem.BAD_LIST: _("A video must be a list of “hash,quality,seconds”."),
     }[error.problem]
     return _("Line %(line)d: %(cause)s") % {"line": error.line, "cause": cause} if error.line else cause
 
 
-def import_hashes(case: Case, file: bytes, *, actor: Staff) -> Imported:
+def import_hashes(case: Case, file: bytes, *, actor: Staff) -> ImportedHashes:
     try:
         read = exchange.read_hashes(file)
     except exchange.InvalidHashFile as error:
@@ -67,9 +67,9 @@ def import_hashes(case: Case, file: bytes, *, actor: Staff) -> Imported:
             entry.added_by, entry.added_at = actor, now
         watching.add(case, new)
         if stopped := hashes.stopped():
-            gate.catch(*(holding for holding in map(of_watched, new) if stopped.items_like(holding)))
+            gate.catch(*(occurrence for occurrence in map(of_watched, new) if stopped.items_like(occurrence)))
         changed("hashes.imported", case, actor, added=len(new))
-    return Imported(len(new), len(entries) - len(new), len(offered) - len(telling))
+    return ImportedHashes(len(new), len(entries) - len(new), len(offered) - len(telling))
 
 
 @transaction.atomic

@@ -35,13 +35,13 @@ class Actor(StrEnum):
     CLIENT = "client"
 
 
-class Row(Protocol):
+class AuditSubject(Protocol):
     @property
     def pk(self) -> Any: ...
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ChainVerdict:
     entries: int
     # In English, for commands.
     fault: str | None = None
@@ -67,9 +67,9 @@ class Fault:
     def __str__(self) -> str:
         return _SENTENCES[self.code] % {"entry": self.entry, "at": self.at}
 
-    def verdict(self, entries: int) -> Verdict:
+    def verdict(self, entries: int) -> ChainVerdict:
         with translation.override("en"):
-            return Verdict(entries, str(self), self)
+            return ChainVerdict(entries, str(self), self)
 
 
 def _fact(value: object) -> Any:
@@ -104,9 +104,9 @@ def digest(entry: Entry) -> str:
 def record(
     action: str,
     *,
-    actor: Row | Actor,
+    actor: AuditSubject | Actor,
     case_id: UUID | None = None,
-    subject: Row | None = None,
+    subject: AuditSubject | None = None,
     **facts: object,
 ) -> Entry:
     """Call it last in the transaction of the action: every writer waits for the lock that it takes."""
@@ -140,7 +140,7 @@ def is_intact(entry: Entry) -> bool:
         return False
 
 
-def verify() -> Verdict:
+def verify() -> ChainVerdict:
     """Checks the chain up to the head as it is now; it may grow meanwhile."""
     newest = Entry.objects.order_by("-sequence").values_list("sequence", flat=True).first() or 0
     head = Head.objects.filter(pk=1).first() or Head()
@@ -153,4 +153,4 @@ def verify() -> Verdict:
         count, previous = entry.sequence, entry.hash
     if (count, previous) != (head.sequence, head.hash) or newest > head.sequence:
         return Fault("wrong_end", count).verdict(count)
-    return Verdict(count)
+    return ChainVerdict(count)

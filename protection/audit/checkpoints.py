@@ -32,7 +32,7 @@ class Checkpoint:
     at: str
 
 
-class NotWhole(Conflict):
+class ChainBroken(Conflict):
     pass
 
 
@@ -54,7 +54,7 @@ def make() -> bytes:
     signed, verdict = _examine()
     if verdict.cause:
         detail = _("The audit log is not whole, so no checkpoint was made. %(fault)s")
-        raise NotWhole("audit_not_whole", detail % {"fault": verdict.cause})
+        raise ChainBroken("audit_not_whole", detail % {"fault": verdict.cause})
     return signed
 
 
@@ -105,7 +105,7 @@ def _against_own() -> tuple[chain.Fault | None, Checkpoint | None]:
     return next(((cause, each) for each in own if (cause := _disagreement(each))), (None, None))
 
 
-def _examine() -> tuple[bytes, chain.Verdict]:
+def _examine() -> tuple[bytes, chain.ChainVerdict]:
     """Gives the head as it was signed beforehand, and keeps the verdict for the portal."""
     signed, verdict = _signed_head(), chain.verify()
     disagreement, witness = _against_own()
@@ -120,7 +120,7 @@ def _examine() -> tuple[bytes, chain.Verdict]:
     return signed, cause.verdict(verdict.entries) if cause else verdict
 
 
-def verify_against(kept: Iterable[Checkpoint]) -> chain.Verdict:
+def verify_against(kept: Iterable[Checkpoint]) -> chain.ChainVerdict:
     """Checks the chain, these checkpoints and the installation's own, which moves on if all is well."""
     signed, verdict = _examine()
     if cause := verdict.cause or next(filter(None, map(_disagreement, kept)), None):
@@ -129,7 +129,7 @@ def verify_against(kept: Iterable[Checkpoint]) -> chain.Verdict:
     return verdict
 
 
-def verify(files: list[Path]) -> chain.Verdict:
+def verify(files: list[Path]) -> chain.ChainVerdict:
     return verify_against([read(file) for file in files])
 
 

@@ -10,7 +10,7 @@ ACTIONS = ("cases.listed", "worklist.viewed")
 FACT = "cases"
 
 
-def record(action: str, case_ids: Iterable[UUID], *, actor: chain.Row, **facts: object) -> None:
+def record(action: str, case_ids: Iterable[UUID], *, actor: chain.AuditSubject, **facts: object) -> None:
     """What was searched for is never among the facts: it is often a name."""
     if action not in ACTIONS:
         raise ValueError(f"{action} is not a listing, so no search by case would find it.")

@@ -26,13 +26,13 @@ LARGEST_FRAME = 2 * 1024**3
 
 
 @dataclass(frozen=True)
-class Record:
+class ArchiveRecord:
     kind: str
     name: str = ""
     body: bytes = b""
 
 
-class Writer:
+class ArchiveWriter:
     def __init__(self, out: BinaryIO) -> None:
         self._out, self._key, self._positions = out, cipher.new_key(), count()
         master_key = master.load()
@@ -43,12 +43,12 @@ class Writer:
         self._out.write(len(sealed).to_bytes(LENGTH_BYTES))
         self._out.write(sealed)
 
-    def add(self, record: Record) -> None:
+    def add(self, record: ArchiveRecord) -> None:
         plain = json.dumps([record.kind, record.name]).encode() + b"\n" + record.body
         self._frame(cipher.seal(self._key, plain, f"backup:{next(self._positions)}"))
 
     def finish(self) -> None:
-        self.add(Record("end"))
+        self.add(ArchiveRecord("end"))
 
 
 def _frame(source: BinaryIO) -> bytes:
@@ -58,7 +58,7 @@ def _frame(source: BinaryIO) -> bytes:
     return source.read(length)
 
 
-def records(file: Path, masters: dict[str, bytes]) -> Iterator[Record]:
+def records(file: Path, masters: dict[str, bytes]) -> Iterator[ArchiveRecord]:
     """Damage is found only when it is reached, so read a file through once before acting on it."""
     with file.open("rb") as source:
         first = source.readline(LONGEST_LINE)
@@ -79,7 +79,7 @@ def records(file: Path, masters: dict[str, bytes]) -> Iterator[Record]:
                 kind, name = json.loads(head)
                 if kind == "end":
                     return
-                yield Record(kind, name, body)
+                yield ArchiveRecord(kind, name, body)
         except cipher.Unreadable:
             raise Refused("backup_damaged", f"{file} is damaged or cut short.") from None
 

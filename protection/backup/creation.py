@@ -12,7 +12,7 @@ from django.db import connection
 
 from protection.audit import chain as audit
 from protection.backup import archive, rows
-from protection.backup.archive import Record
+from protection.backup.archive import ArchiveRecord
 from protection.backup.manifest import Manifest
 from protection.core.refusals import Refused
 from protection.vault import erasures, master
@@ -46,7 +46,7 @@ def _stored_names(folder: str = "") -> Iterator[str]:
             yield from _stored_names(f"{folder}{inner}/")
 
 
-def _files(copied: dict[str, int]) -> Iterator[Record]:
+def _files(copied: dict[str, int]) -> Iterator[ArchiveRecord]:
     """`copied` holds sizes, so that a file that was still being written is copied again."""
     for name in _stored_names():
         with suppress(FileNotFoundError):
@@ -54,11 +54,11 @@ def _files(copied: dict[str, int]) -> Iterator[Record]:
                 with default_storage.open(name) as file:
                     body = file.read()
                 copied[name] = len(body)
-                yield Record("file", name, body)
+                yield ArchiveRecord("file", name, body)
 
 
-def _records() -> Generator[Record]:
-    yield Record("manifest", body=Manifest.now().encode())
+def _records() -> Generator[ArchiveRecord]:
+    yield ArchiveRecord("manifest", body=Manifest.now().encode())
     copied: dict[str, int] = {}
     # A file is written before its row and deleted after it. So the rows' files are either there
     # just before the moment of the snapshot, or just after it.
@@ -67,7 +67,7 @@ def _records() -> Generator[Record]:
         yield from _files(copied)
         for model in rows.tables(apps):
             for body in rows.dump(model):
-                yield Record("rows", model._meta.label_lower, body)
+                yield ArchiveRecord("rows", model._meta.label_lower, body)
 
 
 def make(file: Path, progress: Progress = lambda size: None) -> None:
@@ -80,7 +80,7 @@ def make(file: Path, progress: Progress = lambda size: None) -> None:
     masters = master.by_id()
     try:
         with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as out:
-            writer = archive.Writer(out)
+            writer = archive.ArchiveWriter(out)
             with closing(_records()) as records:
                 for record in records:
                     writer.add(record)

@@ -47,7 +47,7 @@ def _back_up(folder: Path) -> None:
         for abandoned in folder.glob(PARTIALS):
             abandoned.unlink()
         checkpoint = None
-        with suppress(checkpoints.NotWhole):  # which has its own alarm, and must not cost the backup too
+        with suppress(checkpoints.ChainBroken):  # which has its own alarm, and must not cost the backup too
             checkpoint = checkpoints.make()
         creation.make(file)
         if checkpoint:
@@ -80,7 +80,7 @@ def back_up(run: ledger.Run) -> None:
     except Exception as error:
         logger.exception("The nightly backup failed")
         if not has_failed():
-            alerts.alert(Staff.holding(Role.ADMIN), "backup_failed")
+            alerts.alert(Staff.with_role(Role.ADMIN), "backup_failed")
         raise ledger.Failed(getattr(error, "code", type(error).__name__), permanent=True) from None
     if not done:
         raise ledger.Later(EVERY.total_seconds())

@@ -35,7 +35,7 @@ class Restored:
     made_at: str
     erased_again: int
     withdrawn_again: int
-    audit: audit.Verdict
+    audit: audit.ChainVerdict
     # How many entries of each kind in the journal were repeated.
     repeated: dict[str, int] = field(default_factory=dict)
     locked_out: list[str] = field(default_factory=list)
@@ -118,7 +118,7 @@ def _require_empty() -> None:
         raise Refused("not_empty", "This installation holds data. Restore into an empty folder or database.")
 
 
-def _listed(manifest: Manifest, erasure_file: Path | None, without_erasures: bool) -> set[erasures.Item]:
+def _listed(manifest: Manifest, erasure_file: Path | None, without_erasures: bool) -> set[erasures.ListEntry]:
     lists = [found for found in erasures.at_hand() if found.installation == manifest.installation]
     if erasure_file:
         lists.append(erasures.read(erasure_file))

@@ -12,12 +12,12 @@ CONNECT_SECONDS, READ_SECONDS = 3, 30
 CONNECTIONS = 64
 
 
-class Unavailable(OSError):
+class BucketUnavailable(OSError):
     """The store is down. That is no fault of the work in hand, which waits and uses up no attempts."""
 
 
 @dataclass(frozen=True)
-class Address:
+class BucketAddress:
     endpoint: str
     bucket: str
     region: str
@@ -26,16 +26,16 @@ class Address:
 
 
 def _no_answer(exception: Exception, **_: Any) -> None:
-    raise Unavailable(f"The S3 server does not answer ({type(exception).__name__}).") from None
+    raise BucketUnavailable(f"The S3 server does not answer ({type(exception).__name__}).") from None
 
 
 def _check_answer(http_response: Any, **_: Any) -> None:
     if http_response.status_code >= 500 or http_response.status_code == 429:
-        raise Unavailable(f"The S3 server answers with status {http_response.status_code}.")
+        raise BucketUnavailable(f"The S3 server answers with status {http_response.status_code}.")
 
 
 @functools.cache
-def resource(address: Address) -> Any:
+def resource(address: BucketAddress) -> Any:
     """Shared by all threads, because making one takes far longer than a request."""
     # Imported here, so that the embedded mode does not pay for it at every start.
     import boto3
@@ -61,7 +61,7 @@ def resource(address: Address) -> Any:
     return made
 
 
-def ensure(address: Address) -> None:
+def ensure(address: BucketAddress) -> None:
     """Makes the bucket if it is not there."""
     client = resource(address).meta.client
     try:

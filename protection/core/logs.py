@@ -53,7 +53,7 @@ def _details(record: logging.LogRecord) -> dict[str, str]:
     return details
 
 
-class Text(logging.Formatter):
+class TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         details = _details(record)
         trace = details.pop("traceback", "")
@@ -62,7 +62,7 @@ class Text(logging.Formatter):
         return f"{line}{ids}\n{trace}".rstrip()
 
 
-class Json(logging.Formatter):
+class JsonFormatter(logging.Formatter):
     """One object on each line."""
 
     VERSION = 1

@@ -16,7 +16,7 @@ from django.utils import timezone
 from protection.audit import chain as audit
 from protection.audit.models import Entry
 from protection.core.hooks import Hook
-from protection.jobs.models import Clock, Engaged, Lease, Leased, Totals, Worker
+from protection.jobs.models import Clock, CurrentGear, Lease, Leased, Totals, Worker
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ def _heal(by: timedelta) -> None:
             bring_forward(model._default_manager.all(), "due_at", by)
     bring_forward(Lease.objects.all(), "expires_at", by)
     bring_forward(Worker.objects.all(), "seen_at", by)
-    bring_forward(Engaged.objects.all(), "confirmed_at", by)
+    bring_forward(CurrentGear.objects.all(), "confirmed_at", by)
     Totals.objects.update(pulses={})
     put_back(by)
 
@@ -89,7 +89,7 @@ def observe() -> bool:
 
 
 @transaction.atomic
-def confirm(*, actor: audit.Row) -> None:
+def confirm(*, actor: audit.AuditSubject) -> None:
     """A person says that the clock is right."""
     if not observe():
         gap = timezone.now() - trusted_at()

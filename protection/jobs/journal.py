@@ -41,12 +41,12 @@ JOB = "journal.list"
 
 
 @dataclass(frozen=True)
-class Kind:
+class ChangeKind:
     repeat: Repeat
     latest_for: str | None
 
 
-_kinds: dict[str, Kind] = {}
+_kinds: dict[str, ChangeKind] = {}
 _repeating = ContextVar("repeating", default=False)
 
 
@@ -57,7 +57,7 @@ def repeats(kind: str, *, latest_for: str | None = None) -> Callable[[Repeat], R
     """
 
     def register(repeat: Repeat) -> Repeat:
-        _kinds[kind] = Kind(repeat, latest_for)
+        _kinds[kind] = ChangeKind(repeat, latest_for)
         return repeat
 
     return register

@@ -78,7 +78,7 @@ class Job(Leased):
         ]
 
 
-class Engaged(models.Model):
+class CurrentGear(models.Model):
     """The one row that holds the present gear."""
 
     gear = models.CharField(max_length=16)

@@ -55,7 +55,7 @@ def _end(batch: Batch[Any], reason: str) -> None:
 def _reason(failure: Exception | None) -> str:
     if failure is None:
         return "unsettled"
-    if isinstance(failure, buckets.Unavailable):
+    if isinstance(failure, buckets.BucketUnavailable):
         return S3_DOWN
     return DISK_FULL if faults.is_disk_full(failure) else type(failure).__name__
 

@@ -84,12 +84,12 @@ class Batch(Generic[R]):
 
     def finish(self, rows: Iterable[R], *, due_at: datetime | None = None, **fields: Any) -> None:
         """Settles the rows. With `due_at` they come back then, in whichever stream `fields` puts them."""
-        self._held(rows).update(due_at=due_at, attempts=0, lease=None, **fields)
+        self._leased(rows).update(due_at=due_at, attempts=0, lease=None, **fields)
 
     def defer(self, rows: Sequence[R], until: datetime) -> None:
         """Hands the rows back untried, without counting an attempt."""
         self.put_back.update(row.pk for row in rows)
-        self._held(rows).update(due_at=until, attempts=Greatest(F("attempts") - 1, 0), lease=None)
+        self._leased(rows).update(due_at=until, attempts=Greatest(F("attempts") - 1, 0), lease=None)
 
     def retry(self, rows: Sequence[R], reason: str) -> None:
         """After a passing fault: tries again later, or gives up on a row that has had its attempts."""
@@ -100,9 +100,9 @@ class Batch(Generic[R]):
                 self.finish([row])
                 self.stream.give_up(row, reason)
             else:
-                self._held([row]).update(due_at=timezone.now() + backoff(row.attempts), lease=None)
+                self._leased([row]).update(due_at=timezone.now() + backoff(row.attempts), lease=None)
 
-    def _held(self, rows: Iterable[R]) -> QuerySet[R]:
+    def _leased(self, rows: Iterable[R]) -> QuerySet[R]:
         return self.stream.leased(self.lease).filter(pk__in=[row.pk for row in rows])
 
 

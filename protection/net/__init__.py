@@ -12,7 +12,7 @@ import functools
 
 from django.conf import settings
 
-from protection.net.errors import FetchError, Reason
+from protection.net.errors import FetchError, FetchReason
 from protection.net.guard import Guard, Network
 from protection.net.http import AGENT_NAME, USER_AGENT, Client
 from protection.net.responses import Download, Headers, Hop, Limits, Response
@@ -24,11 +24,11 @@ __all__ = [
     "Client",
     "Download",
     "FetchError",
+    "FetchReason",
     "Guard",
     "Headers",
     "Hop",
     "Limits",
-    "Reason",
     "Response",
     "Target",
     "client",

@@ -10,7 +10,7 @@ from typing import Any
 import certifi
 import httpcore
 
-from protection.net.errors import FetchError, Reason
+from protection.net.errors import FetchError, FetchReason
 from protection.net.guard import Guard
 from protection.net.responses import Limits
 from protection.net.targets import Target
@@ -38,7 +38,7 @@ def default_tls() -> ssl.SSLContext:
     return context
 
 
-class Clock:
+class FetchTimer:
     """One fetch's time. Waiting spends patience and bytes earn it back, so a drip runs out."""
 
     def __init__(self, limits: Limits) -> None:
@@ -59,11 +59,11 @@ class Clock:
         self._dripped = self._patience < self._full / 2
 
     def expired(self) -> FetchError:
-        return FetchError(Reason.TOO_SLOW if self._dripped else Reason.TIMEOUT)
+        return FetchError(FetchReason.TOO_SLOW if self._dripped else FetchReason.TIMEOUT)
 
 
 class _TimedStream(httpcore.NetworkStream):
-    def __init__(self, stream: httpcore.NetworkStream, clock: Clock) -> None:
+    def __init__(self, stream: httpcore.NetworkStream, clock: FetchTimer) -> None:
         self._stream = stream
         self.clock = clock
 
@@ -84,7 +84,9 @@ class _TimedStream(httpcore.NetworkStream):
 
 
 class Connection:
-    def __init__(self, target: Target, address: str, stream: httpcore.NetworkStream, clock: Clock) -> None:
+    def __init__(
+        self, target: Target, address: str, stream: httpcore.NetworkStream, clock: FetchTimer
+    ) -> None:
         self.origin = target.origin
         self.address = address
         self.reused = False
@@ -93,7 +95,7 @@ class Connection:
         self.http = httpcore.HTTP11Connection(origin, self.stream, KEEP_ALIVE_SECONDS)
 
 
-class Pool:
+class ConnectionPool:
     """httpcore's own pool polls every idle socket on every request, which a wide crawl cannot afford."""
 
     def __init__(self, guard: Guard, connector: Connector, tls: ssl.SSLContext | None) -> None:
@@ -103,7 +105,7 @@ class Pool:
         self._idle: list[Connection] = []
         self._lock = threading.Lock()
 
-    def take(self, target: Target, clock: Clock) -> Connection:
+    def take(self, target: Target, clock: FetchTimer) -> Connection:
         while connection := self._pop(target.origin):
             if not connection.http.has_expired():
                 connection.stream.clock, connection.reused = clock, True
@@ -111,13 +113,13 @@ class Pool:
             connection.http.close()
         return self.open(target, clock)
 
-    def open(self, target: Target, clock: Clock) -> Connection:
-        reason = Reason.CONNECTION_FAILED
+    def open(self, target: Target, clock: FetchTimer) -> Connection:
+        reason = FetchReason.CONNECTION_FAILED
         for address in self._guard.addresses(target):
             try:
                 stream = self._connector(address, target.port, min(CONNECT_SECONDS, clock.allowance()))
             except httpcore.ConnectTimeout:
-                reason = Reason.TIMEOUT
+                reason = FetchReason.TIMEOUT
             except (httpcore.ConnectError, OSError):
                 continue
             else:
@@ -148,15 +150,15 @@ class Pool:
         return None
 
     def _secured(
-        self, stream: httpcore.NetworkStream, target: Target, clock: Clock
+        self, stream: httpcore.NetworkStream, target: Target, clock: FetchTimer
     ) -> httpcore.NetworkStream:
         if target.scheme != "https":
             return stream
         try:
             return stream.start_tls(self._tls or default_tls(), target.host, clock.allowance())
         except httpcore.ConnectTimeout:
-            raise FetchError(Reason.TIMEOUT) from None
+            raise FetchError(FetchReason.TIMEOUT) from None
         except httpcore.ConnectError as error:
             cause = error.args[0] if error.args else None
             cut = isinstance(cause, ssl.SSLEOFError | ConnectionError)
-            raise FetchError(Reason.CONNECTION_LOST if cut else Reason.TLS_FAILED) from None
+            raise FetchError(FetchReason.CONNECTION_LOST if cut else FetchReason.TLS_FAILED) from None

@@ -3,7 +3,7 @@
 import enum
 
 
-class Reason(enum.StrEnum):
+class FetchReason(enum.StrEnum):
     """These codes are stored and shown, so they never change."""
 
     BAD_URL = "bad_url"
@@ -21,15 +21,17 @@ class Reason(enum.StrEnum):
     REDIRECT_LOOP = "redirect_loop"
 
 
-PASSING = frozenset({Reason.DNS_FAILED, Reason.CONNECTION_FAILED, Reason.CONNECTION_LOST, Reason.TIMEOUT})
+PASSING = frozenset(
+    {FetchReason.DNS_FAILED, FetchReason.CONNECTION_FAILED, FetchReason.CONNECTION_LOST, FetchReason.TIMEOUT}
+)
 
 
 class FetchError(Exception):
     """Its text is the reason alone: it reaches logs, where a case's URL must not."""
 
-    def __init__(self, reason: Reason) -> None:
+    def __init__(self, reason: FetchReason) -> None:
         super().__init__(reason.value)
-        self.reason = Reason(reason)
+        self.reason = FetchReason(reason)
 
     @property
     def passing(self) -> bool:

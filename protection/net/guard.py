@@ -4,7 +4,7 @@ import socket
 from collections.abc import Callable, Iterable, Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
-from protection.net.errors import FetchError, Reason
+from protection.net.errors import FetchError, FetchReason
 from protection.net.targets import Target
 
 Network = IPv4Network | IPv6Network
@@ -40,19 +40,19 @@ class Guard:
     def addresses(self, target: Target) -> list[str]:
         """The checked addresses to connect to. The name is never looked up a second time."""
         if self._origins and target.origin not in self._origins:
-            raise FetchError(Reason.FORBIDDEN_ORIGIN)
+            raise FetchError(FetchReason.FORBIDDEN_ORIGIN)
         try:
             found = list(dict.fromkeys(self._resolver(target.host, target.port)))
         except UnicodeError:
-            raise FetchError(Reason.BAD_URL) from None
+            raise FetchError(FetchReason.BAD_URL) from None
         except OSError as error:
             gone = error.errno in (socket.EAI_NONAME, getattr(socket, "EAI_NODATA", None))
-            raise FetchError(Reason.UNKNOWN_HOST if gone else Reason.DNS_FAILED) from None
+            raise FetchError(FetchReason.UNKNOWN_HOST if gone else FetchReason.DNS_FAILED) from None
         if not found:
-            raise FetchError(Reason.UNKNOWN_HOST)
+            raise FetchError(FetchReason.UNKNOWN_HOST)
         permitted = [address for address in found if self.permits(address)]
         if not permitted:
-            raise FetchError(Reason.FORBIDDEN_ADDRESS)
+            raise FetchError(FetchReason.FORBIDDEN_ADDRESS)
         return permitted
 
     def permits(self, text: str) -> bool:

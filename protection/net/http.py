@@ -7,8 +7,8 @@ from urllib.parse import quote, urljoin
 
 import httpcore
 
-from protection.net.connections import Clock, Connection, Connector, Pool, socket_connector
-from protection.net.errors import FetchError, Reason
+from protection.net.connections import Connection, ConnectionPool, Connector, FetchTimer, socket_connector
+from protection.net.errors import FetchError, FetchReason
 from protection.net.guard import Guard
 from protection.net.responses import Download, Headers, Hop, Limits, Response
 from protection.net.targets import Target
@@ -30,7 +30,7 @@ class Client:
         self, guard: Guard, *, connector: Connector = socket_connector, tls: ssl.SSLContext | None = None
     ) -> None:
         self.guard = guard
-        self._pool = Pool(guard, connector, tls)
+        self._pool = ConnectionPool(guard, connector, tls)
 
     def get(
         self,
@@ -42,7 +42,7 @@ class Client:
     ) -> Response:
         with self.stream(url, headers=headers, limits=limits, follow=follow) as download:
             if (download.length or 0) > limits.max_bytes and download.status != 304:
-                raise FetchError(Reason.TOO_LARGE)
+                raise FetchError(FetchReason.TOO_LARGE)
             return download.read()
 
     def head(self, url: str, *, headers: RequestHeaders = None, limits: Limits = DEFAULT_LIMITS) -> Response:
@@ -68,7 +68,7 @@ class Client:
         follow: Follow | None = None,
     ) -> Iterator[Download]:
         """`follow` is asked about each redirect's target; if it declines, the redirect is the answer."""
-        target, clock = Target.parse(url), Clock(limits)
+        target, clock = Target.parse(url), FetchTimer(limits)
         sent = _DEFAULT_HEADERS | {name.lower(): value for name, value in (headers or {}).items()}
         hops: list[Hop] = []
         while True:
@@ -86,7 +86,7 @@ class Client:
                 self._pool.give_back(connection)
             hops.append(Hop(target.url, answer.status, connection.address))
             if len(hops) > limits.redirects:
-                raise FetchError(Reason.REDIRECT_LOOP)
+                raise FetchError(FetchReason.REDIRECT_LOOP)
             sent = _carried_over(sent, received, target, onward)
             target = onward
 
@@ -94,7 +94,7 @@ class Client:
         self._pool.close()
 
     def _send(
-        self, method: str, target: Target, headers: dict[str, str], body: bytes | None, clock: Clock
+        self, method: str, target: Target, headers: dict[str, str], body: bytes | None, clock: FetchTimer
     ) -> tuple[Connection, httpcore.Response]:
         fixed = {"host": target.authority, "user-agent": USER_AGENT}
         if body is not None:
@@ -112,21 +112,21 @@ class Client:
             except httpcore.TimeoutException:
                 raise clock.expired() from None
             except httpcore.LocalProtocolError:
-                raise FetchError(Reason.BAD_URL) from None
+                raise FetchError(FetchReason.BAD_URL) from None
             except (httpcore.NetworkError, httpcore.ProtocolError):
                 if not connection.reused or clock.received > before:
-                    raise FetchError(Reason.CONNECTION_LOST) from None
+                    raise FetchError(FetchReason.CONNECTION_LOST) from None
             # The server closed a kept connection just as we used it.
             connection = self._pool.open(target, clock)
 
 
-def _body(answer: httpcore.Response, clock: Clock) -> Iterator[bytes]:
+def _body(answer: httpcore.Response, clock: FetchTimer) -> Iterator[bytes]:
     try:
         yield from answer.iter_stream()
     except httpcore.TimeoutException:
         raise clock.expired() from None
     except (httpcore.NetworkError, httpcore.ProtocolError):
-        raise FetchError(Reason.CONNECTION_LOST) from None
+        raise FetchError(FetchReason.CONNECTION_LOST) from None
 
 
 def _redirect(target: Target, status: int, headers: Headers) -> Target | None:
@@ -137,7 +137,7 @@ def _redirect(target: Target, status: int, headers: Headers) -> Target | None:
     try:
         return Target.parse(urljoin(target.url, location))
     except ValueError:
-        raise FetchError(Reason.BAD_URL) from None
+        raise FetchError(FetchReason.BAD_URL) from None
 
 
 def _carried_over(sent: dict[str, str], received: Headers, old: Target, new: Target) -> dict[str, str]:

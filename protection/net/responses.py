@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-from protection.net.errors import FetchError, Reason
+from protection.net.errors import FetchError, FetchReason
 
 # Bounds what one compressed chunk may become before the size limit is looked at again.
 INFLATE_STEP = 256 << 10
@@ -51,7 +51,7 @@ class Hop:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ResponseHead:
     url: str  # the last one
     status: int
     headers: Headers
@@ -92,12 +92,12 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
-class Response(Answer):
+class Response(ResponseHead):
     body: bytes
 
 
 @dataclass(frozen=True, slots=True)
-class Download(Answer):
+class Download(ResponseHead):
     """An answer whose body is still on the wire."""
 
     _wire: Iterator[bytes]
@@ -109,7 +109,7 @@ class Download(Answer):
         for chunk in _decoded(self._wire, self.headers.get("content-encoding", "")):
             if len(chunk) > room:
                 yield chunk[:room]
-                raise FetchError(Reason.TOO_LARGE)
+                raise FetchError(FetchReason.TOO_LARGE)
             room -= len(chunk)
             yield chunk
 
@@ -126,7 +126,7 @@ def _decoded(wire: Iterator[bytes], encodings: str) -> Iterator[bytes]:
     if not names:
         return wire
     if names[0] in ("br", "zstd", "compress") or len(names) > 1:
-        raise FetchError(Reason.BAD_ENCODING)
+        raise FetchError(FetchReason.BAD_ENCODING)
     return _inflated(wire)
 
 
@@ -146,4 +146,4 @@ def _inflated(wire: Iterator[bytes]) -> Iterator[bytes]:
                 yield piece
                 chunk = inflater.unconsumed_tail
     except zlib.error:
-        raise FetchError(Reason.BAD_ENCODING) from None
+        raise FetchError(FetchReason.BAD_ENCODING) from None

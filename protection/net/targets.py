@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 import idna
 
-from protection.net.errors import FetchError, Reason
+from protection.net.errors import FetchError, FetchReason
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 # Signed media addresses reach about 2,000 characters; common servers refuse more than this.
@@ -29,12 +29,12 @@ class Target:
             parts = urlsplit(url.strip())
             # A name and password in an address would be a way to log in.
             if len(url) > MAX_URL_LENGTH or parts.scheme not in DEFAULT_PORTS or "@" in parts.netloc:
-                raise FetchError(Reason.BAD_URL)
+                raise FetchError(FetchReason.BAD_URL)
             host, port = _host_and_port(parts.netloc)
             path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
             return cls(parts.scheme, host, port or DEFAULT_PORTS[parts.scheme], quote(path, _UNESCAPED))
         except ValueError:
-            raise FetchError(Reason.BAD_URL) from None
+            raise FetchError(FetchReason.BAD_URL) from None
 
     @property
     def authority(self) -> str:

@@ -37,7 +37,7 @@ def read() -> Reading:
     )
 
 
-class Steering:
+class Backpressure:
     def __init__(self) -> None:
         self._controller = Controller()
         self._stepped = self._confirmed = time.monotonic() - CONFIRM_SECONDS

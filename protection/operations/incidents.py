@@ -14,7 +14,7 @@ from matching.crawl.frontier import scheduling
 from protection.audit import checkpoints
 from protection.jobs import clock, disk_space, streams, totals
 from protection.jobs.models import Lease, Queue, Worker
-from protection.operations.models import Trouble
+from protection.operations.models import Incident
 from protection.operations.readings import backlogs, backups, machine, workers
 from protection.operations.webhooks import subscriptions
 from protection.staff import alerts
@@ -35,7 +35,7 @@ SEARCH_STAGES = (
 )
 
 
-class Kind(StrEnum):
+class IncidentKind(StrEnum):
     STALLED = "search_stalled"
     DISK_LOW = "disk_low"
     BACKUP_FAILED = "backup_failed"
@@ -67,25 +67,25 @@ def stalled_stages() -> list[str]:
     return [stage for stage in SEARCH_STAGES if _has_stalled(stage, pulses.get(stage, totals.Pulse()))]
 
 
-def present() -> set[Kind]:
+def present() -> set[IncidentKind]:
     free = min([machine.disk_free(), *(worker.disk_free for worker in workers.living())])
-    was_low = Trouble.objects.filter(kind=Kind.DISK_LOW).exists()
+    was_low = Incident.objects.filter(kind=IncidentKind.DISK_LOW).exists()
     found = {
-        Kind.STALLED: stalled_stages(),
-        Kind.DISK_LOW: free < settings.LOW_DISK_BYTES * (DISK_RECOVERY if was_low else 1),
-        Kind.BACKUP_FAILED: settings.BACKUP_DIR and backups.has_failed(),
-        Kind.AUDIT_BROKEN: checkpoints.known_fault(),
-        Kind.CLOCK_JUMPED: not clock.is_trusted(),
-        Kind.CASES_ORPHANED: assignment.has_orphans(),
+        IncidentKind.STALLED: stalled_stages(),
+        IncidentKind.DISK_LOW: free < settings.LOW_DISK_BYTES * (DISK_RECOVERY if was_low else 1),
+        IncidentKind.BACKUP_FAILED: settings.BACKUP_DIR and backups.has_failed(),
+        IncidentKind.AUDIT_BROKEN: checkpoints.known_fault(),
+        IncidentKind.CLOCK_JUMPED: not clock.is_trusted(),
+        IncidentKind.CASES_ORPHANED: assignment.has_orphans(),
     }
     return {kind for kind, is_so in found.items() if is_so}
 
 
-def _was_mailed(kind: Kind) -> bool:
+def _was_mailed(kind: IncidentKind) -> bool:
     """By the job that found it."""
-    if kind is Kind.BACKUP_FAILED:
+    if kind is IncidentKind.BACKUP_FAILED:
         return not backups.has_failed_unannounced()
-    return kind is Kind.AUDIT_BROKEN or (kind is Kind.DISK_LOW and _mailed_about_full_disk)
+    return kind is IncidentKind.AUDIT_BROKEN or (kind is IncidentKind.DISK_LOW and _mailed_about_full_disk)
 
 
 def watch() -> None:
@@ -97,22 +97,22 @@ def watch() -> None:
         if not disk_space.explains(error):
             raise
         if not _mailed_about_full_disk:
-            for admin in Staff.holding(Role.ADMIN):
-                alerts.send_now(admin, Kind.DISK_LOW)
+            for admin in Staff.with_role(Role.ADMIN):
+                alerts.send_now(admin, IncidentKind.DISK_LOW)
             _mailed_about_full_disk = True
 
 
 def _record_changes() -> None:
-    now, known = present(), set(Trouble.objects.values_list("kind", flat=True))
+    now, known = present(), set(Incident.objects.values_list("kind", flat=True))
     if now == known:
         return
     with transaction.atomic():
-        Trouble.objects.exclude(kind__in=now).delete()
+        Incident.objects.exclude(kind__in=now).delete()
         for kind in sorted(now):
-            if Trouble.objects.get_or_create(kind=kind)[1]:
+            if Incident.objects.get_or_create(kind=kind)[1]:
                 subscriptions.announce(f"system.{kind}")
                 if not _was_mailed(kind):
-                    alerts.alert(Staff.holding(Role.ADMIN), kind)
+                    alerts.alert(Staff.with_role(Role.ADMIN), kind)
 
 
 def _nobody_is_watching() -> bool:
@@ -122,15 +122,15 @@ def _nobody_is_watching() -> bool:
 
 
 def warning() -> str | None:
-    kinds = set(Trouble.objects.values_list("kind", flat=True))
+    kinds = set(Incident.objects.values_list("kind", flat=True))
     sentences = []
-    if Kind.STALLED in kinds:
+    if IncidentKind.STALLED in kinds:
         sentences.append(_("The search has stalled, so new posts may be missed."))
-    if Kind.DISK_LOW in kinds:
+    if IncidentKind.DISK_LOW in kinds:
         sentences.append(_("The disk is nearly full. Searching stops when it runs out."))
-    if Kind.CLOCK_JUMPED in kinds and not clock.is_trusted():
+    if IncidentKind.CLOCK_JUMPED in kinds and not clock.is_trusted():
         sentences.append(_("The server’s date has jumped, so retention is waiting."))
-    if Kind.CASES_ORPHANED in kinds:
+    if IncidentKind.CASES_ORPHANED in kinds:
         sentences.append(_("There are cases that nobody can open, because there is no supervisor."))
     if not settings.EMBEDDED and _nobody_is_watching():
         sentences.append(_("Background work has stopped: rechecks and mail are waiting."))

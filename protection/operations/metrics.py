@@ -103,7 +103,7 @@ def _state() -> Iterator[Metric]:
     yield _gauge("gear", "1 for the present gear.", ["gear"], ((gear.code, gear is engaged) for gear in Gear))
     yield _gauge("scheduler_up", "1 while a scheduler runs.", [], [[workers.scheduler_is_running()]])
     yield _gauge(
-        "trouble", "1 while it is so.", ["kind"], ((kind, kind in present) for kind in incidents.Kind)
+        "trouble", "1 while it is so.", ["kind"], ((kind, kind in present) for kind in incidents.IncidentKind)
     )
 
 

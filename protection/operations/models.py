@@ -8,7 +8,7 @@ from protection.vault.fields import SealedText
 from protection.vault.keys import InstallationKey
 
 
-class Trouble(models.Model):
+class Incident(models.Model):
     """Something that is wrong now, and that the admins have been told of."""
 
     kind = models.CharField(primary_key=True, max_length=32)

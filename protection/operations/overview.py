@@ -52,7 +52,7 @@ QUEUES = {
 
 
 @dataclass(frozen=True)
-class Step:
+class StageFigures:
     label: "StrOrPromise"
     a_minute: int
     waiting: int
@@ -85,12 +85,12 @@ def _duration(seconds: float) -> str:
     return _("%(count)d h") % {"count": seconds / 3600}
 
 
-def _steps(living: list[Worker], waiting: dict[str, int]) -> dict[str, Step]:
+def _steps(living: list[Worker], waiting: dict[str, int]) -> dict[str, StageFigures]:
     stalled = set(incidents.stalled_stages())
 
-    def step(label: str, stage: str, *held_up_by: str) -> Step:
+    def step(label: str, stage: str, *held_up_by: str) -> StageFigures:
         rate = sum(worker.rates.get(meters.DONE.key(stage), 0) for worker in living)
-        return Step(label, round(60 * rate), waiting[stage], not stalled.isdisjoint(held_up_by))
+        return StageFigures(label, round(60 * rate), waiting[stage], not stalled.isdisjoint(held_up_by))
 
     return {
         "pages": step(

@@ -93,7 +93,7 @@ class Presence:
 
 
 def _keep_reporting(presence: Presence) -> None:
-    """Casework workers also look out for trouble. That is no job, as it must outlive the scheduler."""
+    """Casework workers also look for incidents. That is no job, as it must outlive the scheduler."""
     watched = time.monotonic()
     while True:
         try:

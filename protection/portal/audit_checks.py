@@ -10,10 +10,10 @@ from protection.staff.roles import Role, require_role
 
 
 def raise_alarm() -> None:
-    alerts.alert({*Staff.holding(Role.AUDITOR), *Staff.holding(Role.ADMIN)}, "audit_broken")
+    alerts.alert({*Staff.with_role(Role.AUDITOR), *Staff.with_role(Role.ADMIN)}, "audit_broken")
 
 
-def verify(kept: Sequence[checkpoints.Checkpoint], *, actor: Staff) -> audit.Verdict:
+def verify(kept: Sequence[checkpoints.Checkpoint], *, actor: Staff) -> audit.ChainVerdict:
     require_role(actor, Role.AUDITOR)
     verdict = checkpoints.verify_against(kept)
     if verdict.cause:
@@ -27,7 +27,7 @@ def take_checkpoint(actor: Staff) -> bytes:
     require_role(actor, Role.AUDITOR)
     try:
         signed = checkpoints.make()
-    except checkpoints.NotWhole:
+    except checkpoints.ChainBroken:
         raise_alarm()
         raise
     audit.record("audit.checkpoint_taken", actor=actor)

@@ -83,7 +83,7 @@ def _about_case(text: str) -> Q:
 
 
 @dataclass(frozen=True)
-class Line:
+class AuditLine:
     entry: Entry
     actor: str
     # The reference, which tells an auditor nothing of who the client is.
@@ -105,14 +105,14 @@ class Line:
         return audit.is_intact(self.entry)
 
 
-def lines(entries: Iterable[Entry], names: dict[str, str]) -> list[Line]:
+def lines(entries: Iterable[Entry], names: dict[str, str]) -> list[AuditLine]:
     entries = list(entries)
     named = {
         case_id for entry in entries for case_id in (entry.case_id, *listings.cases_of(entry)) if case_id
     }
     references = {pk: case.reference for pk, case in Case.objects.only("reference").in_bulk(named).items()}
     return [
-        Line(
+        AuditLine(
             entry,
             str(names.get(entry.actor) or OTHER_ACTORS.get(entry.actor, entry.actor)),
             references.get(entry.case_id, str(entry.case_id)) if entry.case_id else "",
@@ -139,7 +139,7 @@ def export(search: Filter, *, actor: Staff) -> bytes:
     return tables.to_csv(HEADER, rows)
 
 
-def _cells(line: Line) -> list[object]:
+def _cells(line: AuditLine) -> list[object]:
     entry = line.entry
     who, case = [entry.actor, line.actor], [entry.case_id, line.case]
     return [

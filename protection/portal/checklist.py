@@ -21,7 +21,7 @@ from protection.vault import master
 
 
 @dataclass(frozen=True)
-class Step:
+class ChecklistStep:
     title: str
     why: str
     done: bool
@@ -40,22 +40,22 @@ def can_approve(staff: list[Staff]) -> bool:
     return len(caseworkers) > 1 and any(one.has_role(Role.SUPERVISOR) for one in caseworkers)
 
 
-def steps(admin: Staff) -> list[Step]:
+def steps(admin: Staff) -> list[ChecklistStep]:
     organisation, staff = Organisation.current(), list(Staff.objects.filter(is_active=True))
-    reachable = Step(
+    reachable = ChecklistStep(
         _("Give an admin’s mail address"),
         _("A failed backup or a full disk is mailed to the admins who have one."),
         any(one.email for one in staff if one.has_role(Role.ADMIN)),
         reverse("staff:account"),
     )
     return [
-        Step(
+        ChecklistStep(
             _("Enter the organisation’s details"),
             _("Notices carry its name and mail address."),
             bool(organisation.name and organisation.email),
             reverse("organisation:edit"),
         ),
-        Step(
+        ChecklistStep(
             _("Add a caseworker and a supervisor"),
             _(
                 "One person checks a client’s identity and another approves the search, so that nobody can "
@@ -64,26 +64,26 @@ def steps(admin: Staff) -> list[Step]:
             can_approve(staff),
             reverse("staff:add"),
         ),
-        Step(
+        ChecklistStep(
             _("Add a second admin"),
             _("If one admin loses their phone, the other can let them back in."),
             sum(one.has_role(Role.ADMIN) for one in staff) > 1,
             reverse("staff:add"),
         ),
         *([reachable] if settings.EMAIL_HOST else []),
-        Step(
+        ChecklistStep(
             _("Review the consent texts"),
             _("The built-in texts are a starting point. Have them checked against your local law."),
             wordings.are_reviewed(),
             reverse("cases:consent_texts"),
         ),
-        Step(
+        ChecklistStep(
             _("Copy the master key, and test the copy"),
             _("Without it, no case and no backup can ever be opened."),
             Milestone.objects.filter(name=_key_copy()).exists(),
             reverse("portal:key_copy"),
         ),
-        Step(
+        ChecklistStep(
             _("Approve the first source"),
             _("A supervisor does this, under Sources. Only sites that they have approved are searched."),
             Source.objects.exists(),

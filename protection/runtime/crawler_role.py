@@ -13,7 +13,7 @@ from psycopg import sql
 
 from matching.crawl.models import Barred, Source
 from matching.crawl.visits.recording import SOURCE_FIELDS
-from protection.jobs.models import Engaged, Job, Lease, Queue, Totals, Worker
+from protection.jobs.models import CurrentGear, Job, Lease, Queue, Totals, Worker
 
 QUEUES = (Queue.CRAWL, Queue.BROWSER)
 POLICY = "crawler_own_jobs"
@@ -33,7 +33,7 @@ def rights() -> dict[str, str]:
     return {model._meta.db_table: _ALL for model in writable} | {
         Source._meta.db_table: f"SELECT, UPDATE ({', '.join(SOURCE_COLUMNS)})",
         Barred._meta.db_table: "SELECT",
-        Engaged._meta.db_table: "SELECT",
+        CurrentGear._meta.db_table: "SELECT",
         "django_migrations": "SELECT",
     }
 

@@ -32,54 +32,60 @@ LEAST_FREE_BYTES = 2 * GIGABYTE
 TIMEOUT_SECONDS = 5
 
 
-class Level(StrEnum):
+class Severity(StrEnum):
     OK = "ok"
     NOTE = "note"
     FAULT = "FAULT"
 
 
-Outcome = tuple[Level, str]
-NOT_YET = Level.NOTE, "Not made yet. `protection serve` makes it."
+Outcome = tuple[Severity, str]
+NOT_YET = Severity.NOTE, "Not made yet. `protection serve` makes it."
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     subject: str
-    level: Level
+    level: Severity
     text: str
 
 
 def _settings() -> Outcome:
     if errors := [message.msg for message in checks.run_checks() if message.is_serious()]:
-        return Level.FAULT, " ".join(errors)
-    return Level.OK, f"{'Embedded' if settings.EMBEDDED else 'Production'} mode, in {settings.DATA_DIR}."
+        return Severity.FAULT, " ".join(errors)
+    return Severity.OK, f"{'Embedded' if settings.EMBEDDED else 'Production'} mode, in {settings.DATA_DIR}."
 
 
 def _address() -> Outcome:
     if not settings.PUBLIC_URL.startswith("https://"):
-        return Level.NOTE, "No HTTPS address is set. For use beyond this machine, set PROTECTION_PUBLIC_URL."
+        return (
+            Severity.NOTE,
+            "No HTTPS address is set. For use beyond this machine, set PROTECTION_PUBLIC_URL.",
+        )
     if not settings.TRUSTED_PROXIES:
-        return Level.FAULT, "Set PROTECTION_TRUSTED_PROXIES, or all visitors share the proxy's rate limits."
-    return Level.OK, settings.PUBLIC_URL
+        return (
+            Severity.FAULT,
+            "Set PROTECTION_TRUSTED_PROXIES, or all visitors share the proxy's rate limits.",
+        )
+    return Severity.OK, settings.PUBLIC_URL
 
 
 def _disk() -> Outcome:
     free = shutil.disk_usage(
         next(p for p in [settings.DATA_DIR, *settings.DATA_DIR.parents] if p.exists())
     ).free
-    return Level.OK if free >= LEAST_FREE_BYTES else Level.NOTE, f"{free / GIGABYTE:.1f} GB free."
+    return Severity.OK if free >= LEAST_FREE_BYTES else Severity.NOTE, f"{free / GIGABYTE:.1f} GB free."
 
 
 def _database() -> Outcome:
     if not installation.exists():
         return NOT_YET
     if installation.unfinished_restore().exists():
-        return Level.FAULT, "A restore was interrupted. Run `protection restore` again."
+        return Severity.FAULT, "A restore was interrupted. Run `protection restore` again."
     if not installation.is_migrated():
-        return Level.NOTE, "Its tables are from an earlier release. The next start updates them."
+        return Severity.NOTE, "Its tables are from an earlier release. The next start updates them."
     if dead := ledger.dead_letters().count():
-        return Level.NOTE, f"{connection.display_name}. Failed jobs: {dead}; see Settings in the portal."
-    return Level.OK, f"{connection.display_name}."
+        return Severity.NOTE, f"{connection.display_name}. Failed jobs: {dead}; see Settings in the portal."
+    return Severity.OK, f"{connection.display_name}."
 
 
 def _master_key() -> Outcome:
@@ -90,8 +96,8 @@ def _master_key() -> Outcome:
     if in_use:
         keys.preload(keys.InstallationKey)
     if older:
-        return Level.NOTE, "A rotation is not finished. Run `protection rotate_keys`."
-    return Level.OK, f"Its id is {master.identify(newest)}."
+        return Severity.NOTE, "A rotation is not finished. Run `protection rotate_keys`."
+    return Severity.OK, f"Its id is {master.identify(newest)}."
 
 
 def _files() -> Outcome:
@@ -105,25 +111,27 @@ def _files() -> Outcome:
     finally:
         default_storage.delete(name)
     return (
-        (Level.OK, "Wrote, read and deleted a file.") if same else (Level.FAULT, "A file came back changed.")
+        (Severity.OK, "Wrote, read and deleted a file.")
+        if same
+        else (Severity.FAULT, "A file came back changed.")
     )
 
 
 def _scratch() -> Outcome:
     if not settings.SCRATCH_BUCKET:
         alone = "" if settings.EMBEDDED else " Workers on other machines need PROTECTION_S3_SCRATCH_BUCKET."
-        return Level.NOTE if alone else Level.OK, f"In {settings.SCRATCH_DIR}.{alone}"
+        return Severity.NOTE if alone else Severity.OK, f"In {settings.SCRATCH_DIR}.{alone}"
     buckets.ensure(settings.SCRATCH_BUCKET)
-    return Level.OK, f"The bucket {settings.SCRATCH_BUCKET.bucket} answers."
+    return Severity.OK, f"The bucket {settings.SCRATCH_BUCKET.bucket} answers."
 
 
 def _broker() -> Outcome:
     if settings.EMBEDDED:
-        return Level.OK, "In the server process."
+        return Severity.OK, "In the server process."
     timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
     with redis.Redis.from_url(settings.REDIS_URL, **timeouts) as client:
         client.ping()
-    return Level.OK, "Redis answers."
+    return Severity.OK, "Redis answers."
 
 
 def _is_current() -> bool:
@@ -132,56 +140,59 @@ def _is_current() -> bool:
 
 def _mail() -> Outcome:
     if not settings.EMAIL_HOST:
-        return Level.NOTE, "Off: no alerts are sent. Set PROTECTION_SMTP_HOST to turn it on."
+        return Severity.NOTE, "Off: no alerts are sent. Set PROTECTION_SMTP_HOST to turn it on."
     with mail.get_connection(timeout=TIMEOUT_SECONDS):
         accepted = f"{settings.EMAIL_HOST} accepts the connection."
-    if _is_current() and not any(admin.email for admin in Staff.holding(Role.ADMIN)):
-        return Level.NOTE, f"{accepted} No admin has a mail address, so nobody is mailed about faults."
+    if _is_current() and not any(admin.email for admin in Staff.with_role(Role.ADMIN)):
+        return Severity.NOTE, f"{accepted} No admin has a mail address, so nobody is mailed about faults."
     if _is_current() and alerts.sender().endswith(".invalid"):
-        return Level.NOTE, f"{accepted} Set PROTECTION_SMTP_FROM, or alerts may be refused."
-    return Level.OK, accepted
+        return Severity.NOTE, f"{accepted} Set PROTECTION_SMTP_FROM, or alerts may be refused."
+    return Severity.OK, accepted
 
 
 def _backups() -> Outcome:
     if not settings.BACKUP_DIR:
-        return Level.NOTE, "Off. Set PROTECTION_BACKUP_DIR for a backup each night."
+        return Severity.NOTE, "Off. Set PROTECTION_BACKUP_DIR for a backup each night."
     try:
         if _is_current() or not settings.BACKUP_DIR.is_dir():
             backup_folder.require()
     except Refused as refusal:
-        return Level.FAULT, refusal.detail
+        return Severity.FAULT, refusal.detail
     if installation.exists() and backups.has_failed():
-        return Level.FAULT, f"The last one failed. Check that {settings.BACKUP_DIR} is writable and has room."
+        return (
+            Severity.FAULT,
+            f"The last one failed. Check that {settings.BACKUP_DIR} is writable and has room.",
+        )
     newest = max(settings.BACKUP_DIR.glob(backups.PATTERN), default=None)
     if newest is None:
-        return Level.NOTE, "None has been made yet."
+        return Severity.NOTE, "None has been made yet."
     if (
         settings.EMBEDDED
         and settings.DATA_DIR.exists()
         and newest.stat().st_dev == settings.DATA_DIR.stat().st_dev
     ):
-        return Level.NOTE, f"The newest is {newest}, on the same disk as the data."
-    return Level.OK, f"The newest is {newest}."
+        return Severity.NOTE, f"The newest is {newest}, on the same disk as the data."
+    return Severity.OK, f"The newest is {newest}."
 
 
 def _clock() -> Outcome:
     if _is_current() and not clock.is_trusted():
         return (
-            Level.FAULT,
+            Severity.FAULT,
             "It has jumped, so retention waits. Correct it, or confirm the date in the portal.",
         )
-    return Level.OK, f"{timezone.localtime():%Y-%m-%d %H:%M %Z}."
+    return Severity.OK, f"{timezone.localtime():%Y-%m-%d %H:%M %Z}."
 
 
 def _models() -> Outcome:
-    return Level.OK, f"Ready: {engine.analyser().models.model_id}."
+    return Severity.OK, f"Ready: {engine.analyser().models.model_id}."
 
 
 def _device() -> Outcome:
     device = engine.analyser().device()
     provider = "CUDAExecutionProvider" if device == "cuda" else "CPUExecutionProvider"
     return (
-        Level.OK,
+        Severity.OK,
         f"{device} ({provider}), as a loaded model reports it. PROTECTION_DEVICE is {settings.DEVICE}.",
     )
 
@@ -203,9 +214,9 @@ CHECKS: dict[str, Callable[[], Outcome]] = {
 }
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[Diagnosis]:
     for subject, check in CHECKS.items():
         try:
-            yield Finding(subject, *check())
+            yield Diagnosis(subject, *check())
         except Exception as error:  # noqa: BLE001 - each service's client has errors of its own
-            yield Finding(subject, Level.FAULT, " ".join(str(error).split()) or type(error).__name__)
+            yield Diagnosis(subject, Severity.FAULT, " ".join(str(error).split()) or type(error).__name__)

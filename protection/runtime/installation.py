@@ -44,7 +44,7 @@ def prepare() -> None:
         keys.ensure_installation_keys()
         if settings.FILES_BUCKET:
             # An outage must not keep the portal from starting. `doctor` reports it.
-            with suppress(buckets.Unavailable):
+            with suppress(buckets.BucketUnavailable):
                 buckets.ensure(settings.FILES_BUCKET)
         if not settings.ERASURE_LIST.exists():
             # A list that was lost must not come back empty, so it starts from what the database remembers.
@@ -59,7 +59,7 @@ def _explained() -> Iterator[None]:
         yield
     except DatabaseError as error:
         raise ImproperlyConfigured(f"The database cannot be opened: {error}") from None
-    except buckets.Unavailable as error:
+    except buckets.BucketUnavailable as error:
         raise ImproperlyConfigured(f"{error} Check PROTECTION_S3_ENDPOINT.") from None
 
 

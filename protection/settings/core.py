@@ -103,7 +103,7 @@ _LOG_FORMAT = env.choice("PROTECTION_LOG_FORMAT", ["text", "json"] if EMBEDDED e
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"ids": {"()": f"protection.core.logs.{_LOG_FORMAT.title()}"}},
+    "formatters": {"ids": {"()": f"protection.core.logs.{_LOG_FORMAT.title()}Formatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "ids"}},
     # Libraries log URLs at INFO, so only the project's own loggers go below WARNING.
     "root": {"handlers": ["console"], "level": "WARNING"},

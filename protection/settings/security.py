@@ -109,6 +109,10 @@ _LOCAL: dict[str, Any] = {
 _SHARED = {
     "BACKEND": "django.core.cache.backends.redis.RedisCache",
     "LOCATION": env.text("REDIS_URL"),
-    "OPTIONS": {"socket_timeout": 2, "socket_connect_timeout": 2, "serializer": "protection.web.cache.Json"},
+    "OPTIONS": {
+        "socket_timeout": 2,
+        "socket_connect_timeout": 2,
+        "serializer": "protection.web.cache.JsonSerializer",
+    },
 }
 CACHES = {"default": _LOCAL if env.EMBEDDED else _SHARED, "local": _LOCAL}

@@ -41,7 +41,7 @@ def _address(*schemes: str) -> Callable[[str], str]:
     return check
 
 
-def _bucket(prefix: str) -> buckets.Address | None:
+def _bucket(prefix: str) -> buckets.BucketAddress | None:
     """The scratch bucket is on the files' server unless it has its own."""
     if not (bucket := env.text(f"{prefix}_BUCKET")):
         if env.text(f"{prefix}_ENDPOINT") and not env.text("PROTECTION_S3_SCRATCH_BUCKET"):
@@ -54,7 +54,7 @@ def _bucket(prefix: str) -> buckets.Address | None:
         return value
 
     env.parsed(f"{prefix}_ENDPOINT", _address("http", "https"), "", "an http:// or https:// address")
-    return buckets.Address(
+    return buckets.BucketAddress(
         part("ENDPOINT"), bucket, part("REGION", "us-east-1"), part("ACCESS_KEY"), part("SECRET_KEY")
     )
 

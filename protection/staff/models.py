@@ -26,7 +26,7 @@ class Staff(AbstractBaseUser):
         return self.is_active and any(role in held for role in roles)
 
     @classmethod
-    def holding(cls, role: Role) -> list["Staff"]:
+    def with_role(cls, role: Role) -> list["Staff"]:
         return [
             staff for staff in cls.objects.filter(is_active=True).order_by("username") if staff.has_role(role)
         ]

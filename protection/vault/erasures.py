@@ -63,13 +63,13 @@ class Change:
         return f"{line}.{zlib.crc32(line.encode()):08x}"
 
 
-Item = UUID | Withdrawal | Change
+ListEntry = UUID | Withdrawal | Change
 
 
 @dataclass(frozen=True)
 class ErasureList:
     installation: str
-    items: frozenset[Item]
+    items: frozenset[ListEntry]
 
     @property
     def cases(self) -> set[UUID]:
@@ -80,7 +80,7 @@ class ErasureList:
         return {item for item in self.items if isinstance(item, Change)}
 
 
-def _item(text: str) -> Item:
+def _item(text: str) -> ListEntry:
     if text.startswith("+"):
         kind, order, sealed, _checksum = text[1:].split(".")
         change = Change(kind, int(order), base64.urlsafe_b64decode(sealed))
@@ -98,7 +98,7 @@ def record(case_id: UUID) -> None:
     extend([case_id])
 
 
-def extend(items: Iterable[Item]) -> None:
+def extend(items: Iterable[ListEntry]) -> None:
     """Also makes the list, if there is none yet."""
     items = set(items)
     if _has_bucket():
@@ -123,20 +123,20 @@ def copy_to_backup_folder() -> None:
     _merge_into(backup_folder.require() / FILE_NAME, {item for each in at_hand() for item in each.items})
 
 
-def _object(item: Item) -> tuple[str, bytes]:
+def _object(item: ListEntry) -> tuple[str, bytes]:
     if isinstance(item, Change):
         return CHANGE_PREFIX + hashlib.sha256(item.sealed).hexdigest(), str(item).encode()
     return str(item), b""
 
 
-def _from_bucket(name: str) -> Item:
+def _from_bucket(name: str) -> ListEntry:
     if not name.startswith(CHANGE_PREFIX):
         return _item(name)
     with default_storage.open(f"{BUCKET_FOLDER}/{name}") as file:
         return _item(file.read().decode())
 
 
-def _merge_into(file: Path, items: set[Item]) -> None:
+def _merge_into(file: Path, items: set[ListEntry]) -> None:
     with FileLock(file.with_name(file.name + ".lock")):
         before = read(file) if file.exists() else None
         after = ErasureList(signing.installation_id(), frozenset(items.union(before.items if before else ())))

@@ -9,7 +9,7 @@ from protection.core import buckets
 
 
 class Storage(S3Storage):
-    def __init__(self, address: buckets.Address) -> None:
+    def __init__(self, address: buckets.BucketAddress) -> None:
         super().__init__(bucket_name=address.bucket, transfer_config=TransferConfig(use_threads=False))
         self._address = address
 

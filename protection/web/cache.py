@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 
-class Json:
+class JsonSerializer:
     """Django's default is pickle, with which whoever can write to Redis could run code in the web server."""
 
     def dumps(self, value: Any) -> str:

@@ -18,7 +18,7 @@ def picture(jpeg: bytes) -> HttpResponse:
 
 
 @dataclass(frozen=True)
-class File:
+class Attachment:
     """What an export gives, to the portal and to the API."""
 
     data: bytes = field(repr=False)

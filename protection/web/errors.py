@@ -41,7 +41,7 @@ class RefusalPage(MiddlewareMixin):
     """Shows a refusal that no form caught."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, buckets.Unavailable):
+        if isinstance(error, buckets.BucketUnavailable):
             detail = _("Stored files cannot be reached just now. Please try again in a few minutes.")
             return respond(request, 503, "files_unavailable", detail)
         refusal = as_refusal(error)

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from cases.access import case_for, read_case
 from protection.documents import pdf
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary
-from takedowns.models import Drafting, Hold
+from takedowns.models import Drafting, Suspension
 from takedowns.notices import bulk_drafting, correspondence, exports
 from takedowns.reports import progress_letter, tracker
 
@@ -49,22 +49,22 @@ class DraftAll(CaseworkView):
         )
 
 
-class HoldNotices(CaseworkView):
+class SuspendNotices(CaseworkView):
     @extend_schema(responses=NoticeHoldSerializer)
     def get(self, request: Request, case_id: UUID) -> Response:
-        """404 unless the notices are on hold."""
-        hold = get_object_or_404(Hold, case=read_case(self.actor, case_id, "notices"))
-        return Response(NoticeHoldSerializer(hold).data)
+        """404 unless the notices are suspended."""
+        suspension = get_object_or_404(Suspension, case=read_case(self.actor, case_id, "notices"))
+        return Response(NoticeHoldSerializer(suspension).data)
 
     @extend_schema(request=NoticeHoldSerializer, responses={204: None})
     def put(self, request: Request, case_id: UUID) -> Response:
         case, body = case_for(self.actor, case_id), self.parse(NoticeHoldSerializer)
-        correspondence.hold(case, body["note"], actor=self.actor)
+        correspondence.suspend(case, body["note"], actor=self.actor)
         return Response(status=204)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, case_id: UUID) -> Response:
-        correspondence.release(case_for(self.actor, case_id), actor=self.actor)
+        correspondence.lift_suspension(case_for(self.actor, case_id), actor=self.actor)
         return Response(status=204)
 
 

@@ -40,7 +40,7 @@ urlpatterns = [
         for kind in tracker.CONTENT_TYPES
     ),
     path("cases/<uuid:case_id>/notices/drafting/", case.DraftAll.as_view()),
-    path("cases/<uuid:case_id>/notices/hold/", case.HoldNotices.as_view()),
+    path("cases/<uuid:case_id>/notices/hold/", case.SuspendNotices.as_view()),
     path("cases/<uuid:case_id>/notices/export.zip", case.ExportNotices.as_view()),
     path("cases/<uuid:case_id>/notices/", notices.CaseNotices.as_view()),
     path("notices/", notices.Notices.as_view()),

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from cases import minors
 from matching.crawl import extraction
-from matching.crawl.extraction import Extraction, Format, Unreadable, markup, playlists, walls
+from matching.crawl.extraction import BodyFormat, Extraction, UnreadableDocument, markup, playlists, walls
 from matching.stops.occurrences import HEAD_BYTES
 from protection import net
 from takedowns.models import Reason
@@ -33,10 +33,10 @@ _AWAY = re.compile(
     r"|メンテナンス|混み合|アクセスが集中|時間をおいて",
     re.I,
 )
-_OURS = {net.Reason.FORBIDDEN_ADDRESS, net.Reason.FORBIDDEN_ORIGIN, net.Reason.BAD_URL}
+_OURS = {net.FetchReason.FORBIDDEN_ADDRESS, net.FetchReason.FORBIDDEN_ORIGIN, net.FetchReason.BAD_URL}
 
 
-class Answer(enum.Enum):
+class ResponseKind(enum.Enum):
     GONE = enum.auto()  # 404 or 410
     DOUBT = enum.auto()  # says nothing about the content
     DOCUMENT = enum.auto()
@@ -47,7 +47,7 @@ class Answer(enum.Enum):
 @dataclass(frozen=True)
 class Fetched:
     url: str
-    answer: Answer
+    answer: ResponseKind
     doubt: Reason | None = None
     response: net.Response | None = None
     whole: bool = True
@@ -64,7 +64,7 @@ class Fetched:
 
     @property
     def is_media(self) -> bool:
-        return self.answer in (Answer.PICTURE, Answer.VIDEO)
+        return self.answer in (ResponseKind.PICTURE, ResponseKind.VIDEO)
 
     @property
     def sent_home(self) -> bool:
@@ -74,19 +74,21 @@ class Fetched:
 def fetch(url: str, *, referer: str = "", known: Container[str] = ()) -> Fetched:
     """Stops reading a file once its start has one of the `known` digests."""
     fetched = _download(url, {"Referer": referer} if referer else {}, known)
-    if fetched.answer is not Answer.DOCUMENT or fetched.response is None:
+    if fetched.answer is not ResponseKind.DOCUMENT or fetched.response is None:
         return fetched
     found = extraction.sniff(fetched.body)
     try:
-        if found in (Format.HLS, Format.DASH):
+        if found in (BodyFormat.HLS, BodyFormat.DASH):
             return _start_of_stream(fetched, found, referer or url)
-        if found in (Format.IMAGE, Format.VIDEO):
-            return replace(fetched, answer=Answer.PICTURE if found is Format.IMAGE else Answer.VIDEO)
-        if found is not Format.OTHER and fetched.whole and fetched.body.strip():
+        if found in (BodyFormat.IMAGE, BodyFormat.VIDEO):
+            return replace(
+                fetched, answer=ResponseKind.PICTURE if found is BodyFormat.IMAGE else ResponseKind.VIDEO
+            )
+        if found is not BodyFormat.OTHER and fetched.whole and fetched.body.strip():
             return _read(fetched, fetched.response)
-    except Unreadable:
+    except UnreadableDocument:
         pass
-    return replace(fetched, answer=Answer.DOUBT, doubt=Reason.UNREADABLE)
+    return replace(fetched, answer=ResponseKind.DOUBT, doubt=Reason.UNREADABLE)
 
 
 def _digest(body: bytes | bytearray) -> str:
@@ -104,23 +106,27 @@ def _may_fetch(url: str) -> bool:
 
 def _download(url: str, headers: dict[str, str], known: Container[str] = ()) -> Fetched:
     if not _may_fetch(url):
-        return Fetched(url, Answer.DOUBT, Reason.NOT_ALLOWED)
+        return Fetched(url, ResponseKind.DOUBT, Reason.NOT_ALLOWED)
     try:
         with net.client().stream(url, headers=headers, limits=LIMITS, follow=_may_fetch) as download:
             body, whole = _body(download, known)
     except net.FetchError as error:
-        return Fetched(url, Answer.DOUBT, Reason.NOT_ALLOWED if error.reason in _OURS else Reason.UNREACHABLE)
+        return Fetched(
+            url, ResponseKind.DOUBT, Reason.NOT_ALLOWED if error.reason in _OURS else Reason.UNREACHABLE
+        )
     status = download.status
     response = net.Response(
         download.url, status, download.headers, download.address, download.redirects, body
     )
     if "cf-mitigated" in download.headers:
-        return Fetched(url, Answer.DOUBT, Reason.WALL, response)
+        return Fetched(url, ResponseKind.DOUBT, Reason.WALL, response)
     if status in (404, 410):
-        return Fetched(url, Answer.GONE, None, response)
+        return Fetched(url, ResponseKind.GONE, None, response)
     if status in (200, 206):
-        return Fetched(url, Answer.DOCUMENT, None, response, whole)
-    return Fetched(url, Answer.DOUBT, Reason.SITE_FAULT if download.passing else Reason.REFUSED, response)
+        return Fetched(url, ResponseKind.DOCUMENT, None, response, whole)
+    return Fetched(
+        url, ResponseKind.DOUBT, Reason.SITE_FAULT if download.passing else Reason.REFUSED, response
+    )
 
 
 def _body(download: net.Download, known: Container[str]) -> tuple[bytes, bool]:
@@ -151,34 +157,38 @@ def _read(fetched: Fetched, response: net.Response) -> Fetched:
         doubt = Reason.SITE_FAULT
     elif content.has_scripts and len(text) < SHELL_CHARACTERS and not content.media and not content.links:
         doubt = Reason.SCRIPTED
-    return replace(fetched, answer=Answer.DOUBT if doubt else Answer.DOCUMENT, doubt=doubt, content=content)
+    return replace(
+        fetched, answer=ResponseKind.DOUBT if doubt else ResponseKind.DOCUMENT, doubt=doubt, content=content
+    )
 
 
-def _start_of_stream(manifest: Fetched, found: Format, referer: str) -> Fetched:
+def _start_of_stream(manifest: Fetched, found: BodyFormat, referer: str) -> Fetched:
     """A manifest often outlives its segments, so they decide."""
     assert manifest.response is not None
     headers = {"Referer": referer}
-    read = playlists.plan_hls if found is Format.HLS else playlists.plan_dash
+    read = playlists.plan_hls if found is BodyFormat.HLS else playlists.plan_dash
     plan = read(manifest.body, manifest.response.url)
     if plan.variant:
         variant = _download(plan.variant, headers)
-        if variant.answer is not Answer.DOCUMENT or variant.response is None:
-            raise Unreadable("bad_manifest")  # another variant may still play
+        if variant.answer is not ResponseKind.DOCUMENT or variant.response is None:
+            raise UnreadableDocument("bad_manifest")  # another variant may still play
         plan = read(variant.body, variant.response.url)
     body, key_at = b"", cache(partial(_download, headers=headers))
     for segment in plan.segments[:STREAM_SEGMENTS]:
         span = {"Range": "bytes={}-{}".format(*segment.span)} if segment.span else {}
         piece = _download(segment.url, headers | span)
-        if piece.answer is Answer.DOUBT and not body:
+        if piece.answer is ResponseKind.DOUBT and not body:
             return replace(piece, url=manifest.url)
-        if piece.answer is Answer.DOCUMENT:
+        if piece.answer is ResponseKind.DOCUMENT:
             # Segments that outlive their key are not gone, so a key that fails leaves the stream in doubt.
             lock = segment.lock
             body += lock.open(key_at(lock.key_url).body, piece.body) if lock else piece.body
         if len(body) > STREAM_BYTES:
             break
     if not plan.segments:
-        raise Unreadable("bad_manifest")
+        raise UnreadableDocument("bad_manifest")
     if not body:
-        return replace(manifest, answer=Answer.GONE)
-    return replace(manifest, answer=Answer.VIDEO, response=replace(manifest.response, body=body), whole=False)
+        return replace(manifest, answer=ResponseKind.GONE)
+    return replace(
+        manifest, answer=ResponseKind.VIDEO, response=replace(manifest.response, body=body), whole=False
+    )

@@ -9,11 +9,11 @@ from uuid import UUID
 
 from matching.engine import analyser
 from matching.stops import gate, hashes
-from matching.stops.occurrences import Bond, Holding, Links, digests_of
+from matching.stops.occurrences import Bond, Links, Occurrence, digests_of
 from matching.vision.copies import Fingerprint, Frame, HashList, KeypointIndex, Keypoints
 from matching.vision.errors import EngineError
 from matching.vision.results import Analysis, Failure
-from takedowns.checks.fetching import Answer, Fetched
+from takedowns.checks.fetching import Fetched, ResponseKind
 from takedowns.models.memory import Memory
 
 # A copy is a thumbnail when it is this small, and clearly smaller than the picture first seen.
@@ -59,7 +59,11 @@ def _video_traits(data: bytes) -> Traits:
 
 
 def traits_of(fetched: Fetched) -> Traits | None:
-    return picture_traits(fetched.body) if fetched.answer is Answer.PICTURE else _video_traits(fetched.body)
+    return (
+        picture_traits(fetched.body)
+        if fetched.answer is ResponseKind.PICTURE
+        else _video_traits(fetched.body)
+    )
 
 
 def as_frames(fingerprints: Iterable[Fingerprint]) -> list[Frame]:
@@ -76,7 +80,7 @@ def is_stopped(case_id: UUID, data: bytes, *, is_video: bool = False, url: str =
     traits = _video_traits(data) if is_video else picture_traits(data)
     links = Links({url: Bond.SAME} if url else {}, digests_of(data))
     frames = as_frames(traits.fingerprints if traits else ())
-    return gate.catch(Holding(links, case_id=case_id, frames=frames, is_video=is_video))
+    return gate.catch(Occurrence(links, case_id=case_id, frames=frames, is_video=is_video))
 
 
 class Comparer:
@@ -110,7 +114,7 @@ class Comparer:
     def is_thumbnail(self, fetched: Fetched, traits: Traits) -> bool:
         memory = self._memory
         if memory.video:
-            return fetched.answer is Answer.PICTURE
+            return fetched.answer is ResponseKind.PICTURE
         if not traits.side:
             return fetched.url in memory.thumbnails
         return traits.side <= min(THUMBNAIL_PIXELS, THUMBNAIL_SHARE * (memory.side or THUMBNAIL_PIXELS))

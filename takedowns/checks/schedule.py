@@ -26,7 +26,7 @@ PACE = timedelta(seconds=3)
 
 
 def next_check(finding: Finding, now: datetime) -> datetime:
-    usual = now + next(interval for quiet, interval in INTERVALS if now - finding.stirred_at < quiet)
+    usual = now + next(interval for quiet, interval in INTERVALS if now - finding.last_activity_at < quiet)
     if finding.removed_at and not finding.verified_at and now < finding.removed_at + SECOND_CHECK_AFTER:
         return finding.removed_at + SECOND_CHECK_AFTER
     return usual

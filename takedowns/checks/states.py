@@ -6,7 +6,7 @@ from protection.staff.models import Staff
 from takedowns.checks.schedule import SECOND_CHECK_AFTER
 from takedowns.models import Finding, Reason, State
 
-_WRITTEN = ["state", "reason", "checked_at", "stirred_at", "last_seen_at"]
+_WRITTEN = ["state", "reason", "checked_at", "last_activity_at", "last_seen_at"]
 _WRITTEN += ["removed_at", "verified_at", "reappeared_at"]
 
 
@@ -35,7 +35,7 @@ def record(
     # What staff saw stands until a check can tell for itself.
     if by or state != State.UNKNOWN or finding.reason != Reason.BY_HAND or back:
         if state not in (finding.state, State.UNKNOWN):
-            finding.stirred_at = now
+            finding.last_activity_at = now
         finding.state, finding.reason = state, reason
     finding.checked_at = now
     finding.save(update_fields=_WRITTEN)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from matching.crawl.extraction import Kind
-from takedowns.checks.fetching import Answer, Fetched, fetch
+from matching.crawl.extraction import MediaKind
+from takedowns.checks.fetching import Fetched, ResponseKind, fetch
 from takedowns.checks.likeness import Comparer, Likeness, Traits, traits_of
 from takedowns.models import Reason, State
 from takedowns.models.memory import Memory
@@ -71,7 +71,7 @@ class Examination:
         if likeness is Likeness.SAME:
             return self._file_served(traits)
         # Two cuts of one video may share no sampled frame, so another video is no proof of removal.
-        unsure = likeness is Likeness.UNSURE or (file.answer is Answer.VIDEO and self._memory.video)
+        unsure = likeness is Likeness.UNSURE or (file.answer is ResponseKind.VIDEO and self._memory.video)
         return self._file_not_served(comparer, Reason.UNREADABLE if unsure else None)
 
     def _fetch(self, url: str) -> Fetched:
@@ -99,18 +99,18 @@ class Examination:
 
     def _without_hash(self) -> Verdict:
         page, file = self._page, self._file
-        if page.answer is Answer.GONE and file.answer is Answer.GONE:
+        if page.answer is ResponseKind.GONE and file.answer is ResponseKind.GONE:
             if not self._seen:
                 return self._says(State.UNKNOWN, Reason.NEVER_SEEN)
             # Nobody has said which of the page's files is the client's, so any of them may be.
             if page is file and any(
-                self._fetch(url).answer is not Answer.GONE for url in self._memory.page_media
+                self._fetch(url).answer is not ResponseKind.GONE for url in self._memory.page_media
             ):
                 return self._says(State.UNKNOWN, Reason.UNPICKED)
             return self._says(State.REMOVED, Reason.NOT_FOUND)
         if doubt := file.doubt or page.doubt or (Reason.UNREADABLE if file.is_media else None):
             return self._says(State.UNKNOWN, doubt)
-        if all(each.answer is Answer.DOCUMENT and not each.sent_home for each in (page, file)):
+        if all(each.answer is ResponseKind.DOCUMENT and not each.sent_home for each in (page, file)):
             return self._says(State.UNKNOWN, Reason.NO_HASH, file)
         return self._says(State.UNKNOWN, Reason.NO_HASH if self._seen else Reason.NEVER_SEEN)
 
@@ -119,12 +119,14 @@ class Examination:
         self._memory = replace(
             self._memory.knowing(() if self._memory.fingerprints else traits.fingerprints, file.digest),
             side=self._memory.side or traits.side,
-            video=file.answer is Answer.VIDEO,
+            video=file.answer is ResponseKind.VIDEO,
         )
-        if page.answer is Answer.GONE or page.sent_home:
+        if page.answer is ResponseKind.GONE or page.sent_home:
             return self._says(State.PARTLY_REMOVED, Reason.FILE_REMAINS, file)
-        if page.answer is Answer.DOCUMENT:
-            comparer = Comparer(self._memory, lambda: file.body if file.answer is Answer.PICTURE else None)
+        if page.answer is ResponseKind.DOCUMENT:
+            comparer = Comparer(
+                self._memory, lambda: file.body if file.answer is ResponseKind.PICTURE else None
+            )
             named = file.url in page.content.media_urls
             if self._memory.embedded is None:
                 self._learn_the_page(comparer)
@@ -137,7 +139,7 @@ class Examination:
         """Thumbnails must be found now: they can outlive the page that names them."""
         neighbours = self._likeliest_first(self._page.content.media_urls - {self._file.url})
         self._memory = replace(self._memory, neighbours=tuple(neighbours[:MAX_COMPARED]))
-        videos = {found.url for found in self._page.content.media if found.kind is Kind.VIDEO}
+        videos = {found.url for found in self._page.content.media if found.kind is MediaKind.VIDEO}
         for url in [url for url in neighbours if url not in videos][:LIKELY_THUMBNAILS]:
             self._compare(comparer, self._fetch(url))
 
@@ -152,7 +154,7 @@ class Examination:
         if page is not file and page.content.has_scripts and not page.sent_home and not self._memory.embedded:
             # The source never named the file, so it would not name a new address for it either.
             return self._says(State.UNKNOWN, Reason.SCRIPTED)
-        if file.answer is Answer.GONE:
+        if file.answer is ResponseKind.GONE:
             return self._says(State.REMOVED, Reason.NOT_FOUND)
         return self._says(State.REMOVED, Reason.PLACEHOLDER if file.is_media else Reason.REPLACED)
 
@@ -184,7 +186,9 @@ class Examination:
         shown: set[str] = set()
         telling = set(self._memory.copies)
         for each in documents + players:
-            media = [found for found in each.content.media if self._memory.video or found.kind is Kind.IMAGE]
+            media = [
+                found for found in each.content.media if self._memory.video or found.kind is MediaKind.IMAGE
+            ]
             shown.update((found.url for found in media), each.content.renditions)
             if not each.sent_home:
                 # A broken advertisement that was always there must not keep the answer open for ever.

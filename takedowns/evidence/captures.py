@@ -28,7 +28,7 @@ from protection.staff.models import Staff
 from protection.vault import files
 from takedowns import access
 from takedowns.checks import likeness, schedule
-from takedowns.checks.fetching import Answer, Fetched
+from takedowns.checks.fetching import Fetched, ResponseKind
 from takedowns.evidence import captures
 from takedowns.models import Capture, Finding, Policy
 
@@ -46,7 +46,7 @@ def _entry(name: str, body: bytes) -> dict[str, Any]:
 
 
 def _name(fetched: Fetched, place: int) -> str:
-    return f"{place}-" + {Answer.PICTURE: PICTURE, Answer.VIDEO: VIDEO}.get(fetched.answer, PAGE)
+    return f"{place}-" + {ResponseKind.PICTURE: PICTURE, ResponseKind.VIDEO: VIDEO}.get(fetched.answer, PAGE)
 
 
 def _exchange(fetched: Fetched, response: net.Response, name: str) -> dict[str, Any]:

@@ -39,7 +39,7 @@ STATES_BY_HAND = (State.LIVE, State.PARTLY_REMOVED, State.REMOVED, State.UNKNOWN
 
 
 @dataclass(frozen=True)
-class Location:
+class NewLocation:
     """Normalised addresses. One from review comes with its candidate and hashes."""
 
     page_url: str
@@ -58,7 +58,7 @@ class Location:
         return {self.media_url} if self.media_url else minors.forms_of(self.page_url)
 
 
-def _learn(finding: Finding, location: Location) -> dict[str, object]:
+def _learn(finding: Finding, location: NewLocation) -> dict[str, object]:
     """The fields that a location adds to a finding, whether that is new or was known already."""
     fields: dict[str, object] = {}
     if finding.retracted_at:
@@ -74,7 +74,7 @@ def _learn(finding: Finding, location: Location) -> dict[str, object]:
     return fields
 
 
-def stopped_among(locations: Iterable[Location]) -> set[str]:
+def stopped_among(locations: Iterable[NewLocation]) -> set[str]:
     """Their stopped addresses. A page counts however it is spelt, but a file's query may be its name."""
     listed = list(locations)
     pages = minors.stopped_as_typed({each.page_url for each in listed if each.page_url})
@@ -84,13 +84,13 @@ def stopped_among(locations: Iterable[Location]) -> set[str]:
 def _join_their_stops(findings: Sequence[Finding]) -> None:
     gate.catch(*map(occurrences.outline, findings))
     for finding in findings:
-        # Staff say that this file is on a stopped page. Review says so of a site's furniture too.
+        # Staff say that this file is on a stopped page. Review says so of a site's boilerplate too.
         if finding.media_url and not finding.candidate_id:
             for item_id in minors.items_at(minors.forms_of(finding.page_url)):
                 gate.add(item_id, Links(urls={finding.media_url: Bond.SAME}))
 
 
-def open_all(case: Case, locations: Iterable[Location]) -> tuple[list[Finding], int]:
+def open_all(case: Case, locations: Iterable[NewLocation]) -> tuple[list[Finding], int]:
     """For a case that the caller holds. Gives each location's finding, and how many are new."""
     wanted = {location.keys: location for location in locations}
     pages = {page_key for page_key, _media_key in wanted}
@@ -143,8 +143,8 @@ def add(
     case = access.working(case, actor)
     page_url, media_url = _address(page_url, "page_url"), media_url and _address(media_url, "media_url")
     if may_be_minor:
-        minors.stop(case, Location(page_url, media_url).item_urls, actor=actor)
-    (finding,), opened = open_all(case, [Location(page_url, media_url)])
+        minors.stop(case, NewLocation(page_url, media_url).item_urls, actor=actor)
+    (finding,), opened = open_all(case, [NewLocation(page_url, media_url)])
     if opened:
         changed("finding.added", case, actor, finding)
     return finding
@@ -220,7 +220,7 @@ def stop_as_minor(finding: Finding, *, actor: Staff) -> MinorStop:
     finding = locked_for_review(finding.case, actor).findings.get(pk=finding.pk)
     if finding.stopped:
         raise access.stopped()
-    return minors.stop(finding.case, Location(finding.page_url, finding.media_url).item_urls, actor=actor)
+    return minors.stop(finding.case, NewLocation(finding.page_url, finding.media_url).item_urls, actor=actor)
 
 
 @transaction.atomic

@@ -20,7 +20,7 @@ from protection.documents import tables
 from protection.staff.models import Staff
 from takedowns import access
 from takedowns.findings import actions, url_keys
-from takedowns.findings.actions import Location
+from takedowns.findings.actions import NewLocation
 from takedowns.models import Import
 
 COLUMNS = {
@@ -73,8 +73,8 @@ class Line:
     text: str = ""
 
     @property
-    def location(self) -> Location:
-        return Location(self.page_url, self.media_url)
+    def location(self) -> NewLocation:
+        return NewLocation(self.page_url, self.media_url)
 
     @property
     def why(self) -> str:

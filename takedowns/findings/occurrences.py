@@ -10,7 +10,7 @@ from django.db.models import Q
 from cases import minors
 from matching.digests import content_hash
 from matching.stops import gate
-from matching.stops.occurrences import Bond, Holding, Links, Shown, digests_of
+from matching.stops.occurrences import Bond, Links, Occurrence, Shown, digests_of
 from matching.vision.copies import Frame
 from protection.core.chunking import chunks
 from takedowns.checks import likeness
@@ -37,7 +37,7 @@ def _digests(memory: Memory) -> dict[str, Bond]:
     }
 
 
-def outline(finding: Finding) -> Holding:
+def outline(finding: Finding) -> Occurrence:
     """All but its evidence, which takes a query."""
     memory = Memory.load(finding.memory)
     own = finding.media_url or (finding.page_url if memory.has_hash else "")
@@ -46,7 +46,7 @@ def outline(finding: Finding) -> Holding:
         _digests(memory),
         dict.fromkeys(filter(None, (finding.pk, finding.candidate_id)), Bond.SAME),
     )
-    return Holding(
+    return Occurrence(
         links,
         finding.pk,
         finding.case_id,
@@ -58,19 +58,19 @@ def outline(finding: Finding) -> Holding:
     )
 
 
-def _in_full(finding: Finding) -> Holding:
-    holding, digests, screenshots = outline(finding), {}, []
+def _in_full(finding: Finding) -> Occurrence:
+    occurrence, digests, screenshots = outline(finding), {}, []
     for capture in finding.captures.all():
         for digest, url in imagery_digests(capture).items():
             if capture.added_by_id:
                 screenshots.append(digest)
             else:
-                digests[digest] = holding.links.urls.get(url, Bond.COPY)
-    links = replace(holding.links, digests=digests | dict(holding.links.digests))
-    return replace(holding, links=links, attachments=screenshots)
+                digests[digest] = occurrence.links.urls.get(url, Bond.COPY)
+    links = replace(occurrence.links, digests=digests | dict(occurrence.links.digests))
+    return replace(occurrence, links=links, attachments=screenshots)
 
 
-def holdings_at(links: Links) -> Iterator[Holding]:
+def occurrences_at(links: Links) -> Iterator[Occurrence]:
     keys, rows = [url_keys.url_key(url) for url in links.urls], list(links.rows)
     wanted = Q(page_key__in=keys) | Q(media_key__in=keys) | Q(pk__in=rows) | Q(candidate_id__in=rows)
     return map(
@@ -78,7 +78,7 @@ def holdings_at(links: Links) -> Iterator[Holding]:
     )
 
 
-def all_holdings(case_ids: Collection[UUID] | None, urls: Collection[str]) -> Iterator[Holding]:
+def all_occurrences(case_ids: Collection[UUID] | None, urls: Collection[str]) -> Iterator[Occurrence]:
     """One that no check has seen has no hash, but may be a stopped page under another spelling."""
     sites = {url_keys.site_key(url) for url in urls}
     rows = Finding.objects.filter(Q(last_seen_at__isnull=False) | Q(site_key__in=sites))
@@ -87,12 +87,12 @@ def all_holdings(case_ids: Collection[UUID] | None, urls: Collection[str]) -> It
         yield outline(finding) if finding.site_key in sites else _hashes_only(finding)
 
 
-def _hashes_only(finding: Finding) -> Holding:
+def _hashes_only(finding: Finding) -> Occurrence:
     """Quicker, because it decrypts no address."""
     memory = Memory.load(finding.memory)
     links = Links(dict.fromkeys(memory.copies, Bond.COPY), _digests(memory), {finding.pk: Bond.SAME})
     shows = () if memory.has_hash or finding.media_key else memory.page_media
-    return Holding(links, finding.pk, finding.case_id, _frames(memory), memory.video, shows=shows)
+    return Occurrence(links, finding.pk, finding.case_id, _frames(memory), memory.video, shows=shows)
 
 
 def _files(findings: Iterable[Finding]) -> dict[str, set[str]]:
@@ -118,13 +118,13 @@ def shown_on(pages: Collection[str]) -> Iterator[Shown]:
 
 def catch_checked(finding: Finding, sighting: Iterable[Fetched]) -> bool:
     """Whether what a check has just seen is part of a stopped item. If so, the finding is now stopped."""
-    holding = outline(finding)
+    occurrence = outline(finding)
     digests = {
-        digest: holding.links.urls.get(file.url, Bond.COPY)
+        digest: occurrence.links.urls.get(file.url, Bond.COPY)
         for file in sighting
         if file.is_media
         for digest in digests_of(file.body)
     }
     return gate.catch(
-        replace(holding, links=replace(holding.links, digests=digests | dict(holding.links.digests)))
+        replace(occurrence, links=replace(occurrence.links, digests=digests | dict(occurrence.links.digests)))
     )

@@ -18,7 +18,7 @@ from protection.core.refusals import Refused
 from protection.staff.models import Staff
 from takedowns import access
 from takedowns.checks import schedule
-from takedowns.checks.fetching import Answer, Fetched
+from takedowns.checks.fetching import Fetched, ResponseKind
 from takedowns.findings import actions
 from takedowns.models import Finding, Reason, State
 from takedowns.models.memory import Memory
@@ -43,7 +43,7 @@ def _narrow(finding: Finding, urls: Sequence[str]) -> None:
     taken = set(finding.case.findings.filter(page_key=finding.page_key).values_list("media_key", flat=True))
     if url := next((url for url in urls if actions.url_key(url) not in taken), None):
         finding.change(media_url=url, media_key=actions.url_key(url), wants_capture=True)
-        finding.change(state=State.UNKNOWN, reason=Reason.UNCHECKED, stirred_at=timezone.now())
+        finding.change(state=State.UNKNOWN, reason=Reason.UNCHECKED, last_activity_at=timezone.now())
 
 
 @transaction.atomic
@@ -55,7 +55,8 @@ def pick(finding: Finding, urls: Sequence[str], *, actor: Staff) -> list[Finding
     if not finding.media_url and not Memory.load(finding.memory).has_hash:
         _narrow(finding, urls)
     picked, _new = actions.open_all(
-        case, (actions.Location(page, "" if url == page and not finding.media_url else url) for url in urls)
+        case,
+        (actions.NewLocation(page, "" if url == page and not finding.media_url else url) for url in urls),
     )
     watched = set(case.watched.values_list("origin", flat=True))
     picked = [each for each in picked if each.is_standing]
@@ -81,7 +82,7 @@ def _vouched(entry: Watched, finding: Finding, faces: Sequence[Face]) -> Watched
 def describe(finding: Finding, file: Fetched) -> Watched | None:
     """The watch list's entry for a file that a check has just seen. Call it outside any transaction."""
     try:
-        if file.answer is Answer.VIDEO:
+        if file.answer is ResponseKind.VIDEO:
             read = analyser().video_pieces(io.BytesIO(file.body))
             pieces = [piece for piece in read if not isinstance(piece, Failure)]
             frames = [frame for piece in pieces for frame in piece.frames]

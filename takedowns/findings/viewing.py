@@ -15,7 +15,7 @@ from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from takedowns import access
 from takedowns.checks import likeness
-from takedowns.checks.fetching import Answer, fetch
+from takedowns.checks.fetching import ResponseKind, fetch
 from takedowns.evidence import captures
 from takedowns.findings import actions, picking
 from takedowns.models import Capture, Finding
@@ -55,10 +55,10 @@ def on_page(finding: Finding, url: str, clarity: Clarity, *, actor: Staff) -> by
     _allow(finding, _Picture(actions.url_key(url)), clarity, actor)
     file = fetch(url, referer=finding.page_url)
     if file.is_media and likeness.is_stopped(
-        finding.case_id, file.body, is_video=file.answer is Answer.VIDEO, url=url
+        finding.case_id, file.body, is_video=file.answer is ResponseKind.VIDEO, url=url
     ):
         raise access.stopped()
-    if file.answer is Answer.VIDEO:
+    if file.answer is ResponseKind.VIDEO:
         return _drawn(analyser().video_still(io.BytesIO(file.body)), clarity)
     return _drawn(file.body if file.is_media else b"", clarity)
 

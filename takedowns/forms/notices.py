@@ -119,5 +119,5 @@ class EventForm(forms.Form):
             self.fields["kind"].widget, self.initial["kind"] = forms.HiddenInput(), self.kinds[0].value
 
 
-class HoldForm(forms.Form):
+class SuspensionForm(forms.Form):
     text = Text(label=_("Why, and until when"), rows=2, required=False)

@@ -66,17 +66,17 @@ def _urls(notice: Notice, route: Route, findings: Sequence[Finding]) -> list[str
 
 
 def _conditions(notice: Notice, route: Route, findings: Sequence[Finding]) -> set[str]:
-    held = {notice.signer, f"to_{notice.step}"}
+    met = {notice.signer, f"to_{notice.step}"}
     if notice.signer != Signer.CLIENT:
-        held.add("agent")
+        met.add("agent")
     if notice.recipient is None:
-        held.add("no_recipient")
+        met.add("no_recipient")
     if findings and all(finding.reappeared_at for finding in findings):
-        held.add("reappeared")
+        met.add("reappeared")
     for part in route.parts(notice.signer):
         if part.kind is PartKind.OPTION:
-            held.add(part.key if notice.answers.get(part.key) else f"not_{part.key}")
-    return held
+            met.add(part.key if notice.answers.get(part.key) else f"not_{part.key}")
+    return met
 
 
 def _sender(signer: str, parts: Mapping[str, str], organisation: Organisation) -> tuple[str, str]:

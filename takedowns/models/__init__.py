@@ -1,6 +1,16 @@
 from takedowns.models.evidence import Capture, Pack, PackBasis
 from takedowns.models.findings import Check, Finding, Import, Reason, State
-from takedowns.models.notices import UNSENT, Drafting, Event, EventKind, Hold, Item, Notice, NoticeState, Step
+from takedowns.models.notices import (
+    UNSENT,
+    Drafting,
+    Event,
+    EventKind,
+    Notice,
+    NoticeFinding,
+    NoticeState,
+    Step,
+    Suspension,
+)
 from takedowns.models.outcomes import KeptReport, TrackRecord
 from takedowns.models.policy import Policy, Wording
 from takedowns.models.recipients import Lookup, Recipient, RecipientKind
@@ -13,12 +23,11 @@ __all__ = [
     "Event",
     "EventKind",
     "Finding",
-    "Hold",
     "Import",
-    "Item",
     "KeptReport",
     "Lookup",
     "Notice",
+    "NoticeFinding",
     "NoticeState",
     "Pack",
     "PackBasis",
@@ -28,6 +37,7 @@ __all__ = [
     "RecipientKind",
     "State",
     "Step",
+    "Suspension",
     "TrackRecord",
     "Wording",
 ]

@@ -93,7 +93,7 @@ class Finding(Leased):
     created_at = models.DateTimeField(default=timezone.now)
     checked_at = models.DateTimeField(null=True)
     # The last change of state or sent notice, from which the checks slow down.
-    stirred_at = models.DateTimeField(default=timezone.now)
+    last_activity_at = models.DateTimeField(default=timezone.now)
     last_seen_at = models.DateTimeField(null=True)
     removed_at = models.DateTimeField(null=True)
     verified_at = models.DateTimeField(null=True)

@@ -55,7 +55,11 @@ class NoticeQuerySet(models.QuerySet["Notice"]):
 
     def for_list(self) -> "NoticeQuerySet":
         rows = self.select_related("case", "recipient").defer("frozen", "answers")
-        sizes = Item.objects.filter(notice=models.OuterRef("pk")).values("notice").annotate(size=Count("pk"))
+        sizes = (
+            NoticeFinding.objects.filter(notice=models.OuterRef("pk"))
+            .values("notice")
+            .annotate(size=Count("pk"))
+        )
         gone = sizes.filter(finding__state=State.REMOVED, finding__verified_at__isnull=False)
         return rows.annotate(
             size=models.Subquery(sizes.values("size")), gone=models.Subquery(gone.values("size"))
@@ -120,7 +124,7 @@ class Notice(models.Model):
         self.save()
 
 
-class Item(models.Model):
+class NoticeFinding(models.Model):
     notice = models.ForeignKey(Notice, models.CASCADE, related_name="items")
     finding = models.ForeignKey(Finding, models.CASCADE, related_name="items")
 
@@ -154,7 +158,7 @@ class Event(models.Model):
         ordering = ["at", "id"]
 
 
-class Hold(models.Model):
+class Suspension(models.Model):
     """No notice of this case leaves, so that the police can see the content where it is."""
 
     case = models.OneToOneField(Case, models.CASCADE, primary_key=True, related_name="+")

@@ -18,7 +18,7 @@ from protection.jobs.models import Queue
 from protection.staff.models import Staff
 from protection.web import live
 from takedowns import access
-from takedowns.models import Drafting, Finding, Item, NoticeState, Recipient, RecipientKind
+from takedowns.models import Drafting, Finding, NoticeFinding, NoticeState, Recipient, RecipientKind
 from takedowns.models.findings import FindingQuerySet
 from takedowns.notices import drafts
 from takedowns.sites import hosts
@@ -37,7 +37,7 @@ class _Group:
 
 def unrequested(findings: FindingQuerySet, before: datetime | None = None) -> FindingQuerySet:
     """Those that are not gone and are in no notice, or in none since they came back."""
-    items = Item.objects.filter(finding=OuterRef("pk")).exclude(notice__state=NoticeState.CANCELLED)
+    items = NoticeFinding.objects.filter(finding=OuterRef("pk")).exclude(notice__state=NoticeState.CANCELLED)
     current = Q(notice__sent_at=None) | Q(finding__reappeared_at=None)
     items = items.filter(current | Q(notice__sent_at__gte=F("finding__reappeared_at")))
     if before:

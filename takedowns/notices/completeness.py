@@ -16,7 +16,7 @@ from protection.documents import pdf
 from protection.organisation.models import Organisation
 from takedowns import routes
 from takedowns.letters.composition import Letter
-from takedowns.models import Finding, Hold, Notice, State
+from takedowns.models import Finding, Notice, State, Suspension
 from takedowns.routes import PartKind, Route
 from takedowns.routes.route import Signer
 from takedowns.sites import hosts
@@ -26,12 +26,12 @@ SHORTEST_LATIN_NAME = 3
 
 
 @dataclass(frozen=True)
-class Lack:
+class Omission:
     code: str
     text: str
 
 
-def refuse(lacks: Sequence[Lack]) -> None:
+def refuse(lacks: Sequence[Omission]) -> None:
     if lacks:
         detail = " ".join([_("The notice is not ready."), *(lack.text for lack in lacks)])
         raise Refused("incomplete", detail, missing=[lack.code for lack in lacks])
@@ -41,7 +41,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-def holds_name(case: Case, text: str) -> bool:
+def contains_name(case: Case, text: str) -> bool:
     """Whether the text has a name that we know the client by, however it is spaced."""
     for name in (case.display_name or "", *(each.signed_name for each in case.authorities.all())):
         letters = "".join(_folded(name).split())
@@ -64,56 +64,58 @@ def may_name(notice: Notice) -> bool:
     return not names or notice.case.has_consent(ConsentKind.NAMING)
 
 
-def permissions(notice: Notice, findings: Sequence[Finding]) -> Iterator[Lack]:
+def permissions(notice: Notice, findings: Sequence[Finding]) -> Iterator[Omission]:
     """These can lapse after approval, so they are asked again whenever the notice is about to leave."""
     case, route = notice.case, routes.get(notice.route)
     if not case.is_working:
-        yield Lack("case_not_working", _("The case is paused or has ended."))
+        yield Omission("case_not_working", _("The case is paused or has ended."))
     if not case.has_consent(ConsentKind.REMOVAL):
-        yield Lack("removal_consent", _("The client has not agreed to removal requests."))
+        yield Omission("removal_consent", _("The client has not agreed to removal requests."))
     if not may_name(notice):
-        yield Lack("naming_consent", _("This notice names the client, who has not agreed to that."))
+        yield Omission("naming_consent", _("This notice names the client, who has not agreed to that."))
     if route.needs_authority and notice.signer != Signer.CLIENT and not authority.current(case):
-        yield Lack("authority", _("The client has not signed an authority to act."))
-    if Hold.objects.filter(case=case).exists():
-        yield Lack("held", _("The notices of this case are on hold."))
+        yield Omission("authority", _("The client has not signed an authority to act."))
+    if Suspension.objects.filter(case=case).exists():
+        yield Omission("held", _("The notices of this case are suspended."))
     if case.look_alike and not all(finding.client_confirmed for finding in findings):
-        yield Lack("client_confirmation", _("The client has a look-alike, and must confirm each finding."))
+        yield Omission(
+            "client_confirmation", _("The client has a look-alike, and must confirm each finding.")
+        )
     if shows_minor(findings):
-        yield Lack("may_be_minor", _("One of its findings may show a minor."))
+        yield Omission("may_be_minor", _("One of its findings may show a minor."))
     if any(finding.retracted_at for finding in findings):
-        yield Lack("retracted", _("One of its findings was retracted."))
+        yield Omission("retracted", _("One of its findings was retracted."))
     if notice.recipient and notice.recipient.confirmed_by_id is None:
-        yield Lack("recipient_unconfirmed", _("Nobody has confirmed this recipient yet."))
+        yield Omission("recipient_unconfirmed", _("Nobody has confirmed this recipient yet."))
 
 
-def _parts(notice: Notice, route: Route) -> Iterator[Lack]:
+def _parts(notice: Notice, route: Route) -> Iterator[Omission]:
     for part in route.parts(notice.signer):
         answer = notice.answers.get(part.key)
         if part.required and (answer is None if part.kind is PartKind.OPTION else not answer):
             words = _("Confirm: %(part)s") if part.kind is PartKind.CONFIRMATION else _("Fill in: %(part)s")
-            yield Lack(part.key, words % {"part": part.label})
+            yield Omission(part.key, words % {"part": part.label})
 
 
-def _form(route: Route, letter: Letter) -> Iterator[Lack]:
+def _form(route: Route, letter: Letter) -> Iterator[Omission]:
     if not letter.urls:
-        yield Lack("urls", _("It lists no address."))
+        yield Omission("urls", _("It lists no address."))
     limit = route.urls_on_one_host
     if limit and (len(letter.urls) > limit or len(set(map(hosts.host_of, letter.urls))) > 1):
         text = _("This form takes up to %(count)d addresses, all on one host name.")
-        yield Lack("url_limit", text % {"count": limit})
+        yield Omission("url_limit", text % {"count": limit})
     if route.max_message and len(letter.message) > route.max_message:
         text = _("This form takes a message of up to %(count)d characters.")
-        yield Lack("message_limit", text % {"count": route.max_message})
+        yield Omission("message_limit", text % {"count": route.max_message})
 
 
-def missing(notice: Notice, findings: Sequence[Finding], letter: Letter) -> list[Lack]:
+def missing(notice: Notice, findings: Sequence[Finding], letter: Letter) -> list[Omission]:
     route, organisation = routes.get(notice.route), Organisation.current()
     lacks = [*permissions(notice, findings), *_parts(notice, route), *_form(route, letter)]
     reachable = organisation.email or (not route.needs_email and (organisation.phone or organisation.address))
     if notice.signer != Signer.LAWYER and not (organisation.name and reachable):
         text = _("An admin must enter the organisation’s name and email address under Settings.")
-        lacks.append(Lack("organisation_contact", text))
+        lacks.append(Omission("organisation_contact", text))
     return lacks
 
 

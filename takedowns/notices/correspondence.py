@@ -1,4 +1,4 @@
-"""What staff record about a notice that has left, and the hold that keeps notices from leaving."""
+"""What staff record about a notice that has left, and the suspension that keeps notices from leaving."""
 
 from datetime import datetime, timedelta
 
@@ -12,7 +12,7 @@ from protection.core.refusals import Refused
 from protection.staff.models import Staff
 from takedowns import access, routes
 from takedowns.checks import schedule
-from takedowns.models import EventKind, Hold, Notice, NoticeState
+from takedowns.models import EventKind, Notice, NoticeState, Suspension
 from takedowns.notices import deadlines, drafts
 
 FIRST_CHECK_AFTER_SENDING = timedelta(hours=12)
@@ -28,7 +28,7 @@ def mark_sent(notice: Notice, at: datetime) -> None:
     """For a case that the caller holds."""
     deadlines.start(notice, at)
     notice.move_to(NoticeState.SENT)
-    notice.findings.update(stirred_at=timezone.now())
+    notice.findings.update(last_activity_at=timezone.now())
     if notice.case.is_working:
         schedule.check_soon(notice.findings.standing(), after=FIRST_CHECK_AFTER_SENDING)
 
@@ -87,15 +87,15 @@ def unqueue(case: Case) -> None:
 
 
 @transaction.atomic
-def hold(case: Case, text: str = "", *, actor: Staff) -> None:
+def suspend(case: Case, text: str = "", *, actor: Staff) -> None:
     case = locked_for(case, actor)
-    Hold.objects.get_or_create(case=case, defaults={"note": text})
+    Suspension.objects.get_or_create(case=case, defaults={"note": text})
     unqueue(case)
     changed("notices.held", case, actor)
 
 
 @transaction.atomic
-def release(case: Case, *, actor: Staff) -> None:
+def lift_suspension(case: Case, *, actor: Staff) -> None:
     case = locked_for(case, actor)
-    if Hold.objects.filter(case=case).delete()[0]:
+    if Suspension.objects.filter(case=case).delete()[0]:
         changed("notices.released", case, actor)

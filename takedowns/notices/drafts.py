@@ -18,7 +18,7 @@ from protection.core.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from takedowns import access, routes
 from takedowns.letters import composition, templates
-from takedowns.models import UNSENT, Finding, Item, Notice, NoticeState, Recipient, Step
+from takedowns.models import UNSENT, Finding, Notice, NoticeFinding, NoticeState, Recipient, Step
 from takedowns.notices import completeness, suggestions
 from takedowns.routes import PartKind
 from takedowns.routes.route import CLIENT_SIGNS, Signer
@@ -72,7 +72,7 @@ def _refuse_name(notice: Notice) -> None:
         return
     for part in route.parts(notice.signer):
         text = notice.answers.get(part.key) if part.is_text else None
-        if text and (part.identifies or completeness.holds_name(notice.case, text)):
+        if text and (part.identifies or completeness.contains_name(notice.case, text)):
             detail = _("“%(part)s” identifies the client, whom this notice may not name.")
             raise Refused("name_not_allowed", detail % {"part": part.label})
 
@@ -116,7 +116,9 @@ def create(
         notice.signer, notice.language, notice.answers = follows.signer, follows.language, _reusable(follows)
     _apply(notice, choices)
     notice.save(force_insert=True)
-    Item.objects.bulk_create((Item(notice=notice, finding=finding) for finding in findings), batch_size=500)
+    NoticeFinding.objects.bulk_create(
+        (NoticeFinding(notice=notice, finding=finding) for finding in findings), batch_size=500
+    )
     return notice
 
 
@@ -219,7 +221,7 @@ def take_out(findings: Sequence[Finding]) -> None:
     """A draft goes on without these findings. An approved notice cannot change, so it is cancelled."""
     notices = Notice.objects.filter(items__finding__in=findings, state__in=UNSENT)
     touched = Notice.objects.filter(pk__in=list(notices.values_list("pk", flat=True)))
-    Item.objects.filter(finding__in=findings, notice__state=NoticeState.DRAFT).delete()
+    NoticeFinding.objects.filter(finding__in=findings, notice__state=NoticeState.DRAFT).delete()
     touched.exclude(state=NoticeState.DRAFT).update(state=NoticeState.CANCELLED)
     touched.filter(items=None).update(state=NoticeState.CANCELLED)
 

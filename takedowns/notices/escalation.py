@@ -20,7 +20,7 @@ from protection.jobs.models import Queue
 from protection.staff import alerts
 from protection.staff.models import Staff
 from takedowns import access
-from takedowns.models import EventKind, Finding, Item, Notice, NoticeState, RecipientKind, Step
+from takedowns.models import EventKind, Finding, Notice, NoticeFinding, NoticeState, RecipientKind, Step
 from takedowns.models.memory import Memory
 from takedowns.models.notices import NoticeQuerySet
 from takedowns.notices import completeness, drafts
@@ -96,7 +96,7 @@ def _climb(earlier: Notice) -> list[Notice]:
     still_up = earlier.findings.not_gone().filter(exhausted_at=None)
     Notice.objects.filter(pk=earlier.pk).update(followed_at=timezone.now())
     for step in STEPS[STEPS.index(Step(earlier.step)) + 1 :]:
-        reached = Item.objects.filter(notice__step=step, notice__created_at__gte=earlier.created_at)
+        reached = NoticeFinding.objects.filter(notice__step=step, notice__created_at__gte=earlier.created_at)
         reached = reached.exclude(notice__state=NoticeState.CANCELLED).filter(finding=OuterRef("pk"))
         findings = list(still_up if step == Step.REMINDER else still_up.exclude(Exists(reached)))
         if not findings:
@@ -166,7 +166,7 @@ def came_back(finding: Finding) -> None:
         items__finding__site_key=finding.site_key, items__finding__reappeared_at__isnull=False
     )
     if draft := waiting.filter(items__finding=finding).first() or same_site.first():
-        Item.objects.get_or_create(notice=draft, finding=finding)
+        NoticeFinding.objects.get_or_create(notice=draft, finding=finding)
         return
     first = earlier.filter(step=Step.SITE).first()
     recipient = Directory().for_host(finding.host) or (first.recipient if first else None)

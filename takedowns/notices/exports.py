@@ -21,7 +21,7 @@ from cases.models import Case
 from protection.core.refusals import Conflict, Refused
 from protection.documents import pdf
 from protection.staff.models import Staff
-from protection.web.downloads import File
+from protection.web.downloads import Attachment
 from takedowns import access
 from takedowns.letters import composition
 from takedowns.letters.composition import Letter
@@ -109,12 +109,12 @@ def released(notice: Notice) -> Letter:
     return composition.letter_of(notice)
 
 
-def _file(notice: Notice, letter: Letter, kind: str) -> File:
+def _file(notice: Notice, letter: Letter, kind: str) -> Attachment:
     name = f"{'notice' if notice.frozen else 'draft'}-{notice.reference}.{kind}"
-    return File(_WRITERS[kind](notice, letter), name, CONTENT_TYPES[kind])
+    return Attachment(_WRITERS[kind](notice, letter), name, CONTENT_TYPES[kind])
 
 
-def export(notice: Notice, kind: str, *, actor: Staff) -> File:
+def export(notice: Notice, kind: str, *, actor: Staff) -> Attachment:
     with transaction.atomic():
         notice = access.locked_notice(notice, actor)
         letter = released(notice)
@@ -122,7 +122,7 @@ def export(notice: Notice, kind: str, *, actor: Staff) -> File:
     return _file(notice, letter, kind)
 
 
-def export_many(case: Case, notice_ids: Sequence[UUID], *, actor: Staff) -> File:
+def export_many(case: Case, notice_ids: Sequence[UUID], *, actor: Staff) -> Attachment:
     """Each notice in all three forms. One that may not leave is named in a list, with the reason."""
     if not 0 < len(notice_ids) <= MAX_IN_ZIP:
         raise Refused("bad_selection", _("Choose from 1 to %(count)d notices.") % {"count": MAX_IN_ZIP})
@@ -144,4 +144,4 @@ def export_many(case: Case, notice_ids: Sequence[UUID], *, actor: Staff) -> File
             archive.writestr(file.name, file.data)
         if left_out:
             archive.writestr("left-out.txt", "".join(left_out))
-    return File(packed.getvalue(), "notices.zip", "application/zip")
+    return Attachment(packed.getvalue(), "notices.zip", "application/zip")

@@ -12,7 +12,7 @@ from takedowns.letters import composition
 from takedowns.letters.composition import Letter
 from takedowns.models import Notice, NoticeState
 from takedowns.notices import completeness
-from takedowns.notices.completeness import Lack
+from takedowns.notices.completeness import Omission
 from takedowns.routes.route import Signer
 
 
@@ -23,12 +23,12 @@ class FormField:
 
 
 @dataclass(frozen=True)
-class Review:
+class NoticePreview:
     # None if one of its findings may show a minor.
     letter: Letter | None
     finding_ids: list[UUID]
     parts: Mapping[str, Any]
-    missing: list[Lack]
+    missing: list[Omission]
     cautions: list[str]
     recipient_learns: list[str]
     uploader_learns: str
@@ -51,7 +51,7 @@ def _form_fields(notice: Notice, letter: Letter) -> Iterator[FormField]:
     yield FormField(_("Whole message"), letter.body)
 
 
-def of(notice: Notice) -> Review:
+def of(notice: Notice) -> NoticePreview:
     findings = list(notice.findings)
     letter = Letter(**notice.frozen) if notice.frozen else composition.compose(notice, findings)
     missing = []
@@ -60,7 +60,7 @@ def of(notice: Notice) -> Review:
     elif notice.state in (NoticeState.APPROVED, NoticeState.QUEUED):
         missing = list(completeness.permissions(notice, findings))
     to_copy = notice.state == NoticeState.APPROVED and not missing
-    return Review(
+    return NoticePreview(
         letter=None if completeness.shows_minor(findings) else letter,
         finding_ids=[finding.pk for finding in findings],
         parts=notice.answers,

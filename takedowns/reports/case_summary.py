@@ -17,7 +17,7 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role
 from takedowns.findings import listing
 from takedowns.letters import composition
-from takedowns.models import Drafting, Hold, NoticeState, Pack, State
+from takedowns.models import Drafting, NoticeState, Pack, State, Suspension
 from takedowns.models.findings import VERIFIED_GONE
 from takedowns.notices import completeness, exports
 from takedowns.reports import worklist
@@ -52,7 +52,7 @@ def panel_context(case: Case) -> dict[str, Any]:
         "unverified": states.get(State.REMOVED, 0) - gone,
         "unrequested": sum(site.unrequested for site in sites),
         "notices": [(s, notices[s]) for s in NoticeState if s in notices and s != NoticeState.CANCELLED],
-        "hold": Hold.objects.filter(case=case).first(),
+        "suspension": Suspension.objects.filter(case=case).first(),
         "drafting": drafting,
     }
 

@@ -3,7 +3,7 @@
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from cases.hooks import Step
+from cases.hooks import NextStep
 from cases.models import Case, ConsentKind
 from protection.staff.models import Staff
 from takedowns.notices import bulk_drafting
@@ -11,17 +11,17 @@ from takedowns.reports import worklist
 from takedowns.reports.worklist import Need
 
 
-def for_case(case: Case, staff: Staff) -> Step | None:
+def for_case(case: Case, staff: Staff) -> NextStep | None:
     if not case.has_consent(ConsentKind.REMOVAL):
         return None
     notice = worklist.notices(staff).filter(case=case).first()
     if notice and (need := Need(notice.need)) < Need.WAITING:  # type: ignore[attr-defined]
         text = _("A notice needs you: %(need)s") % {"need": need.label}
-        return Step(
+        return NextStep(
             text, _("Open the notice"), reverse("takedowns:notice", args=[notice.pk]), need in worklist.URGENT
         )
     if bulk_drafting.unrequested(case.findings.all()).exists():
-        return Step(
+        return NextStep(
             _("Some findings are in no notice yet."),
             _("See the findings"),
             reverse("takedowns:findings", args=[case.pk]),

@@ -22,7 +22,7 @@ from protection.jobs import ledger
 from protection.jobs.models import Queue
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
-from protection.web.downloads import File
+from protection.web.downloads import Attachment
 from takedowns.findings import listing
 from takedowns.models import Finding, KeptReport, NoticeState, Recipient, TrackRecord
 from takedowns.models.findings import VERIFIED_GONE, FindingQuerySet
@@ -34,7 +34,7 @@ COUNTED_ON_EVERY_VIEW = 2500
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RemovalRate:
     name: str
     asked: int
     removed: int
@@ -48,15 +48,15 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Report:
-    total: Outcome | None
-    sites: list[Outcome]
-    routes: list[Outcome]
-    months: list[Outcome]
+    total: RemovalRate | None
+    sites: list[RemovalRate]
+    routes: list[RemovalRate]
+    months: list[RemovalRate]
     # Unless it was counted just now.
     counted_at: datetime | None = None
 
     @property
-    def sections(self) -> list[tuple[str, list[Outcome]]]:
+    def sections(self) -> list[tuple[str, list[RemovalRate]]]:
         return [(_("Month"), self.months), (_("Route"), self.routes), (_("Site"), self.sites)]
 
 
@@ -74,7 +74,7 @@ class _Request(NamedTuple):
 
 # A name, and the days that removal took, if it has happened.
 _Trial = tuple[str, float | None]
-_Sections = dict[str, list[Outcome]]
+_Sections = dict[str, list[RemovalRate]]
 
 
 def _histories(findings: FindingQuerySet) -> list[list[_Request]]:
@@ -105,14 +105,14 @@ def _credited(histories: Iterable[list[_Request]], name: Callable[[_Request], st
         )
 
 
-def _outcomes(trials: Iterable[_Trial]) -> list[Outcome]:
+def _outcomes(trials: Iterable[_Trial]) -> list[RemovalRate]:
     groups: dict[str, list[float | None]] = defaultdict(list)
     for name, days in trials:
         groups[name].append(days)
     found = []
     for name, group in groups.items():
         taken = [days for days in group if days is not None]
-        found.append(Outcome(name, len(group), len(taken), round(median(taken), 1) if taken else None))
+        found.append(RemovalRate(name, len(group), len(taken), round(median(taken), 1) if taken else None))
     return found
 
 
@@ -130,7 +130,7 @@ def _by_section(histories: list[list[_Request]]) -> _Sections:
     }
 
 
-def _renamed(rows: list[Outcome], names: dict[str, str]) -> list[Outcome]:
+def _renamed(rows: list[RemovalRate], names: dict[str, str]) -> list[RemovalRate]:
     named = [replace(row, name=names.get(row.name, "")) for row in rows]
     return sorted(named, key=lambda outcome: (-outcome.asked, outcome.name))
 
@@ -163,7 +163,7 @@ def opening_report(staff: Staff) -> Report:
     """What the page shows first. For someone who sees every case of a large installation, the last count."""
     kept = KeptReport.objects.first() if staff.has_role(Role.SUPERVISOR) else None
     if kept and timezone.now() - kept.counted_at < 2 * COUNT_EVERY:
-        sections = {section: [Outcome(*row) for row in rows] for section, rows in kept.sections.items()}
+        sections = {section: [RemovalRate(*row) for row in rows] for section, rows in kept.sections.items()}
         found = _named(sections, kept.counted_at)
         if all(site.name for site in found.sites):  # otherwise a case was erased since
             return found
@@ -194,7 +194,7 @@ def count_outcomes(run: ledger.Run) -> None:
 
 
 @transaction.atomic
-def spreadsheet(since: date | None = None, until: date | None = None, *, actor: Staff) -> File:
+def spreadsheet(since: date | None = None, until: date | None = None, *, actor: Staff) -> Attachment:
     require_role(actor, Role.CASEWORKER)
     columns = [_("Findings requested"), _("Removed"), _("Removal rate (%)"), _("Median days to removal")]
     data = tables.to_xlsx(
@@ -204,4 +204,4 @@ def spreadsheet(since: date | None = None, until: date | None = None, *, actor: 
         for title, rows in report(actor, since, until).sections
     )
     audit.record("report.exported", actor=actor)
-    return File(data, "removal-report.xlsx", tables.XLSX_TYPE)
+    return Attachment(data, "removal-report.xlsx", tables.XLSX_TYPE)

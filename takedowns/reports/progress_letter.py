@@ -11,8 +11,8 @@ from cases.models import Case
 from protection.documents import pdf
 from protection.organisation.models import Organisation
 from protection.staff.models import Staff
-from protection.web.downloads import File
-from takedowns.models import Hold, State
+from protection.web.downloads import Attachment
+from takedowns.models import State, Suspension
 from takedowns.models.findings import VERIFIED_GONE
 
 
@@ -46,8 +46,8 @@ def _document(case: Case) -> pdf.Document:
                 "Items that were removed and have come back: %(count)d. They are not counted as removed."
             )
             document.paragraph(text % {"count": counts["back"]})
-        if Hold.objects.filter(case=case).exists():
-            document.paragraph(_("New removal requests are on hold for now."))
+        if Suspension.objects.filter(case=case).exists():
+            document.paragraph(_("New removal requests are suspended for now."))
         if case.is_working:
             document.paragraph(_("We keep checking removed items too, so you do not need to look yourself."))
     document.heading(_("If you have a question"))
@@ -56,10 +56,10 @@ def _document(case: Case) -> pdf.Document:
     return document
 
 
-def write(case: Case, *, actor: Staff) -> File:
+def write(case: Case, *, actor: Staff) -> Attachment:
     """In the client's language."""
     with transaction.atomic(), translation.override(case.language):
         case = locked_for(case, actor)
         document = _document(case)
         changed("letter.exported", case, actor)
-    return File(document.render(), "progress.pdf", pdf.CONTENT_TYPE)
+    return Attachment(document.render(), "progress.pdf", pdf.CONTENT_TYPE)

@@ -11,8 +11,8 @@ from cases.access import changed, locked_for
 from cases.models import Case
 from protection.documents import tables
 from protection.staff.models import Staff
-from protection.web.downloads import File
-from takedowns.models import Item, Notice, NoticeState
+from protection.web.downloads import Attachment
+from takedowns.models import Notice, NoticeFinding, NoticeState
 
 CONTENT_TYPES = {"csv": tables.CSV_TYPE, "xlsx": tables.XLSX_TYPE}
 
@@ -37,7 +37,7 @@ def _rows(case: Case) -> Iterator[list[object]]:
     notices = case.notices.for_list().exclude(state=NoticeState.CANCELLED)
     cells = {notice.pk: _cells(notice) for notice in notices}
     of_finding: dict[UUID, list[list[object]]] = defaultdict(list)
-    items = Item.objects.filter(notice__case=case).order_by("notice__created_at")
+    items = NoticeFinding.objects.filter(notice__case=case).order_by("notice__created_at")
     for finding_id, notice_id in items.values_list("finding", "notice"):
         if notice_id in cells:
             of_finding[finding_id].append(cells[notice_id])
@@ -47,11 +47,11 @@ def _rows(case: Case) -> Iterator[list[object]]:
         yield from ([*own, *more] for more in of_finding[row.pk] or [[]])
 
 
-def export(case: Case, kind: str, *, actor: Staff) -> File:
+def export(case: Case, kind: str, *, actor: Staff) -> Attachment:
     with transaction.atomic():
         case = locked_for(case, actor)
         rows = list(_rows(case))
         changed("tracker.exported", case, actor, format=kind, rows=len(rows))
     sheet = tables.Sheet(_("Tracker"), _header(), rows)
     data = tables.to_csv(sheet.header, rows) if kind == "csv" else tables.to_xlsx([sheet])
-    return File(data, f"tracker.{kind}", CONTENT_TYPES[kind])
+    return Attachment(data, f"tracker.{kind}", CONTENT_TYPES[kind])

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case
 from protection.staff.models import Staff
-from takedowns.models import Finding, Hold, Item, Notice, NoticeState, Reason, State
+from takedowns.models import Finding, Notice, NoticeFinding, NoticeState, Reason, State, Suspension
 from takedowns.models.findings import FindingQuerySet
 from takedowns.models.notices import NoticeQuerySet
 from takedowns.notices import bulk_drafting, escalation
@@ -26,7 +26,7 @@ class Need(models.IntegerChoices):
     TO_SEND = 5, _("Approved, to send")
     TO_APPROVE = 6, _("Draft to approve")
     WAITING = 7, _("Waiting for the recipient")
-    HELD = 8, _("On hold")
+    HELD = 8, _("Suspended")
 
 
 DUE = tuple(need for need in Need if need < Need.WAITING)
@@ -34,7 +34,7 @@ URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
 
 
 @dataclass(frozen=True)
-class Backlog:
+class UncoveredFindings:
     """One case's findings that no notice covers."""
 
     case: Case
@@ -52,10 +52,10 @@ def _need() -> models.Case:
     """Reappearances, holds and missed deadlines are each listed once, not looked up for every notice."""
     now, sent = timezone.now(), Q(state=NoticeState.SENT)
     unsent = Q(state__in=(NoticeState.DRAFT, NoticeState.APPROVED))
-    back = Item.objects.filter(finding__in=Finding.objects.standing().filter(state=State.REAPPEARED))
+    back = NoticeFinding.objects.filter(finding__in=Finding.objects.standing().filter(state=State.REAPPEARED))
     return models.Case(
         When(state=NoticeState.UNCERTAIN, then=Value(Need.UNCERTAIN)),
-        When(case__in=Hold.objects.values("case"), then=Value(Need.HELD)),
+        When(case__in=Suspension.objects.values("case"), then=Value(Need.HELD)),
         When(unsent & Q(pk__in=back.values("notice")), then=Value(Need.CAME_BACK)),
         When(
             (sent & Q(deadline_at__lte=now))
@@ -116,12 +116,13 @@ def needy(staff: Staff) -> models.QuerySet[Case]:
     return _cases(staff).filter(has_backlog).order_by("-urgent", "created_at", "pk")
 
 
-def backlogs(cases: Sequence[Case]) -> list[Backlog]:
+def backlogs(cases: Sequence[Case]) -> list[UncoveredFindings]:
     waiting = bulk_drafting.unrequested(Finding.objects.order_by())
     back, new, doubts = (
         dict(rows.filter(case__in=cases).values_list("case").annotate(Count("pk")))
         for rows in (waiting.filter(state=State.REAPPEARED), waiting, _unclear())
     )
     return [
-        Backlog(case, back.get(case.pk, 0), new.get(case.pk, 0), doubts.get(case.pk, 0)) for case in cases
+        UncoveredFindings(case, back.get(case.pk, 0), new.get(case.pk, 0), doubts.get(case.pk, 0))
+        for case in cases
     ]

@@ -16,7 +16,7 @@ from protection.core.refusals import Refused
 from protection.documents import tables
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
-from protection.web.downloads import File
+from protection.web.downloads import Attachment
 from takedowns.models import Recipient, RecipientKind
 from takedowns.sites import directory
 
@@ -36,7 +36,7 @@ _YES, _NO = {"yes", "y", "true", "1", "はい", "○"}, {"no", "n", "false", "0"
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedRecipients:
     added: int
     updated: int
     # Each row that was left out, with the reason.
@@ -49,11 +49,11 @@ def _row(recipient: Recipient) -> list[object]:
 
 
 @transaction.atomic
-def export(*, actor: Staff) -> File:
+def export(*, actor: Staff) -> Attachment:
     require_role(actor, Role.CASEWORKER)
     data = tables.to_csv(list(COLUMNS), map(_row, directory.Directory().search()))
     audit.record("recipients.exported", actor=actor)
-    return File(data, "recipients.csv", tables.CSV_TYPE)
+    return Attachment(data, "recipients.csv", tables.CSV_TYPE)
 
 
 def _kind(typed: str) -> str:
@@ -83,7 +83,7 @@ def _fields(values: Mapping[str, str]) -> dict[str, Any]:
     return fields
 
 
-def import_file(data: bytes, *, actor: Staff) -> Imported:
+def import_file(data: bytes, *, actor: Staff) -> ImportedRecipients:
     """A row with a known name and kind changes that recipient. A new address must be confirmed afterwards."""
     require_role(actor, Role.CASEWORKER)
     records = tables.records(tables.read(data), COLUMNS)
@@ -104,4 +104,4 @@ def import_file(data: bytes, *, actor: Staff) -> Imported:
                 added, updated = added + (key not in known), updated + (key in known)
                 known[key] = recipient.pk
         audit.record("recipients.imported", actor=actor, added=added, updated=updated)
-    return Imported(added, updated, problems)
+    return ImportedRecipients(added, updated, problems)

@@ -1,4 +1,4 @@
-"""What concerns a whole case: its panel, drafting for all hosts, the hold, and its files."""
+"""What concerns a whole case: its panel, drafting for all hosts, suspending, and its files."""
 
 from uuid import UUID
 
@@ -12,7 +12,7 @@ from cases.access import case_for, read_case
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
-from takedowns.forms.notices import HoldForm
+from takedowns.forms.notices import SuspensionForm
 from takedowns.notices import bulk_drafting, correspondence
 from takedowns.reports import case_summary, progress_letter, tracker
 from takedowns.views.pages import ask, telling
@@ -36,27 +36,27 @@ def draft_all(request: StaffRequest, case_id: UUID) -> HttpResponse:
 
 
 @allow(Role.CASEWORKER)
-def hold(request: StaffRequest, case_id: UUID) -> HttpResponse:
-    case, form = case_for(request.user, case_id), HoldForm(posted(request))
+def suspend(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case, form = case_for(request.user, case_id), SuspensionForm(posted(request))
     return ask(
         request,
-        lambda: correspondence.hold(case, form.cleaned_data["text"], actor=request.user),
+        lambda: correspondence.suspend(case, form.cleaned_data["text"], actor=request.user),
         form=form,
         back=reverse("takedowns:notices", args=[case_id]),
-        heading=_("Put notices on hold"),
+        heading=_("Suspend notices"),
         lead=_(
-            "No notice of this case can be approved or sent until the hold is lifted, so that the police can "
-            "see the content where it is. Checks and evidence go on."
+            "No notice of this case can be approved or sent until the suspension is lifted, so that the "
+            "police can see the content where it is. Checks and evidence go on."
         ),
-        button=_("Put notices on hold"),
+        button=_("Suspend notices"),
     )
 
 
 @allow(Role.CASEWORKER)
 @require_POST
 def release(request: StaffRequest, case_id: UUID) -> HttpResponse:
-    with telling(request, _("The hold was lifted.")):
-        correspondence.release(case_for(request.user, case_id), actor=request.user)
+    with telling(request, _("The suspension was lifted.")):
+        correspondence.lift_suspension(case_for(request.user, case_id), actor=request.user)
     return redirect("takedowns:notices", case_id)
 
 

@@ -21,7 +21,7 @@ from takedowns import routes
 from takedowns.access import notice_for
 from takedowns.findings import listing
 from takedowns.forms.notices import DraftForm, EventForm, FilterForm
-from takedowns.models import Drafting, EventKind, Hold, Notice, NoticeState
+from takedowns.models import Drafting, EventKind, Notice, NoticeState, Suspension
 from takedowns.notices import (
     bulk_drafting,
     correspondence,
@@ -51,7 +51,7 @@ def notice_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
         # Read before the list, so that a page which shows no progress bar shows every draft.
         drafting=Drafting.objects.filter(case=case, finished_at=None).first(),
         page=page_of(request, listing.notices(case, chosen.get("state", ""), chosen.get("q", ""))),
-        hold=Hold.objects.filter(case=case).first(),
+        suspension=Suspension.objects.filter(case=case).first(),
         unrequested=bulk_drafting.unrequested(case.findings.all()).count(),
     )
 

@@ -24,7 +24,7 @@ _CASE = [
     path("findings/add/", findings.add, name="add"),
     path("notices/", notices.notice_list, name="notices"),
     path("notices/draft/", case.draft_all, name="draft_all"),
-    path("notices/hold/", case.hold, name="hold"),
+    path("notices/hold/", case.suspend, name="hold"),
     path("notices/release/", case.release, name="release"),
     path("notices/export.zip", notices.export_chosen, name="export_notices"),
     *(

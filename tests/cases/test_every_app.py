@@ -135,7 +135,7 @@ def test_work_goes_on_after_a_rotation_a_backup_and_a_restore(world, case, setti
     files.delete_all(case.pk)
 
     call_command("restore", tmp_path / "all.backup")
-    assert every_row() == stored and audit.verify() == audit.Verdict(entries + 1)
+    assert every_row() == stored and audit.verify() == audit.ChainVerdict(entries + 1)
     assert (every_sealed_value(), pictures.picture(waiting), sorted(files.names(case.pk))) == before
     decisions.decide(waiting, Decision.REMOVE, actor=world.caseworker)
     drain()

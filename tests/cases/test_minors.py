@@ -30,7 +30,7 @@ def test_where_age_is_in_doubt_staff_decide_on_each_url(supervisor, heard):
     case, _code = submitted_case(urls=[ONE, f"{TWO}?utm_source=a"], age_in_doubt=True)
     lifecycle.accept(case, actor=supervisor)
     assert passed == []
-    adult, doubtful = sorted(client_urls.held(case), key=lambda address: address.url)
+    adult, doubtful = sorted(client_urls.waiting(case), key=lambda address: address.url)
     client_urls.pass_on(case, [adult.pk], actor=supervisor)
     client_urls.stop_as_minor(case, [doubtful.pk], actor=supervisor)
     assert passed == [(case, [ONE], supervisor)] and minors.stopped_among([ONE, TWO]) == {TWO}
@@ -104,7 +104,7 @@ def test_lifting_one_stop_leaves_another_on_the_same_url(caseworker, supervisor)
 def test_a_doubt_about_age_holds_addresses_back_until_a_supervisor_clears_it(caseworker, supervisor):
     case = new_case(caseworker, age_in_doubt=True)
     client_urls.add(case, [ONE], actor=Actor.CLIENT)
-    assert client_urls.held(case).count() == 1
+    assert client_urls.waiting(case).count() == 1
     with refused("role_needed"):
         details.edit(case, actor=caseworker, age_in_doubt=False)
     assert not details.edit(case, actor=supervisor, age_in_doubt=False).age_in_doubt

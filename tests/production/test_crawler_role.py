@@ -68,7 +68,7 @@ def test_the_crawl_worker_reaches_only_the_queues_in_redis(given):
 
 def test_the_scratch_key_does_not_open_the_files(cluster, given):
     keys = given["PROTECTION_S3_SCRATCH_ACCESS_KEY"], given["PROTECTION_S3_SCRATCH_SECRET_KEY"]
-    address = buckets.Address(cluster.services.files.address.endpoint, "files", "us-east-1", *keys)
+    address = buckets.BucketAddress(cluster.services.files.address.endpoint, "files", "us-east-1", *keys)
     assert cluster.services.files.names()
     with pytest.raises(ClientError):
         list(buckets.resource(address).Bucket("files").objects.all())

@@ -24,15 +24,17 @@ def failed(*texts):
 def test_a_json_line_has_the_ids_of_its_batch():
     batch = uuid.uuid4()
     with logs.about(stage="scan.images", batch=batch):
-        text = logs.Json().format(record("protection.jobs", "Row %s\nfailed", 7, exc_info=failed(SECRET)))
+        text = logs.JsonFormatter().format(
+            record("protection.jobs", "Row %s\nfailed", 7, exc_info=failed(SECRET))
+        )
     line = json.loads(text)
     assert "\n" not in text and "in failed" in line["traceback"]
     assert (line["version"], line["level"], line["message"]) == (1, "error", "Row 7\nfailed")
     assert (line["stage"], line["batch"], line["error"]) == ("scan.images", str(batch), "ValueError")
-    assert "batch" not in json.loads(logs.Json().format(record("protection.jobs", "Later")))
+    assert "batch" not in json.loads(logs.JsonFormatter().format(record("protection.jobs", "Later")))
 
 
-@pytest.mark.parametrize("formatter", [logs.Json(), logs.Text()])
+@pytest.mark.parametrize("formatter", [logs.JsonFormatter(), logs.TextFormatter()])
 @pytest.mark.parametrize(
     "entry",
     [

@@ -87,7 +87,7 @@ def test_work_that_meets_an_s3_outage_waits_and_uses_up_no_attempt(db, monkeypat
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
         endpoint = f"http://127.0.0.1:{not_listening.getsockname()[1]}"
-        down = buckets.Address(endpoint, "files", "us-east-1", "name", "key")
+        down = buckets.BucketAddress(endpoint, "files", "us-east-1", "name", "key")
         handler = ledger.Handler(lambda _run: buckets.ensure(down), Queue.CASEWORK, None)
         monkeypatch.setitem(ledger._handlers, "test.save", handler)
         ledger.enqueue("test.save")
@@ -98,6 +98,6 @@ def test_work_that_meets_an_s3_outage_waits_and_uses_up_no_attempt(db, monkeypat
 
 def test_a_request_that_meets_an_s3_outage_is_told_to_try_again(rf):
     answer = errors.RefusalPage(lambda _request: None).process_exception(
-        rf.get("/api/v1/"), buckets.Unavailable()
+        rf.get("/api/v1/"), buckets.BucketUnavailable()
     )
     assert (answer.status_code, json.loads(answer.content)["code"]) == (503, "files_unavailable")

@@ -62,7 +62,7 @@ def posted(site, case, actor, *others):
 @transaction.atomic
 def listed(case, *urls):
     """Live findings with no check due. Each is a page's address, or that and a file's."""
-    locations = [actions.Location(*([url] if isinstance(url, str) else url)) for url in urls]
+    locations = [actions.NewLocation(*([url] if isinstance(url, str) else url)) for url in urls]
     made, _count = actions.open_all(case, locations)
     rows = Finding.objects.filter(pk__in=[finding.pk for finding in made])
     rows.update(due_at=None, state="live", reason="served", last_seen_at=case.created_at)

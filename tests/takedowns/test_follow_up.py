@@ -1,4 +1,4 @@
-"""Clocks, the worklist, the ladder of steps, and what is reported."""
+"""Clocks, the worklist, escalation, and what is reported."""
 
 import io
 import json
@@ -108,7 +108,7 @@ def test_the_worklist_puts_a_reappearance_first(case, caseworker):
     assert [notice.state for notice in worklist.notices(caseworker)[:4]] == ["draft"] * 4
     assert [each.unrequested for each in worklist.backlogs(worklist.needy(caseworker))] == [1]
     assert not worklist.notices(make_staff("caseworker"))
-    correspondence.hold(case, actor=caseworker)
+    correspondence.suspend(case, actor=caseworker)
     assert worklist.counts(caseworker) == {Need.HELD: 6}
 
 
@@ -140,7 +140,7 @@ def history(case, caseworker):
 
 def test_reports_count_only_verified_removals(api, case, history, caseworker):
     report = outcomes.report(caseworker)
-    assert report.sites == [outcomes.Outcome("board.test", 4, 2, 4.0)]
+    assert report.sites == [outcomes.RemovalRate("board.test", 4, 2, 4.0)]
     assert [(each.asked, each.removed, each.median_days) for each in report.routes] == [
         (4, 1, 2.0),
         (1, 1, 1.0),

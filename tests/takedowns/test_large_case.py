@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from protection.web import live
 from takedowns.findings import imports
-from takedowns.models import Drafting, Finding, Item
+from takedowns.models import Drafting, Finding, NoticeFinding
 from takedowns.notices import bulk_drafting
 from tests.ledger import drain
 from tests.staff import portal_as
@@ -52,7 +52,7 @@ def test_lists_take_as_many_queries_as_for_a_few_and_drafting_shows_progress(
         lambda topic, _id: topic == "drafting" and progress.append(Drafting.objects.get().done),
     )
     grow(case, caseworker, range(3, 5000))
-    assert Item.objects.count() == case.findings.count() == 5000
+    assert NoticeFinding.objects.count() == case.findings.count() == 5000
     assert progress == sorted(progress) and len(set(progress)) == 24 and progress[-1] == 4997
     many = {address: queries(client, address) for client, address in lists}
     assert {address: count for address, count in many.items() if count > few[address]} == {}

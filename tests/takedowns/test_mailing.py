@@ -105,7 +105,7 @@ def test_a_refused_or_undeliverable_notice_can_be_sent_again(notice, mailbox, ca
     assert (settled(), len(mailbox.received)) == ("sent", 1)
 
 
-@pytest.mark.parametrize("stop", [lifecycle.withdraw, correspondence.hold])
+@pytest.mark.parametrize("stop", [lifecycle.withdraw, correspondence.suspend])
 def test_a_queued_notice_stays_after_a_withdrawal_or_a_hold(case, notice, mailbox, caseworker, stop):
     mailing.send(notice, actor=caseworker)
     stop(case, actor=caseworker)

@@ -195,12 +195,12 @@ def test_a_look_alike_case_needs_the_clients_own_confirmation(case, rows, casewo
 
 def test_a_hold_keeps_notices_from_being_approved_or_leaving(case, rows, caseworker):
     approved, draft = drafts.approve(drafted(rows, caseworker), actor=caseworker), drafted(rows, caseworker)
-    correspondence.hold(case, "Seeing the police on Monday", actor=caseworker)
+    correspondence.suspend(case, "Seeing the police on Monday", actor=caseworker)
     assert lacks(draft, caseworker) == ["held"]
     assert preview.of(approved).form_fields == []
     with pytest.raises(Refused):
         exports.export(approved, "eml", actor=caseworker)
-    correspondence.release(case, actor=caseworker)
+    correspondence.lift_suspension(case, actor=caseworker)
     assert PAGE in texts(approved, caseworker)[0]
 
 
@@ -335,6 +335,6 @@ def test_erasure_leaves_no_row_of_removal_work(case, rows, caseworker, superviso
     imports.preview(case, PAGE.encode(), actor=caseworker)
     permission.request(case, "Police", "consent", "By phone", actor=caseworker)
     bulk_drafting.start(case, actor=caseworker)
-    correspondence.hold(case, actor=caseworker)
+    correspondence.suspend(case, actor=caseworker)
     erasure.erase(case, actor=caseworker)
     assert [model for model in apps.get_app_config("takedowns").get_models() if model.objects.exists()] == []

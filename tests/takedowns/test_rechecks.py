@@ -285,7 +285,7 @@ def test_what_staff_saw_stands_until_a_check_can_tell(site, case, caseworker):
 
 def test_checks_slow_down_but_never_end():
     now = timezone.now()
-    quiet = (Finding(stirred_at=now - timedelta(days=days)) for days in (0, 5, 30, 100, 3000))
+    quiet = (Finding(last_activity_at=now - timedelta(days=days)) for days in (0, 5, 30, 100, 3000))
     waits = [(schedule.next_check(finding, now) - now) / timedelta(days=1) for finding in quiet]
     assert waits == [0.5, 1, 3, 7, 14]
 

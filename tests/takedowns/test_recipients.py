@@ -145,7 +145,7 @@ def test_the_directory_survives_export_and_import(caseworker):
     before = recipient(caseworker, "=SUM(1)", ["a.test", "b.test"], **fields)
     data = directory_files.export(actor=caseworker).data
     assert b"'=SUM" in data
-    assert directory_files.import_file(data, actor=caseworker) == directory_files.Imported(0, 1, [])
+    assert directory_files.import_file(data, actor=caseworker) == directory_files.ImportedRecipients(0, 1, [])
     assert Recipient.objects.get().confirmed_by == caseworker
     Recipient.objects.all().delete()
     directory_files.import_file(data, actor=caseworker)

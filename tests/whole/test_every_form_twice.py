@@ -267,7 +267,7 @@ def notices_in_other_states(presser, desk, case, staff, colleague, settings):
         desk, f"/notices/{approved.pk}/", f"/notices/{approved.pk}/recipient/", f"/cases/{case.pk}/packs/"
     )
     presser.visit(desk, f"/cases/{case.pk}/notices/", f"/notices/{approved.pk}/whom/")
-    correspondence.hold(case, actor=staff)
+    correspondence.suspend(case, actor=staff)
     details.edit(case, look_alike=True, actor=staff)
     presser.visit(desk, f"/cases/{case.pk}/notices/", f"/findings/{rows[0].pk}/")
     templates.save("general", "en", templates.Library().text("general", "en") + "\nThank you.", actor=staff)

@@ -38,7 +38,7 @@ ARGUMENTS = [
 ]
 
 
-class Unavailable(Exception):
+class BrowserUnavailable(Exception):
     """Playwright or Chromium is not installed, or does not start."""
 
 
@@ -55,7 +55,7 @@ def use(task: Callable[[Any], T], *, seconds: float, meanwhile: Callable[[], Non
     """Calls `task` with a Playwright browser in that thread, and `meanwhile` often in this one."""
     global _thread
     if settings.CHROMIUM == "off" or not find_spec("playwright"):
-        raise Unavailable
+        raise BrowserUnavailable
     with _turn:
         if _thread is None or not _thread.is_alive():
             _thread = threading.Thread(target=_serve, name="chromium", daemon=True)
@@ -141,4 +141,4 @@ def _start(chromium: Any) -> Any:
             if not sandboxed:
                 logger.warning("Chromium runs without its own sandbox, which needs a user other than root")
             return context
-    raise Unavailable
+    raise BrowserUnavailable

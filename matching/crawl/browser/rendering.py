@@ -6,9 +6,9 @@ from typing import Any
 
 from matching.crawl.browser import chromium
 from matching.crawl.browser.traffic import Traffic
-from matching.crawl.extraction import Extraction, Unreadable, extract, normalise
-from matching.crawl.extraction.markup import is_furniture
-from matching.crawl.fetching.politeness import PAGE_LIMITS, Errand
+from matching.crawl.extraction import Extraction, UnreadableDocument, extract, normalise
+from matching.crawl.extraction.markup import is_boilerplate
+from matching.crawl.fetching.politeness import PAGE_LIMITS, Fetcher
 from matching.crawl.fetching.results import Problem
 from protection import net
 
@@ -34,18 +34,18 @@ _SCROLL = """() => {
 }"""
 
 
-def render(errand: Errand, url: str) -> Extraction:
+def render(fetcher: Fetcher, url: str) -> Extraction:
     """The links and media that the page's source lacks. Raises `Problem`, `Postponed` or `Unavailable`."""
     deadline = time.monotonic() + SECONDS
-    traffic = Traffic(errand, deadline)
+    traffic = Traffic(fetcher, deadline)
     try:
         documents = chromium.use(
-            lambda browser: _browse(browser, traffic, url, errand.source.cookie, deadline),
+            lambda browser: _browse(browser, traffic, url, fetcher.source.cookie, deadline),
             seconds=SECONDS + GRACE_SECONDS,
-            meanwhile=errand.manners.pacer.tend,
+            meanwhile=fetcher.politeness.pacer.tend,
         )
     except chromium.Crashed:
-        errand.cancelled = True
+        fetcher.cancelled = True
         raise traffic.failure or Problem("browser_failed") from None
     if traffic.failure or traffic.document is None:
         raise traffic.failure or Problem("browser_failed")
@@ -55,9 +55,9 @@ def render(errand: Errand, url: str) -> Extraction:
             extract(text.encode(errors="replace"), "text/html; charset=utf-8", normalise(address) or url)
             for address, text in documents
         ]
-    except Unreadable as error:
+    except UnreadableDocument as error:
         raise Problem(error.reason) from None
-    loaded = {u: replace(found, content=not is_furniture(u)) for u, found in traffic.media.items()}
+    loaded = {u: replace(found, content=not is_boilerplate(u)) for u, found in traffic.media.items()}
     media = loaded | {found.url: found for document in drawn for found in document.media}
     known = {found.url for found in before.media if found.content}.union(before.renditions)
     links = dict.fromkeys([*drawn[0].links, *traffic.links])
@@ -106,6 +106,6 @@ def _scroll(page: Any, traffic: Traffic, deadline: float) -> None:
         quiet, scrolls = (quiet + 1, scrolls) if state == last else (0, scrolls + 1)
         last = state
         if quiet >= (
-            QUIET_STEPS if any(not is_furniture(url) for url in traffic.media) else QUIET_STEPS_WHILE_EMPTY
+            QUIET_STEPS if any(not is_boilerplate(url) for url in traffic.media) else QUIET_STEPS_WHILE_EMPTY
         ):
             return

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from matching.crawl.extraction import Found, Kind, normalise, sniff
+from matching.crawl.extraction import Found, MediaKind, normalise, sniff
 from matching.crawl.extraction.normalisation import is_useless, kind_by_name
 from matching.crawl.fetching.pacing import Postponed
-from matching.crawl.fetching.politeness import PAGE_LIMITS, Errand
+from matching.crawl.fetching.politeness import PAGE_LIMITS, Fetcher
 from matching.crawl.fetching.results import Problem
 from protection import net
 
@@ -29,22 +29,22 @@ _NOT_RETURNED = frozenset({"content-encoding", "content-length", "transfer-encod
 
 
 @dataclass(frozen=True)
-class Answer:
+class BrowserResponse:
     status: int
     headers: dict[str, str]
     body: bytes
     at: float
 
 
-_cache: dict[str, Answer] = {}
+_cache: dict[str, BrowserResponse] = {}
 
 
 class Traffic:
-    def __init__(self, errand: Errand, deadline: float) -> None:
-        self._errand, self._deadline = errand, deadline
+    def __init__(self, fetcher: Fetcher, deadline: float) -> None:
+        self._fetcher, self._deadline = fetcher, deadline
         self.media: dict[str, Found] = {}
         self.links: dict[str, None] = {}
-        self.document: Answer | None = None
+        self.document: BrowserResponse | None = None
         self.failure: Problem | Postponed | None = None
         self._requests = 0
 
@@ -59,13 +59,13 @@ class Traffic:
         if url is None:
             route.abort()
         elif kind == "image":
-            self._note(url, Kind.IMAGE)
+            self._note(url, MediaKind.IMAGE)
             route.fulfill(body=ONE_PIXEL, content_type="image/gif")
         elif named := (kind_by_name(url) if kind != "script" and not is_top else None):
             self._note(url, named)
             route.abort()
         elif kind == "media":
-            self._note(url, Kind.VIDEO)
+            self._note(url, MediaKind.VIDEO)
             route.abort()
         elif is_top and self.document:
             # Where a script wants to go is a link like any other. A 204 leaves the page as it is.
@@ -76,17 +76,17 @@ class Traffic:
         else:
             route.abort()
 
-    def _note(self, url: str, kind: Kind) -> None:
+    def _note(self, url: str, kind: MediaKind) -> None:
         if len(self.media) < MAX_NOTED and not is_useless(url):
             self.media.setdefault(url, Found(url, kind))
 
-    def _answer(self, request: Any, url: str, is_top: bool) -> Answer | None:
+    def _answer(self, request: Any, url: str, is_top: bool) -> BrowserResponse | None:
         cacheable = request.resource_type in ("script", "stylesheet")
         if cacheable and url in _cache and time.monotonic() - _cache[url].at < CACHE_SECONDS:
             return _cache[url]
         # Galleries load more by POST, but nothing is ever submitted, or sent to another site.
-        own_query = request.resource_type in ("xhr", "fetch") and self._errand.source.scope.on_site(url)
-        spent = self._requests >= MAX_REQUESTS or self._errand.outcome.received > MAX_BYTES
+        own_query = request.resource_type in ("xhr", "fetch") and self._fetcher.source.scope.on_site(url)
+        spent = self._requests >= MAX_REQUESTS or self._fetcher.outcome.received > MAX_BYTES
         if request.method not in ("GET", "POST" if own_query else "GET") or spent:
             return None
         if time.monotonic() > self._deadline:
@@ -106,24 +106,24 @@ class Traffic:
                 del _cache[next(iter(_cache))]
         return answer
 
-    def _fetch(self, request: Any, url: str, is_top: bool) -> Answer | None:
+    def _fetch(self, request: Any, url: str, is_top: bool) -> BrowserResponse | None:
         with self._open(request, url, is_top) as download:
-            head, chunks = self._errand.peek(download)
+            head, chunks = self._fetcher.peek(download)
             if kind := sniff(head).kind:
                 self._note(url, kind)
                 return None
             if 300 <= download.status < 400:
                 return None  # the browser would follow it by itself
             headers = {name: value for name, value in download.headers.items() if name not in _NOT_RETURNED}
-            return Answer(download.status, headers, b"".join(chunks), time.monotonic())
+            return BrowserResponse(download.status, headers, b"".join(chunks), time.monotonic())
 
     @contextmanager
     def _open(self, request: Any, url: str, is_top: bool) -> Iterator[net.Download]:
         headers = {k: v for k, v in request.all_headers().items() if not k.startswith((*_NOT_SENT, ":"))}
         body = (request.post_data_buffer or b"") if request.method == "POST" else None
-        if self._errand.source.scope.on_site(url):
-            within = self._errand.source.scope if is_top else None
-            with self._errand.open(url, headers, within=within, body=body) as download:
+        if self._fetcher.source.scope.on_site(url):
+            within = self._fetcher.source.scope if is_top else None
+            with self._fetcher.open(url, headers, within=within, body=body) as download:
                 yield download
             return
         try:

@@ -7,8 +7,8 @@ from matching.crawl.browser import chromium
 from matching.crawl.browser.rendering import render
 from matching.crawl.extraction import Extraction
 from matching.crawl.fetching.pacing import Postponed
-from matching.crawl.fetching.results import Outcome, Problem
-from matching.crawl.fetching.session import Outing
+from matching.crawl.fetching.results import FetchResult, Problem
+from matching.crawl.fetching.session import FetchSession
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock
 from matching.crawl.frontier.shapes import Shapes
@@ -30,15 +30,15 @@ def give_up(page: Page, _reason: str) -> None:
 
 def work(batch: Batch[Page]) -> None:
     (page,) = batch.rows
-    found, problem, outcome = None, page.problem, Outcome()
+    found, problem, outcome = None, page.problem, FetchResult()
     # Pages queued together with the first trials of their kind need not all repeat a failure.
     if Shapes(page.source).browser_worth_trying(page):
         try:
-            with Outing(page.source) as outing:
-                errand = outing.errand(page.address)
-                outcome = errand.outcome
-                found = render(errand, page.address)
-        except chromium.Unavailable:
+            with FetchSession(page.source) as session:
+                fetcher = session.fetcher(page.address)
+                outcome = fetcher.outcome
+                found = render(fetcher, page.address)
+        except chromium.BrowserUnavailable:
             problem = "no_browser"
         except Problem as failure:
             problem = failure.code
@@ -60,7 +60,9 @@ def _postpone(batch: Batch[Page], page: Page, *, tried: bool) -> None:
         Page.objects.filter(pk__in=[row.pk for row in held]).update(attempts=F("attempts") + int(tried))
 
 
-def _record(batch: Batch[Page], page: Page, found: Extraction | None, problem: str, outcome: Outcome) -> None:
+def _record(
+    batch: Batch[Page], page: Page, found: Extraction | None, problem: str, outcome: FetchResult
+) -> None:
     recorder = Recorder(Source.objects.get(pk=page.source_id))
     recorder.count_traffic(outcome)
     has_content = found is not None and any(media.content for media in found.media)

@@ -3,19 +3,26 @@
 from matching.crawl.extraction.charsets import decode
 from matching.crawl.extraction.feeds import MAX_SITEMAP_BYTES
 from matching.crawl.extraction.normalisation import normalise
-from matching.crawl.extraction.results import Entry, Extraction, Found, Kind, Unreadable, Wall
+from matching.crawl.extraction.results import (
+    Extraction,
+    FeedEntry,
+    Found,
+    MediaKind,
+    UnreadableDocument,
+    Wall,
+)
 from matching.crawl.extraction.sandbox.pool import extract
-from matching.crawl.extraction.sniffing import Format, sniff
+from matching.crawl.extraction.sniffing import BodyFormat, sniff
 from matching.crawl.extraction.walls import wall_for
 
 __all__ = [
     "MAX_SITEMAP_BYTES",
-    "Entry",
+    "BodyFormat",
     "Extraction",
-    "Format",
+    "FeedEntry",
     "Found",
-    "Kind",
-    "Unreadable",
+    "MediaKind",
+    "UnreadableDocument",
     "Wall",
     "decode",
     "extract",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from matching.crawl.extraction.normalisation import IMAGE_ENDINGS, VIDEO_ENDINGS, kind_by_name
-from matching.crawl.extraction.results import Kind
+from matching.crawl.extraction.results import MediaKind
 
 _SRCSET_URL = re.compile(r"[\s,]*(\S+)")
 _SRCSET_SIZE = re.compile(r"([^,]*),?")
@@ -47,7 +47,7 @@ def css_imports(css: str) -> list[str]:
     return _IMPORT.findall(css)
 
 
-def script_media(script: str) -> Iterator[tuple[str, Kind]]:
+def script_media(script: str) -> Iterator[tuple[str, MediaKind]]:
     """Whole addresses in string literals, as in a player's set-up or a page's initial data."""
     for literal in _QUOTED.findall(script):
         url = (
@@ -57,11 +57,11 @@ def script_media(script: str) -> Iterator[tuple[str, Kind]]:
         )
         kind = kind_by_name(url) if _ENDS_AS_MEDIA.search(url) else None
         # A bare picture name is usually joined to a folder at run time, and .ts is usually TypeScript.
-        if kind and not url.endswith(".ts") and (kind is Kind.VIDEO or url.startswith(("http", "/"))):
+        if kind and not url.endswith(".ts") and (kind is MediaKind.VIDEO or url.startswith(("http", "/"))):
             yield url, kind
 
 
-def linked_data(script: str) -> Iterator[tuple[str, Kind | None]]:
+def linked_data(script: str) -> Iterator[tuple[str, MediaKind | None]]:
     """Media in JSON-LD. A kind of None is an embedded player."""
     try:
         stack: list[tuple[Any, bool]] = [(json.loads(script, strict=False), False)]
@@ -71,13 +71,13 @@ def linked_data(script: str) -> Iterator[tuple[str, Kind | None]]:
     while stack:
         value, is_picture = stack.pop()
         if isinstance(value, str) and is_picture:
-            yield value, Kind.IMAGE
+            yield value, MediaKind.IMAGE
         elif isinstance(value, list):
             stack += [(item, is_picture) for item in value]
         elif isinstance(value, dict):
             declared = str(value.get("@type"))
             if isinstance(file := value.get("contentUrl"), str) and "Audio" not in declared:
-                yield file, Kind.VIDEO if "Video" in declared else Kind.IMAGE
+                yield file, MediaKind.VIDEO if "Video" in declared else MediaKind.IMAGE
             elif is_picture or "ImageObject" in declared:
                 stack.append((value.get("url"), True))
             if isinstance(player := value.get("embedUrl"), str):

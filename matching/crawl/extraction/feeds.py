@@ -13,7 +13,7 @@ from lxml import etree
 from matching.crawl.extraction.charsets import decode
 from matching.crawl.extraction.markup import read_html
 from matching.crawl.extraction.normalisation import kind_by_name, normalise
-from matching.crawl.extraction.results import Entry, Extraction, Found, Kind, Unreadable
+from matching.crawl.extraction.results import Extraction, FeedEntry, Found, MediaKind, UnreadableDocument
 
 # The sitemap protocol's own limits are 50 MiB and 50,000 addresses.
 MAX_SITEMAP_BYTES = 52 << 20
@@ -28,9 +28,9 @@ def unpack(body: bytes) -> bytes:
     try:
         plain = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, MAX_SITEMAP_BYTES + 1)
     except zlib.error:
-        raise Unreadable("bad_encoding") from None
+        raise UnreadableDocument("bad_encoding") from None
     if len(plain) > MAX_SITEMAP_BYTES:
-        raise Unreadable("too_large")
+        raise UnreadableDocument("too_large")
     return plain
 
 
@@ -38,7 +38,7 @@ def elements(body: bytes, content_type: str, tags: tuple[str, ...]) -> Iterator[
     """Each complete element of these names, as far as the document can be read."""
     text = _DECLARATION.sub("", decode(body, content_type)[0])
     if "<!ENTITY" in text:
-        raise Unreadable("xml_entities")
+        raise UnreadableDocument("xml_entities")
     # Hand-made sitemaps leave the & of a query unescaped, and a recovering parser would drop it.
     text = _BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", text)
     stream = io.BytesIO(_NUMBERED.sub(_if_a_character, text).strip().encode(errors="replace"))
@@ -57,7 +57,7 @@ def _if_a_character(reference: re.Match[str]) -> str:
 
 
 def read_listing(body: bytes, content_type: str, url: str) -> Extraction:
-    entries: list[Entry] = []
+    entries: list[FeedEntry] = []
     listings: list[str] = []
     for item in elements(body, content_type, _ITEMS):
         if _name(item) == "sitemap":
@@ -74,7 +74,7 @@ def _name(element: etree._Element) -> str:
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]
 
 
-def _entry(item: etree._Element, base: str) -> Entry | None:
+def _entry(item: etree._Element, base: str) -> FeedEntry | None:
     page, modified, media = None, None, []
     for child in item.iterdescendants():
         name, text = _name(child), (child.text or "").strip()
@@ -91,14 +91,16 @@ def _entry(item: etree._Element, base: str) -> Entry | None:
             modified = _moment(text)
         elif name in ("description", "encoded", "content", "summary") and "<" in text:
             media += read_html(text, page or base).media
-    return Entry(page or base, modified, tuple(media)) if page or media else None
+    return FeedEntry(page or base, modified, tuple(media)) if page or media else None
 
 
 def _file(reference: str, base: str, declared: str) -> list[Found]:
     url = normalise(reference, base)
     if not url or declared.startswith(("audio", "text")):
         return []
-    return [Found(url, Kind.VIDEO if declared.startswith("video") else kind_by_name(url) or Kind.IMAGE)]
+    return [
+        Found(url, MediaKind.VIDEO if declared.startswith("video") else kind_by_name(url) or MediaKind.IMAGE)
+    ]
 
 
 def _moment(text: str) -> datetime | None:

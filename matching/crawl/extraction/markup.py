@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from matching.crawl.extraction import embedded
 from matching.crawl.extraction.normalisation import ending, is_useless, kind_by_name, normalise
-from matching.crawl.extraction.results import Extraction, Found, Kind, Unreadable
+from matching.crawl.extraction.results import Extraction, Found, MediaKind, UnreadableDocument
 from matching.crawl.extraction.walls import wall_in
 
 # The largest real index pages list some tens of thousands of files.
@@ -33,7 +33,7 @@ _REFRESH = re.compile(r"url\s*=\s*['\"]?([^'\"]+)", re.I)
 _BLOCK_TAG = re.compile(r"<(/?)(?:div|span|section|ul|ol|dl|b|i|table|blockquote|center|font)[\s>]", re.I)
 
 
-def is_furniture(url: str) -> bool:
+def is_boilerplate(url: str) -> bool:
     """Whether a file is named like part of a site's design."""
     return bool(_FURNITURE.search(url.rpartition("/")[2]))
 
@@ -44,7 +44,7 @@ def parse(text: str) -> LexborHTMLParser:
         for match in _BLOCK_TAG.finditer(text):
             depth = max(0, depth - 1) if match[1] else depth + 1
             if depth > MAX_UNCLOSED:
-                raise Unreadable("too_deep")
+                raise UnreadableDocument("too_deep")
     return LexborHTMLParser(text)
 
 
@@ -106,13 +106,13 @@ class _Reader:
         for reference in embedded.css_imports(text):
             self._note(self.stylesheets, reference)
 
-    def _add(self, reference: str | None, kind: Kind | None = None, *, content: bool = True) -> bool:
+    def _add(self, reference: str | None, kind: MediaKind | None = None, *, content: bool = True) -> bool:
         url = normalise(reference or "", self.base, encoding=self.encoding)
         if not url or is_useless(url):
             return False
-        content = content and not is_furniture(url)
+        content = content and not is_boilerplate(url)
         if url not in self.media or (content and not self.media[url].content):
-            self.media[url] = Found(url, kind or kind_by_name(url) or Kind.IMAGE, content)
+            self.media[url] = Found(url, kind or kind_by_name(url) or MediaKind.IMAGE, content)
         return True
 
     def _note(self, into: dict[str, None], reference: str | None, *, page: bool = False) -> None:
@@ -149,7 +149,7 @@ class _Reader:
 
     def _script(self, text: str) -> None:
         for reference, kind in embedded.script_media(text):
-            self._add(reference, kind, content=kind is Kind.VIDEO)
+            self._add(reference, kind, content=kind is MediaKind.VIDEO)
 
     def _inner(self, markup: str) -> None:
         if self._nesting < MAX_NESTING:
@@ -169,7 +169,7 @@ class _Reader:
         ]
         source, sizes = attributes.get("src") or "", attributes.get("srcset")
         # Some lazy loaders swap nothing in, so only a `src` that is named like a placeholder is left out.
-        placeholder = any(lazy) and is_furniture(source)
+        placeholder = any(lazy) and is_boilerplate(source)
         listed = sizes and self._largest(sizes, content) and source in embedded.srcset(sizes)
         if placeholder or listed:
             self._note(self.renditions, source)
@@ -182,9 +182,9 @@ class _Reader:
             self.video(node, attributes)
 
     def video(self, node: LexborNode, attributes: Attributes) -> None:
-        self._add(attributes.get("src"), Kind.VIDEO)
-        self._add(attributes.get("data-src"), Kind.VIDEO)
-        self._add(attributes.get("poster"), Kind.IMAGE)
+        self._add(attributes.get("src"), MediaKind.VIDEO)
+        self._add(attributes.get("data-src"), MediaKind.VIDEO)
+        self._add(attributes.get("poster"), MediaKind.IMAGE)
 
     def anchor(self, node: LexborNode, attributes: Attributes) -> None:
         self._link_or_file(self.links, attributes.get("href"))
@@ -241,7 +241,7 @@ class _Reader:
         if "ld+json" in declared:
             for reference, kind in embedded.linked_data(node.text()):
                 if kind:
-                    self._add(reference, kind, content=kind is Kind.VIDEO)
+                    self._add(reference, kind, content=kind is MediaKind.VIDEO)
                 else:
                     self._link_or_file(self.frames, reference)
             return

@@ -4,7 +4,7 @@ import functools
 import re
 from urllib.parse import quote, urljoin
 
-from matching.crawl.extraction.results import Kind
+from matching.crawl.extraction.results import MediaKind
 from protection.net import FetchError, Target
 
 IMAGE_ENDINGS = (
@@ -38,7 +38,7 @@ VIDEO_ENDINGS = (
     "m3u8",
     "mpd",
 )
-_KINDS = dict.fromkeys(IMAGE_ENDINGS, Kind.IMAGE) | dict.fromkeys(VIDEO_ENDINGS, Kind.VIDEO)
+_KINDS = dict.fromkeys(IMAGE_ENDINGS, MediaKind.IMAGE) | dict.fromkeys(VIDEO_ENDINGS, MediaKind.VIDEO)
 # Files that hold neither links nor anything that the engine decodes.
 _USELESS = re.compile(
     r"svgz?|ico|cur|js|mjs|woff2?|[ot]tf|eot|pdf|zip|rar|7z|exe|apk|dmg|iso|torrent|mp3|wav|m4a|flac|swf|vtt"
@@ -95,7 +95,7 @@ def ending(url: str) -> str:
     return last.lower() if dot and "/" not in last else ""
 
 
-def kind_by_name(url: str) -> Kind | None:
+def kind_by_name(url: str) -> MediaKind | None:
     return _KINDS.get(ending(url))
 
 

@@ -11,8 +11,8 @@ from lxml import etree
 
 from matching.crawl.extraction.feeds import elements
 from matching.crawl.extraction.normalisation import normalise
-from matching.crawl.extraction.results import Unreadable
-from matching.crawl.extraction.sniffing import Format, sniff
+from matching.crawl.extraction.results import UnreadableDocument
+from matching.crawl.extraction.sniffing import BodyFormat, sniff
 from protection.vault import hls
 
 # Four hours in half-second pieces, with room to spare.
@@ -34,12 +34,12 @@ class Lock:
 
     def open(self, key: bytes, segment: bytes) -> bytes:
         # A header that the playlist lists before the key is in clear.
-        if sniff(segment) is Format.VIDEO:
+        if sniff(segment) is BodyFormat.VIDEO:
             return segment
         try:
             return hls.decrypt(key, self.iv, segment)
         except ValueError:
-            raise Unreadable("encrypted_stream") from None
+            raise UnreadableDocument("encrypted_stream") from None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,44 +63,44 @@ def plan_hls(body: bytes, url: str) -> Plan:
             return Plan(variant=_absolute(max(playlist.playlists, key=_variant_merit).uri, url))
         return _bounded(_hls_segments(playlist, url), playlist.is_endlist)
     except (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError, m3u8.ParseError):
-        raise Unreadable("bad_manifest") from None
+        raise UnreadableDocument("bad_manifest") from None
 
 
 def plan_dash(body: bytes, url: str) -> Plan:
     root = next(elements(body, "", ("{*}MPD",)), None)
     if root is None:
-        raise Unreadable("bad_manifest")
+        raise UnreadableDocument("bad_manifest")
     try:
         periods = root.findall("{*}Period")
         # Periods have headers of their own and cannot be joined; the short ones are advertisements.
         period = max(periods, key=lambda period: _seconds(period.get("duration")))
         videos = [found for found in period.iter("{*}Representation") if _is_video(found)]
         if not videos:
-            raise Unreadable("no_video")
+            raise UnreadableDocument("no_video")
         best = max(
             videos, key=lambda r: _merit(int(_inherited(r, "height") or 0), int(r.get("bandwidth", 0)))
         )
         if best.getparent().find(".//{*}ContentProtection") is not None:
-            raise Unreadable("encrypted_stream")
+            raise UnreadableDocument("encrypted_stream")
         seconds = _seconds(period.get("duration") or root.get("mediaPresentationDuration"))
         return _bounded(
             _dash_segments(best, url, seconds), len(periods) == 1 and root.get("type") != "dynamic"
         )
     except (ValueError, ArithmeticError):
-        raise Unreadable("bad_manifest") from None
+        raise UnreadableDocument("bad_manifest") from None
 
 
 def _bounded(segments: Iterator[Segment], whole: bool) -> Plan:
     taken = tuple(itertools.islice(segments, MAX_SEGMENTS))
     if not taken:
-        raise Unreadable("bad_manifest")
+        raise UnreadableDocument("bad_manifest")
     return Plan(taken, whole and len(taken) < MAX_SEGMENTS)
 
 
 def _absolute(reference: str | None, base: str) -> str:
     url = normalise(reference or "", base)
     if url is None:
-        raise Unreadable("bad_manifest")
+        raise UnreadableDocument("bad_manifest")
     return url
 
 
@@ -133,7 +133,7 @@ def _lock(segment: m3u8.Segment, base: str) -> Lock | None:
         return None
     url = normalise(key.uri, base) if key.uri else None
     if key.method != "AES-128" or key.keyformat not in (None, "identity") or url is None:
-        raise Unreadable("encrypted_stream")
+        raise UnreadableDocument("encrypted_stream")
     return Lock(url, (int(key.iv, 16) if key.iv else segment.media_sequence).to_bytes(hls.KEY_BYTES))
 
 

@@ -4,25 +4,25 @@ from matching.crawl.extraction.charsets import decode
 from matching.crawl.extraction.feeds import read_listing, unpack
 from matching.crawl.extraction.markup import read_html, read_stylesheet
 from matching.crawl.extraction.normalisation import normalise
-from matching.crawl.extraction.results import Entry, Extraction, Found
-from matching.crawl.extraction.sniffing import Format, sniff
+from matching.crawl.extraction.results import Extraction, FeedEntry, Found
+from matching.crawl.extraction.sniffing import BodyFormat, sniff
 
 
 def read(body: bytes, content_type: str, final_url: str) -> Extraction:
     found = sniff(body)
-    if found is Format.GZIP:
+    if found is BodyFormat.GZIP:
         body = unpack(body)
         found = sniff(body)
     if found.kind:
         return Extraction(media=(Found(normalise(final_url) or final_url, found.kind),))
-    if found is Format.LISTING:
+    if found is BodyFormat.LISTING:
         return read_listing(body, content_type, final_url)
-    if found is Format.OTHER:
+    if found is BodyFormat.OTHER:
         return Extraction()
     text, encoding = decode(body, content_type)
     if content_type.lower().startswith("text/css"):
         return read_stylesheet(text, final_url)
-    if found is Format.TEXT and text.lstrip().startswith(("http://", "https://")) and "<" not in text:
+    if found is BodyFormat.TEXT and text.lstrip().startswith(("http://", "https://")) and "<" not in text:
         pages = filter(None, (normalise(line, page=True) for line in text.splitlines()))
-        return Extraction(entries=tuple(map(Entry, pages)))
+        return Extraction(entries=tuple(map(FeedEntry, pages)))
     return read_html(text, final_url, encoding)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 
-class Kind(enum.StrEnum):
+class MediaKind(enum.StrEnum):
     IMAGE = "image"
     VIDEO = "video"
 
@@ -19,7 +19,7 @@ class Wall(enum.StrEnum):
     ENTER_SCREEN = "enter_screen"
 
 
-class Unreadable(Exception):
+class UnreadableDocument(Exception):
     """A document that we will not or cannot read. `reason` is a stored code."""
 
     def __init__(self, reason: str) -> None:
@@ -30,13 +30,13 @@ class Unreadable(Exception):
 @dataclass(frozen=True, slots=True)
 class Found:
     url: str
-    kind: Kind = Kind.IMAGE  # a guess until the bytes are seen
+    kind: MediaKind = MediaKind.IMAGE  # a guess until the bytes are seen
     # False for logos, icons and strings in scripts: fetched, but no proof that we understood the page.
     content: bool = True
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FeedEntry:
     """A page that a sitemap or feed lists."""
 
     url: str
@@ -52,7 +52,7 @@ class Extraction:
     frames: tuple[str, ...] = ()
     stylesheets: tuple[str, ...] = ()
     listings: tuple[str, ...] = ()  # sitemaps and feeds
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[FeedEntry, ...] = ()
     title: str = ""
     has_scripts: bool = False
     wall: Wall | None = None

@@ -3,14 +3,14 @@
 import enum
 import re
 
-from matching.crawl.extraction.results import Kind
+from matching.crawl.extraction.results import MediaKind
 
 # Enough for an XML prologue with comments, and for several MPEG-TS packets.
 SNIFF_BYTES = 4096
 TS_PACKET = 188
 
 
-class Format(enum.Enum):
+class BodyFormat(enum.Enum):
     IMAGE = enum.auto()
     VIDEO = enum.auto()
     HLS = enum.auto()
@@ -22,10 +22,10 @@ class Format(enum.Enum):
     OTHER = enum.auto()
 
     @property
-    def kind(self) -> Kind | None:
-        if self is Format.IMAGE:
-            return Kind.IMAGE
-        return Kind.VIDEO if self in (Format.VIDEO, Format.HLS, Format.DASH) else None
+    def kind(self) -> MediaKind | None:
+        if self is BodyFormat.IMAGE:
+            return MediaKind.IMAGE
+        return MediaKind.VIDEO if self in (BodyFormat.VIDEO, BodyFormat.HLS, BodyFormat.DASH) else None
 
 
 _IMAGE = re.compile(
@@ -40,30 +40,30 @@ _VIDEO = re.compile(
 )
 _ROOT = re.compile(rb"<(?:[\w.-]+:)?([A-Za-z][\w.-]*)")
 _COMMENT = re.compile(rb"<!--.*?-->", re.S)
-_ROOTS = {b"MPD": Format.DASH} | dict.fromkeys(
-    (b"urlset", b"sitemapindex", b"rss", b"feed", b"RDF"), Format.LISTING
+_ROOTS = {b"MPD": BodyFormat.DASH} | dict.fromkeys(
+    (b"urlset", b"sitemapindex", b"rss", b"feed", b"RDF"), BodyFormat.LISTING
 )
 
 
-def sniff(body: bytes) -> Format:
+def sniff(body: bytes) -> BodyFormat:
     head = body[:SNIFF_BYTES]
     if _IMAGE.match(head):
-        return Format.IMAGE
+        return BodyFormat.IMAGE
     if _VIDEO.match(head) or is_transport_stream(head) or is_transport_stream(head, 4, TS_PACKET + 4):
-        return Format.VIDEO
+        return BodyFormat.VIDEO
     if head.startswith(b"\x1f\x8b"):
-        return Format.GZIP
+        return BodyFormat.GZIP
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         head = head.decode("utf-16", "ignore").encode()
     head = head.removeprefix(b"\xef\xbb\xbf").lstrip()
     if head.startswith(b"#EXTM3U"):
-        return Format.HLS
+        return BodyFormat.HLS
     if head.startswith(b"<?xml") and b"<!ENTITY" in head:
-        return Format.LISTING  # so that it is refused by name, however far down its root is
+        return BodyFormat.LISTING  # so that it is refused by name, however far down its root is
     if head.startswith(b"<"):
         root = _ROOT.search(_COMMENT.sub(b"", head))
-        return _ROOTS.get(root[1], Format.HTML) if root else Format.HTML
-    return Format.OTHER if b"\0" in head else Format.TEXT
+        return _ROOTS.get(root[1], BodyFormat.HTML) if root else BodyFormat.HTML
+    return BodyFormat.OTHER if b"\0" in head else BodyFormat.TEXT
 
 
 def is_transport_stream(data: bytes, start: int = 0, packet: int = TS_PACKET) -> bool:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from matching.crawl import scratch
-from matching.crawl.extraction import Format, Kind, Unreadable, sniff
+from matching.crawl.extraction import BodyFormat, MediaKind, UnreadableDocument, sniff
 from matching.crawl.extraction.playlists import Plan, Segment, plan_dash, plan_hls
 from matching.crawl.extraction.sniffing import SNIFF_BYTES, is_transport_stream
 from matching.crawl.fetching.pacing import Postponed
-from matching.crawl.fetching.politeness import PAGE_LIMITS, Errand, refuse_errors
-from matching.crawl.fetching.results import File, Problem
+from matching.crawl.fetching.politeness import PAGE_LIMITS, Fetcher, refuse_errors
+from matching.crawl.fetching.results import FetchedFile, Problem
 from matching.crawl.scratch.items import CHUNK_BYTES, Area
 from matching.vision.limits import MAX_IMAGE_BYTES, MAX_VIDEO_BYTES
 from protection import net
@@ -34,22 +34,22 @@ class NoRoom(Postponed):
     """The scratch store cannot take this item yet."""
 
 
-def fetch_file(errand: Errand, url: str, referer: str, video_bytes: int = MAX_VIDEO_BYTES) -> File:
+def fetch_file(fetcher: Fetcher, url: str, referer: str, video_bytes: int = MAX_VIDEO_BYTES) -> FetchedFile:
     headers = {"Referer": referer}
-    with errand.open(url, headers, FILE_LIMITS) as download:
+    with fetcher.open(url, headers, FILE_LIMITS) as download:
         refuse_errors(download)
-        head, chunks = errand.peek(download)
+        head, chunks = fetcher.peek(download)
         found = sniff(head)
-        if found is Format.IMAGE:
+        if found is BodyFormat.IMAGE:
             if (download.length or 0) > MAX_IMAGE_BYTES:
                 raise Problem("too_large")
             return _store_image(_whole(chunks, MAX_IMAGE_BYTES))
-        if found is Format.VIDEO:
+        if found is BodyFormat.VIDEO:
             return _store_video(chunks, download.length, video_bytes)
         if found.kind is None:
-            raise Problem("is_page" if found is Format.HTML else "not_media")
+            raise Problem("is_page" if found is BodyFormat.HTML else "not_media")
         manifest = _whole(chunks, MAX_MANIFEST_BYTES)
-    stream = _Stream(errand, headers, _plan(errand, headers, found, manifest, download.url))
+    stream = _Stream(fetcher, headers, _plan(fetcher, headers, found, manifest, download.url))
     stored = _store_video(stream.pieces(), None, video_bytes)
     return replace(stored, cut_short=stored.cut_short or not stream.whole)
 
@@ -65,7 +65,7 @@ def _whole(chunks: Iterator[bytes], limit: int) -> bytes:
     return bytes(body)
 
 
-def _store_image(data: bytes) -> File:
+def _store_image(data: bytes) -> FetchedFile:
     store = scratch.store()
     if not store.has_room(Area.IMAGES, len(data)):
         raise NoRoom
@@ -76,10 +76,10 @@ def _store_image(data: bytes) -> File:
     except scratch.Full:
         writer.discard()
         raise NoRoom from None
-    return File(Kind.IMAGE, writer.name, writer.size)
+    return FetchedFile(MediaKind.IMAGE, writer.name, writer.size)
 
 
-def _store_video(chunks: Iterator[bytes], announced: int | None, limit: int) -> File:
+def _store_video(chunks: Iterator[bytes], announced: int | None, limit: int) -> FetchedFile:
     store = scratch.store()
     limit = min(limit, store.share(Area.VIDEOS))
     if not store.has_room(Area.VIDEOS, min(announced or 1, limit)):
@@ -104,7 +104,7 @@ def _store_video(chunks: Iterator[bytes], announced: int | None, limit: int) -> 
         if isinstance(error, scratch.Full):
             raise NoRoom from None
         raise
-    return File(Kind.VIDEO, writer.name, writer.size, cut_short)
+    return FetchedFile(MediaKind.VIDEO, writer.name, writer.size, cut_short)
 
 
 def _await_room(store: scratch.Scratch, own: int) -> None:
@@ -116,16 +116,16 @@ def _await_room(store: scratch.Scratch, own: int) -> None:
         time.sleep(0.25)
 
 
-def _plan(errand: Errand, headers: dict[str, str], found: Format, manifest: bytes, url: str) -> Plan:
+def _plan(fetcher: Fetcher, headers: dict[str, str], found: BodyFormat, manifest: bytes, url: str) -> Plan:
     try:
-        plan = (plan_hls if found is Format.HLS else plan_dash)(manifest, url)
+        plan = (plan_hls if found is BodyFormat.HLS else plan_dash)(manifest, url)
         for _ in range(MAX_VARIANT_HOPS):
             if not plan.variant:
                 return plan
-            with errand.open(plan.variant, headers) as download:
+            with fetcher.open(plan.variant, headers) as download:
                 refuse_errors(download)
-                plan = plan_hls(_whole(errand.chunks(download), MAX_MANIFEST_BYTES), download.url)
-    except Unreadable as error:
+                plan = plan_hls(_whole(fetcher.chunks(download), MAX_MANIFEST_BYTES), download.url)
+    except UnreadableDocument as error:
         raise Problem(error.reason) from None
     raise Problem("bad_manifest")
 
@@ -133,8 +133,8 @@ def _plan(errand: Errand, headers: dict[str, str], found: Format, manifest: byte
 class _Stream:
     """A manifest's segments as one run of bytes."""
 
-    def __init__(self, errand: Errand, headers: dict[str, str], plan: Plan) -> None:
-        self._errand, self._headers, self._plan = errand, headers, plan
+    def __init__(self, fetcher: Fetcher, headers: dict[str, str], plan: Plan) -> None:
+        self._fetcher, self._headers, self._plan = fetcher, headers, plan
         self._keys: dict[str, bytes] = {}
         self.whole = plan.whole
 
@@ -175,14 +175,14 @@ class _Stream:
         locked = _whole(self._request(segment), MAX_LOCKED_SEGMENT_BYTES)
         try:
             yield lock.open(self._keys[lock.key_url], locked)
-        except Unreadable as error:
+        except UnreadableDocument as error:
             raise Problem(error.reason) from None
 
     def _request(self, segment: Segment) -> Iterator[bytes]:
         span = {"Range": "bytes={}-{}".format(*segment.span)} if segment.span else {}
-        with self._errand.open(segment.url, self._headers | span, FILE_LIMITS) as download:
+        with self._fetcher.open(segment.url, self._headers | span, FILE_LIMITS) as download:
             refuse_errors(download)
-            head, chunks = self._errand.peek(download)
+            head, chunks = self._fetcher.peek(download)
             if segment.span and download.status != 206:
                 yield from _slice(chunks, segment.span[0], segment.span[1] + 1)
             else:
@@ -191,7 +191,7 @@ class _Stream:
 
 def _disguise_length(head: bytes) -> int:
     """Segments kept on picture hosts start with a tiny picture, which players skip."""
-    if sniff(head) is not Format.IMAGE:
+    if sniff(head) is not BodyFormat.IMAGE:
         return 0
     return next((start for start in range(SNIFF_BYTES) if is_transport_stream(head, start)), 0)
 

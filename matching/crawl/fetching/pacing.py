@@ -30,9 +30,9 @@ def _moment(seconds: float) -> datetime:
 class Pacer:
     """Any thread may `wait`. Only the thread that made it uses the database, and must `tend` it often."""
 
-    def __init__(self, host_id: int, summon: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, host_id: int, notify: Callable[[], None] = lambda: None) -> None:
         self._host = Host.objects.filter(pk=host_id)
-        self._summon = summon
+        self._notify = notify
         self._owner = threading.get_ident()
         self._changed = threading.Condition()
         self._next = self._end = 0.0
@@ -72,7 +72,7 @@ class Pacer:
                     if threading.get_ident() == self._owner:
                         self.tend()
                     else:
-                        self._summon()
+                        self._notify()
                         self._changed.wait()
         raise Postponed
 
@@ -84,7 +84,7 @@ class Pacer:
             # If the last booking is ours, the new one simply goes on from it.
             start = max(self._now(), self._next if _moment(booked) == _moment(self._end) else booked)
             if start - self._now() > LONGEST_WAIT_SECONDS:
-                self.hold(0)
+                self.back_off(0)
                 return
             end = _moment(start + gap + STRETCH_SECONDS)
             self._host.update(not_before=end)
@@ -92,7 +92,7 @@ class Pacer:
             self._next, self._end, self._wanted = max(self._next, start), end.timestamp(), 0.0
             self._changed.notify_all()
 
-    def hold(self, seconds: float) -> None:
+    def back_off(self, seconds: float) -> None:
         """Stops this worker's requests at once, and, after `close`, everybody's for that long."""
         with self._changed:
             until = self._now() + seconds
@@ -102,7 +102,7 @@ class Pacer:
 
     def close(self) -> None:
         """Gives back what was booked and not used."""
-        self.hold(0)
+        self.back_off(0)
         if self._end:
             self._host.filter(not_before=_moment(self._end)).update(not_before=_moment(self._next))
         until = _moment(self._held_until)

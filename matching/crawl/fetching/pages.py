@@ -4,11 +4,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from matching.crawl import extraction
-from matching.crawl.extraction import Extraction, Format, Found, Unreadable, Wall, normalise, sniff, wall_for
+from matching.crawl.extraction import (
+    BodyFormat,
+    Extraction,
+    Found,
+    UnreadableDocument,
+    Wall,
+    normalise,
+    sniff,
+    wall_for,
+)
 from matching.crawl.extraction.normalisation import kind_by_name
 from matching.crawl.extraction.walls import is_login_address
-from matching.crawl.fetching.politeness import PAGE_LIMITS, Errand, refuse_errors
-from matching.crawl.fetching.results import Document, Problem
+from matching.crawl.fetching.politeness import PAGE_LIMITS, Fetcher, refuse_errors
+from matching.crawl.fetching.results import FetchedPage, Problem
 from matching.crawl.models import Page, key_of
 from protection import net
 
@@ -20,41 +29,41 @@ MAX_VALIDATOR_LENGTH = 256
 SiteSkill = Callable[[str, str], Extraction]
 
 
-def fetch_page(errand: Errand, page: Page, referer: str, skill: SiteSkill | None = None) -> Document:
+def fetch_page(fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | None = None) -> FetchedPage:
     headers = {"Accept": ACCEPT, "Referer": referer}
     headers |= {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
     limits = LISTING_LIMITS if page.role == Page.Role.LISTING else PAGE_LIMITS
-    scope = errand.source.scope
+    scope = fetcher.source.scope
     within = {Page.Role.PAGE: scope, Page.Role.LISTING: replace(scope, folder="")}.get(Page.Role(page.role))
     if within and page.url not in within:
         raise Problem("left_source")  # the source was narrowed after this page was found
     if page.depth == 0 and page.role == Page.Role.PAGE:
         try:
-            errand.check(page.url)
+            fetcher.check(page.url)
         finally:
-            named = (normalise(url, page.url) for url in errand.manners.robots.sitemaps)
-            errand.outcome.sitemaps += filter(None, named)
-    with errand.open(page.url, {k: v for k, v in headers.items() if v}, limits, within=within) as download:
+            named = (normalise(url, page.url) for url in fetcher.politeness.robots.sitemaps)
+            fetcher.outcome.sitemaps += filter(None, named)
+    with fetcher.open(page.url, {k: v for k, v in headers.items() if v}, limits, within=within) as download:
         url = (normalise(download.url, page=True) if download.redirects else None) or page.url
         if download.status == 304:
-            return Document(url, page.etag, page.last_modified, page.digest, problem=_standing_wall(page))
+            return FetchedPage(url, page.etag, page.last_modified, page.digest, problem=_standing_wall(page))
         if 300 <= download.status < 400 and "location" in download.headers:
             return _turned_away(url, download)
-        head, chunks = errand.peek(download)
+        head, chunks = fetcher.peek(download)
         if not download.ok:
             _refuse(download, chunks)
         if kind := sniff(head).kind:
-            return Document(url, found=Extraction(media=(Found(page.url, kind),)), problem="file")
-        if sniff(head) is Format.OTHER:
-            return Document(url, found=Extraction(), problem="not_a_page")
+            return FetchedPage(url, found=Extraction(media=(Found(page.url, kind),)), problem="file")
+        if sniff(head) is BodyFormat.OTHER:
+            return FetchedPage(url, found=Extraction(), problem="not_a_page")
         body = b"".join(chunks)
     validators = [download.headers.get(name, "") for name in ("etag", "last-modified")]
     etag, last_modified = (value if len(value) <= MAX_VALIDATOR_LENGTH else "" for value in validators)
-    document = Document(url, etag, last_modified, key_of(body), problem=_standing_wall(page))
+    document = FetchedPage(url, etag, last_modified, key_of(body), problem=_standing_wall(page))
     if document.digest == page.digest:
         return document
     content_type = download.content_type
-    if page.role == Page.Role.STYLESHEET and sniff(body) is Format.TEXT:
+    if page.role == Page.Role.STYLESHEET and sniff(body) is BodyFormat.TEXT:
         content_type = "text/css"
     return _read(document, body, content_type, download.url, skill)
 
@@ -64,13 +73,15 @@ def _standing_wall(page: Page) -> str:
     return page.problem if page.problem in tuple(Wall) else ""
 
 
-def _read(document: Document, body: bytes, content_type: str, url: str, skill: SiteSkill | None) -> Document:
+def _read(
+    document: FetchedPage, body: bytes, content_type: str, url: str, skill: SiteSkill | None
+) -> FetchedPage:
     try:
         found = extraction.extract(body, content_type, url)
-    except Unreadable as error:
+    except UnreadableDocument as error:
         raise Problem(error.reason) from None
     skill_found = None
-    if skill and sniff(body) in (Format.HTML, Format.TEXT):
+    if skill and sniff(body) in (BodyFormat.HTML, BodyFormat.TEXT):
         more = skill(extraction.decode(body, content_type)[0], url)
         skill_found = len(more.media)
         wall = None if more.media else found.wall
@@ -78,20 +89,20 @@ def _read(document: Document, body: bytes, content_type: str, url: str, skill: S
     return replace(document, found=found, problem=found.wall or "", skill_found=skill_found)
 
 
-def _turned_away(url: str, download: net.Download) -> Document:
+def _turned_away(url: str, download: net.Download) -> FetchedPage:
     """A redirect out of the source. Only a file may be taken from there."""
     onward = normalise(download.headers["location"], download.url)
     if onward and (kind := kind_by_name(onward)):
-        return Document(url, found=Extraction(media=(Found(onward, kind),)))
+        return FetchedPage(url, found=Extraction(media=(Found(onward, kind),)))
     raise Problem(Wall.LOGIN if onward and is_login_address(onward) else "left_source")
 
 
 def _refuse(download: net.Download, chunks: Iterator[bytes]) -> None:
     body, in_page = b"".join(chunks), None
-    if sniff(body) is Format.HTML:
+    if sniff(body) is BodyFormat.HTML:
         try:
             in_page = extraction.extract(body, download.content_type, download.url).wall
-        except Unreadable:
+        except UnreadableDocument:
             in_page = None
     if wall := wall_for(download.status, in_page):
         raise Problem(wall, passing=download.status == 429)

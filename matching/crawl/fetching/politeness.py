@@ -9,7 +9,7 @@ from matching.crawl.extraction import normalise
 from matching.crawl.extraction.sniffing import SNIFF_BYTES
 from matching.crawl.fetching import robots
 from matching.crawl.fetching.pacing import Pacer, Postponed
-from matching.crawl.fetching.results import Outcome, Problem
+from matching.crawl.fetching.results import FetchResult, Problem
 from matching.crawl.models import Barred, Host, Source, key_of
 from matching.crawl.scope import Scope, host_of
 from protection import net
@@ -25,12 +25,12 @@ REST_SECONDS = 120
 LONGEST_REST_SECONDS = 3600
 
 
-class HostManners:
+class HostPoliteness:
     """Shared by all of one worker's requests to one host."""
 
-    def __init__(self, host: Host, summon: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, host: Host, notify: Callable[[], None] = lambda: None) -> None:
         self.host = host
-        self.pacer = Pacer(host.pk, summon)
+        self.pacer = Pacer(host.pk, notify)
         self.robots = robots.Robots(host)
         # A source that only embeds from this host must not outrun the host's own source.
         own = Source.objects.filter(site=host.name.removeprefix("www."), state=Source.State.ACTIVE)
@@ -52,7 +52,7 @@ class HostManners:
     def count(self, *, failed: bool) -> None:
         self.host.failures = self.host.failures + 1 if failed else 0
         if rests := self.host.failures // FAILURES_BEFORE_REST:
-            self.pacer.hold(min(rests * REST_SECONDS, LONGEST_REST_SECONDS))
+            self.pacer.back_off(min(rests * REST_SECONDS, LONGEST_REST_SECONDS))
 
     def save(self) -> None:
         host = self.host
@@ -63,12 +63,12 @@ class HostManners:
 
 
 @dataclass
-class Errand:
+class Fetcher:
     """The requests made for one page or file."""
 
-    manners: HostManners
+    politeness: HostPoliteness
     source: Source
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: FetchResult = field(default_factory=FetchResult)
     cancelled: bool = False
 
     @contextmanager
@@ -98,16 +98,16 @@ class Errand:
             yield download
 
     def check(self, url: str) -> None:
-        if self.manners.is_barred(url):
+        if self.politeness.is_barred(url):
             raise Problem("barred")
         if not self._on_host(url):
             return
         try:
-            self.manners.robots.load(lambda: self._robots_text(url))
+            self.politeness.robots.load(lambda: self._robots_text(url))
         except Problem:
             if not self.source.robots_override_reason:
                 raise
-        if not self.source.robots_override_reason and not self.manners.robots.allows(url):
+        if not self.source.robots_override_reason and not self.politeness.robots.allows(url):
             raise Problem("robots")
 
     def chunks(self, download: net.Download) -> Iterator[bytes]:
@@ -125,12 +125,12 @@ class Errand:
         return head, itertools.chain([head], rest)
 
     def _on_host(self, url: str) -> bool:
-        return host_of(url) == self.manners.host.name
+        return host_of(url) == self.politeness.host.name
 
     def _take_turn(self) -> None:
         if self.cancelled:
             raise Postponed
-        self.manners.pacer.wait(self.manners.gap(self.source))
+        self.politeness.pacer.wait(self.politeness.gap(self.source))
         self.outcome.requests += 1
 
     @contextmanager
@@ -150,12 +150,12 @@ class Errand:
             )
             with stream as download:
                 answered = True
-                self.manners.count(failed=download.status in (429, 502, 503))
+                self.politeness.count(failed=download.status in (429, 502, 503))
                 self._slow_down(download)
                 yield download
         except net.FetchError as error:
             if error.passing and not answered:
-                self.manners.count(failed=True)
+                self.politeness.count(failed=True)
             raise Problem(error.reason, passing=error.passing) from None
 
     def _slow_down(self, answer: net.Download) -> None:
@@ -163,7 +163,7 @@ class Errand:
         if wait is None and answer.status == 429:
             wait = DEFAULT_RETRY_AFTER_SECONDS
         if wait:
-            self.manners.pacer.hold(min(wait, LONGEST_RETRY_AFTER_SECONDS))
+            self.politeness.pacer.back_off(min(wait, LONGEST_RETRY_AFTER_SECONDS))
 
     def _robots_text(self, url: str) -> bytes:
         text, limits = b"", net.Limits(robots.MAX_BYTES, PAGE_LIMITS.seconds, PAGE_LIMITS.patience)

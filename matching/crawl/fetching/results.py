@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from matching.crawl.extraction import Extraction, Kind
+from matching.crawl.extraction import Extraction, MediaKind
 
 
 class Problem(Exception):
@@ -14,7 +14,7 @@ class Problem(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class FetchedPage:
     """A page that was read. `found` is None if it has not changed."""
 
     url: str
@@ -27,18 +27,18 @@ class Document:
 
 
 @dataclass(frozen=True, slots=True)
-class File:
+class FetchedFile:
     """Media in the scratch store."""
 
-    kind: Kind
+    kind: MediaKind
     name: str
     size: int
     cut_short: bool = False
 
 
 @dataclass(slots=True)
-class Outcome:
-    result: Document | File | Problem | None = None  # None if it was postponed
+class FetchResult:
+    result: FetchedPage | FetchedFile | Problem | None = None  # None if it was postponed
     requests: int = 0
     received: int = 0
     sitemaps: list[str] = field(default_factory=list)

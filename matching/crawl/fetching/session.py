@@ -2,29 +2,29 @@
 
 from typing import Self
 
-from matching.crawl.fetching.politeness import Errand, HostManners
+from matching.crawl.fetching.politeness import Fetcher, HostPoliteness
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock
 from matching.crawl.models import Host, Source
 from matching.crawl.scope import host_of
 
 
-class Outing:
+class FetchSession:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._manners: dict[str, HostManners] = {}
+        self._politeness: dict[str, HostPoliteness] = {}
 
-    def errand(self, url: str) -> Errand:
+    def fetcher(self, url: str) -> Fetcher:
         name = host_of(url)
-        if name not in self._manners:
+        if name not in self._politeness:
             with frontier_lock():
                 host = Host.objects.get(pk=scheduling.host_ids([name])[name])
-            self._manners[name] = HostManners(host)
-        return Errand(self._manners[name], self.source)
+            self._politeness[name] = HostPoliteness(host)
+        return Fetcher(self._politeness[name], self.source)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        for manners in self._manners.values():
-            manners.pacer.close()
+        for politeness in self._politeness.values():
+            politeness.pacer.close()

@@ -11,7 +11,7 @@ from matching.crawl.extraction import Extraction, Found, traps
 from matching.crawl.extraction.normalisation import kind_by_name
 from matching.crawl.frontier import scheduling, sightings
 from matching.crawl.frontier.shapes import Shapes
-from matching.crawl.models import Barred, Embedding, Page, Sighting, Source, key_of
+from matching.crawl.models import Barred, FrameLink, Page, Sighting, Source, key_of
 from protection.core.chunking import chunks
 
 # Steps from one kind of page to another; paging through one kind is free.
@@ -113,7 +113,7 @@ class Discoveries:
         self._embed(frames)
         for ids in chunks(changed):
             idle = Page.objects.filter(pk__in=ids, due_at=None)
-            scheduling.rouse(idle.values_list("host", flat=True))
+            scheduling.wake_hosts(idle.values_list("host", flat=True))
             idle.update(due_at=timezone.now(), priority=scheduling.NEW)
 
     def _create(self, links: dict[int, _Link]) -> list[int]:
@@ -141,8 +141,8 @@ class Discoveries:
             return
         outer = _embedders({parent.pk for _, parent in frames if parent.role == Role.FRAME})
         pairs = {(frame, page) for frame, parent in frames for page in outer.get(parent.pk, [parent.pk])}
-        Embedding.objects.bulk_create(
-            [Embedding(frame_id=f, page_id=p) for f, p in pairs], ignore_conflicts=True
+        FrameLink.objects.bulk_create(
+            [FrameLink(frame_id=f, page_id=p) for f, p in pairs], ignore_conflicts=True
         )
         inside = defaultdict(list)
         for chunk in chunks({frame for frame, _ in pairs}):
@@ -167,6 +167,6 @@ class Discoveries:
 def _embedders(frames: set[int]) -> dict[int, list[int]]:
     pages: dict[int, list[int]] = {}
     for chunk in chunks(frames):
-        for frame, page in Embedding.objects.filter(frame__in=chunk).values_list("frame", "page"):
+        for frame, page in FrameLink.objects.filter(frame__in=chunk).values_list("frame", "page"):
             pages.setdefault(frame, []).append(page)
     return pages

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Case, QuerySet, Value, When
 from django.utils import timezone
 
-from matching.crawl.extraction import Kind
+from matching.crawl.extraction import MediaKind
 from matching.crawl.frontier.bulk import insert_all
 from matching.crawl.models import Host, Media, Page, Source
 from matching.crawl.scope import host_of
@@ -47,7 +47,7 @@ def pages_of(host_id: int) -> QuerySet[Page]:
     return rows.exclude(source__in=_idle_sources())
 
 
-def media_of(host_id: int, kind: Kind) -> QuerySet[Media]:
+def media_of(host_id: int, kind: MediaKind) -> QuerySet[Media]:
     rows = Media.objects.filter(host=host_id, stage=Media.Stage.FETCH, kind=kind, priority__in=PRIORITIES)
     return rows.filter(due_at__isnull=False).exclude(source__in=_idle_sources())
 
@@ -61,14 +61,14 @@ def next_work(host_id: int) -> datetime | None:
     """When the host next has something to fetch."""
     now = timezone.now()
     earliest: list[datetime | None] = []
-    for rows in (pages_of(host_id), *(media_of(host_id, kind) for kind in Kind)):
+    for rows in (pages_of(host_id), *(media_of(host_id, kind) for kind in MediaKind)):
         if rows.filter(due_at__lte=now).exists():
             return now
         earliest += rows.order_by("due_at").values_list("due_at", flat=True)[:1]
     return min(filter(None, earliest), default=None)
 
 
-def rouse(host_ids: Iterable[int]) -> None:
+def wake_hosts(host_ids: Iterable[int]) -> None:
     """Call it under `frontier_lock`, after making some of these hosts' rows due."""
     for chunk in chunks(set(host_ids)):
         now = timezone.now()
@@ -91,7 +91,7 @@ def add(like: Page | Media, names: Sequence[str], rows: Sequence[tuple[Any, ...]
     """Adds rows that are due now. Each is an address, then the values of the named columns."""
     hosts = host_ids(host_of(row[0]) for row in rows)
     insert_all(like, ("host_id", "url", *names), [(hosts[host_of(row[0])], *row) for row in rows])
-    rouse(hosts.values())
+    wake_hosts(hosts.values())
 
 
 def retry(row: Leased, code: str) -> bool:

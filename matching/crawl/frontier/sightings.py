@@ -80,7 +80,7 @@ def _adopt(source: Source, media_id: int, document: int) -> None:
     """A paused source must not keep a file from being searched for an active one."""
     media = Media.objects.filter(pk=media_id).exclude(stage__in=Media.WAITING)
     media.update(source=source, page=document)
-    scheduling.rouse(media.values_list("host", flat=True))
+    scheduling.wake_hosts(media.values_list("host", flat=True))
 
 
 def _insert(wanted: Iterable[tuple[_Known, int]], old: Iterable[_Known]) -> None:

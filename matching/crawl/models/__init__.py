@@ -1,12 +1,12 @@
 """The crawl tables. They hold no case data, and no sign of what matched a client."""
 
-from matching.crawl.models.frontier import Embedding, Host, Page, Shape, key_of
+from matching.crawl.models.frontier import FrameLink, Host, Page, Shape, key_of
 from matching.crawl.models.media import Barred, Media, Sighting
 from matching.crawl.models.sources import ModelUse, Skill, Source
 
 __all__ = [
     "Barred",
-    "Embedding",
+    "FrameLink",
     "Host",
     "Media",
     "ModelUse",

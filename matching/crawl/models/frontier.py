@@ -90,14 +90,14 @@ class Page(Leased):
         return self.final_url or self.url
 
 
-class Embedding(models.Model):
+class FrameLink(models.Model):
     """A page shows a frame, so whatever is in the frame is seen on that page."""
 
     frame = models.ForeignKey(Page, models.CASCADE, related_name="+", db_index=False)
     page = models.ForeignKey(Page, models.CASCADE, related_name="+")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["frame", "page"], name="embedding_once")]
+        constraints = [models.UniqueConstraint(fields=["frame", "page"], name="frame_link_once")]
 
 
 class Shape(models.Model):

@@ -57,4 +57,6 @@ def _as_outage() -> Iterator[None]:
     try:
         yield
     except (BotoCoreError, ClientError) as error:
-        raise buckets.Unavailable(f"The scratch bucket cannot be used ({type(error).__name__}).") from None
+        raise buckets.BucketUnavailable(
+            f"The scratch bucket cannot be used ({type(error).__name__})."
+        ) from None

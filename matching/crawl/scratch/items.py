@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import Any
 
 from matching.crawl.scratch.backends import Backend, Full, Stored
-from protection.core.buckets import Unavailable
+from protection.core.buckets import BucketUnavailable
 from protection.vault import cipher
 
 logger = logging.getLogger(__name__)
@@ -66,8 +66,8 @@ class Scratch:
         crowded = area is Area.IMAGES and count >= MAX_WAITING_IMAGES
         return not used or (used + size <= self.share(area) and not crowded)
 
-    def writer(self, area: Area) -> "Writer":
-        return Writer(self, area)
+    def writer(self, area: Area) -> "ScratchWriter":
+        return ScratchWriter(self, area)
 
     def read(self, name: str, size: int) -> bytes:
         return b"".join(self.chunk(name, index) for index in range(_chunk_count(size)))
@@ -105,7 +105,7 @@ class Scratch:
         sealed = cipher.seal(self._key, data, f"scratch/{FORMAT}/{name}.{index}")
         try:
             self._backend.put(f"{name}.{index}", sealed)
-        except Unavailable:
+        except BucketUnavailable:
             raise Full from None
         due, used, count = self._usage.get(area, (0.0, 0, 0))
         self._usage[area] = (due, used + len(data), count + 1)
@@ -116,7 +116,7 @@ class Scratch:
                 try:
                     sizes = [stored.size for stored in self._backend.listing(area)]
                     rest = min(MEASURE_REST * (time.monotonic() - began), LONGEST_REST_SECONDS)
-                except Unavailable:
+                except BucketUnavailable:
                     # A store that is out of reach counts as full: the crawl waits, and nothing fails.
                     logger.warning("The scratch store cannot be reached")
                     sizes, rest = [self.capacity], OUTAGE_REST_SECONDS
@@ -128,7 +128,7 @@ def _chunk_count(size: int) -> int:
     return -(-size // CHUNK_BYTES)
 
 
-class Writer:
+class ScratchWriter:
     def __init__(self, store: Scratch, area: Area) -> None:
         self._store, self._area = store, area
         self.name = f"{area}/{secrets.token_hex(12)}"
@@ -147,7 +147,7 @@ class Writer:
             self._flush()
 
     def discard(self) -> None:
-        with suppress(Unavailable):  # the sweep for orphans takes them
+        with suppress(BucketUnavailable):  # the sweep for orphans takes them
             self._store.delete([(self.name, self._written * CHUNK_BYTES)])
 
     def _flush(self) -> None:

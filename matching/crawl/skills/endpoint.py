@@ -18,7 +18,7 @@ _EVERYWHERE = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 
 
 @dataclass(frozen=True)
-class Message:
+class ChatMessage:
     role: str
     content: str
 
@@ -36,7 +36,7 @@ def calls_left() -> int:
     return max(0, settings.SKILL_CALLS_A_DAY - (used or 0))
 
 
-def ask(messages: list[Message]) -> str:
+def ask(messages: list[ChatMessage]) -> str:
     today, _ = ModelUse.objects.get_or_create(day=timezone.localdate())
     within_cap = ModelUse.objects.filter(pk=today.pk, calls__lt=settings.SKILL_CALLS_A_DAY)
     if not within_cap.update(calls=F("calls") + 1):

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urljoin
 import pydantic_monty
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from matching.crawl.extraction import Extraction, Found, Kind, Unreadable, normalise
+from matching.crawl.extraction import Extraction, Found, MediaKind, UnreadableDocument, normalise
 from matching.crawl.extraction.markup import parse
 from matching.crawl.extraction.normalisation import kind_by_name
 from matching.crawl.models import Skill
@@ -66,7 +66,9 @@ def run(language: str, code: str, text: str, url: str) -> Extraction:
     files = (normalise(reference, url) for reference in _strings(media))
     pages = (normalise(reference, url, page=True) for reference in _strings(links))
     return Extraction(
-        media=tuple(Found(file, kind_by_name(file) or Kind.IMAGE) for file in dict.fromkeys(files) if file),
+        media=tuple(
+            Found(file, kind_by_name(file) or MediaKind.IMAGE) for file in dict.fromkeys(files) if file
+        ),
         links=tuple(filter(None, pages)),
     )
 
@@ -158,7 +160,7 @@ class _Toolbox:
         started, values = time.thread_time(), []
         try:
             nodes = self._tree.css(selector)
-        except (SelectolaxError, Unreadable):
+        except (SelectolaxError, UnreadableDocument):
             raise ValueError(f"not a CSS selector: {selector}") from None
         for node in nodes[:MAX_RESULTS]:
             if value := value_of(node):

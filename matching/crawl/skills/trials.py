@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from matching import engine
 from matching.crawl import scratch
-from matching.crawl.extraction import Unreadable, decode, extract
+from matching.crawl.extraction import UnreadableDocument, decode, extract
 from matching.crawl.fetching import problems
 from matching.crawl.fetching.files import fetch_file
 from matching.crawl.fetching.politeness import refuse_errors
 from matching.crawl.fetching.results import Problem
-from matching.crawl.fetching.session import Outing
+from matching.crawl.fetching.session import FetchSession
 from matching.crawl.models import Barred, key_of
 from matching.crawl.skills import sandbox
 from matching.vision.limits import MAX_IMAGE_BYTES
@@ -44,22 +44,22 @@ class Trial:
         return [url for url, problem in self.checked.items() if not problem]
 
 
-def fetch_sample(outing: Outing, url: str) -> Sample:
+def fetch_sample(session: FetchSession, url: str) -> Sample:
     """Raises `Problem` or `Postponed`."""
-    errand = outing.errand(url)
-    with errand.open(url, {}, within=outing.source.scope) as download:
+    fetcher = session.fetcher(url)
+    with fetcher.open(url, {}, within=session.source.scope) as download:
         refuse_errors(download)
-        body = b"".join(errand.chunks(download))
+        body = b"".join(fetcher.chunks(download))
     try:
         known = extract(body, download.content_type, download.url).media
-    except Unreadable as error:
+    except UnreadableDocument as error:
         raise Problem(error.reason) from None
     return Sample(
         download.url, decode(body, download.content_type)[0], frozenset(found.url for found in known)
     )
 
 
-def try_on(outing: Outing, sample: Sample, language: str, code: str) -> Trial:
+def try_on(session: FetchSession, sample: Sample, language: str, code: str) -> Trial:
     try:
         sandbox.check(language, code)
         found = sandbox.run(language, code, sample.text, sample.url).media
@@ -69,7 +69,7 @@ def try_on(outing: Outing, sample: Sample, language: str, code: str) -> Trial:
     barred = Barred.among(map(key_of, new))
     new = [url for url in new if key_of(url) not in barred]
     spread = new[:: max(1, len(new) // CHECKED_FILES)][:CHECKED_FILES]
-    return Trial(sample.url, len(new), {url: _problem_with(outing, url, sample.url) for url in spread})
+    return Trial(sample.url, len(new), {url: _problem_with(session, url, sample.url) for url in spread})
 
 
 def passed(trials: list[Trial]) -> bool:
@@ -79,9 +79,9 @@ def passed(trials: list[Trial]) -> bool:
     return 2 * len(distinct) > len(trials) and checked.count("") >= 0.8 * len(checked)
 
 
-def _problem_with(outing: Outing, url: str, referer: str) -> str:
+def _problem_with(session: FetchSession, url: str, referer: str) -> str:
     try:
-        file = fetch_file(outing.errand(url), url, referer, video_bytes=MAX_IMAGE_BYTES)
+        file = fetch_file(session.fetcher(url), url, referer, video_bytes=MAX_IMAGE_BYTES)
     except Problem as problem:
         return str(problem.code)
     try:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from matching.crawl.extraction.markup import parse
 from matching.crawl.fetching.results import Problem
-from matching.crawl.fetching.session import Outing
+from matching.crawl.fetching.session import FetchSession
 from matching.crawl.models import Skill, Source
 from matching.crawl.skills import endpoint, monitoring, trials
-from matching.crawl.skills.endpoint import Message
+from matching.crawl.skills.endpoint import ChatMessage
 from matching.crawl.skills.trials import Sample, Trial
 
 TRIES = 3
@@ -36,7 +36,7 @@ _CODE_BLOCK = re.compile(r"```[\w ]*\n(.*?)(?:```|\Z)", re.S)
 
 
 @dataclass(frozen=True)
-class Draft:
+class SkillDraft:
     code: str
     tries: int
     trials: list[Trial]
@@ -47,31 +47,34 @@ class TooFewPages(Exception):
     pass
 
 
-def write(source: Source) -> Draft:
+def write(source: Source) -> SkillDraft:
     """Raises `TooFewPages`, `Postponed`, or one of the endpoint's errors."""
-    with Outing(source) as outing:
-        shown, *held_out = _samples(outing)
+    with FetchSession(source) as session:
+        shown, *held_out = _samples(session)
         messages = [
-            Message("system", INSTRUCTIONS),
-            Message("user", f"Page {shown.url}\n\n{_digest(shown.text)}"),
+            ChatMessage("system", INSTRUCTIONS),
+            ChatMessage("user", f"Page {shown.url}\n\n{_digest(shown.text)}"),
         ]
         for tries in range(1, TRIES + 1):
             code = _code_in(endpoint.ask(messages))
-            results = [trials.try_on(outing, shown, Skill.Language.PYTHON, code)]
+            results = [trials.try_on(session, shown, Skill.Language.PYTHON, code)]
             if not results[0].error:
-                results += [trials.try_on(outing, page, Skill.Language.PYTHON, code) for page in held_out]
-            draft = Draft(code, tries, results, trials.passed(results[1:]))
+                results += [trials.try_on(session, page, Skill.Language.PYTHON, code) for page in held_out]
+            draft = SkillDraft(code, tries, results, trials.passed(results[1:]))
             if draft.passed:
                 break
-            messages += [Message("assistant", f"```python\n{code}\n```"), Message("user", _feedback(results))]
+            messages += [
+                ChatMessage("assistant", f"```python\n{code}\n```"),
+                ChatMessage("user", _feedback(results)),
+            ]
     return draft
 
 
-def _samples(outing: Outing) -> list[Sample]:
+def _samples(session: FetchSession) -> list[Sample]:
     samples: list[Sample] = []
-    for page in monitoring.unread_pages(outing.source).order_by("key")[: 2 * (HELD_OUT_PAGES + 1)]:
+    for page in monitoring.unread_pages(session.source).order_by("key")[: 2 * (HELD_OUT_PAGES + 1)]:
         try:
-            samples.append(trials.fetch_sample(outing, page.address))
+            samples.append(trials.fetch_sample(session, page.address))
         except Problem:
             continue
         if len(samples) > HELD_OUT_PAGES:

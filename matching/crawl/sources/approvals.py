@@ -163,7 +163,7 @@ def resume(source: Source, *, actor: Staff) -> Source:
     with _changing(source, State.PAUSED, "source.resumed", actor) as source:
         source.state = State.ACTIVE
         source.save(update_fields=["state"])
-        passes.rouse_hosts(source)
+        passes.wake_hosts_of(source)
         dispatch.wake(scheduling.BROWSER)
     return source
 

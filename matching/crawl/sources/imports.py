@@ -45,7 +45,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedSources:
     added: int
     known: int
 
@@ -74,7 +74,7 @@ def read(data: bytes) -> list[Listed]:
     return list(listed.values())
 
 
-def import_list(data: bytes, reason: str, *, actor: Staff) -> Imported:
+def import_list(data: bytes, reason: str, *, actor: Staff) -> ImportedSources:
     """Approves each site that is not listed yet. `reason` stands for rows that give none."""
     require_role(actor, Role.SUPERVISOR)
     listed, added = read(data), 0
@@ -86,7 +86,7 @@ def import_list(data: bytes, reason: str, *, actor: Staff) -> Imported:
                     entry.url, entry.reason or reason, actor=actor, terms=approvals.Terms(entry.rate)
                 )
                 added += 1
-    return Imported(added, len(listed) - added)
+    return ImportedSources(added, len(listed) - added)
 
 
 def _entries(data: bytes) -> Iterator[tuple[int, dict[str, str]]]:

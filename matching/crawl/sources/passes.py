@@ -66,13 +66,13 @@ def begin(source: Source, *, everything: bool = False) -> None:
     seeds.add_page(normalise("/sitemap.xml", source.url) or source.url, Page.Role.LISTING, None)
     seeds.save()
     source.save(update_fields=["passes", "pass_started_at", "links_skipped", "due_at", "pages_known"])
-    rouse_hosts(source)
+    wake_hosts_of(source)
 
 
-def rouse_hosts(source: Source) -> None:
+def wake_hosts_of(source: Source) -> None:
     pages = Page.objects.filter(source=source, due_at__isnull=False)
     media = Media.objects.filter(source=source, stage=Media.Stage.FETCH)
-    scheduling.rouse(pages.values_list("host", flat=True).union(media.values_list("host", flat=True)))
+    scheduling.wake_hosts(pages.values_list("host", flat=True).union(media.values_list("host", flat=True)))
 
 
 def read_again(source: Source) -> None:

@@ -20,14 +20,14 @@ Health = Source.Health
 
 
 @dataclass(frozen=True)
-class Fault:
+class ProblemCount:
     explanation: str
     count: int
     example: str
 
 
 @dataclass(frozen=True)
-class Report:
+class SourceReport:
     pages_read: int
     pages_waiting: int
     pages_with_media: int
@@ -35,8 +35,8 @@ class Report:
     media_waiting: int
     media_searched: int
     media_partly_searched: int
-    page_faults: list[Fault]
-    media_faults: list[Fault]
+    page_faults: list[ProblemCount]
+    media_faults: list[ProblemCount]
     rendered: list[Shape]
     resting_until: datetime | None
 
@@ -67,7 +67,7 @@ def to_do(staff: Staff) -> list[ToDo]:
     return [ToDo(_("Sources that need attention"), count, f"{reverse('crawl:sources')}?show=attention")]
 
 
-def report(source: Source) -> Report:
+def report(source: Source) -> SourceReport:
     pages, media = Page.objects.filter(source=source), Media.objects.filter(source=source)
     page_counts = pages.aggregate(
         pages_read=Count("fetched_at", filter=Q(problem="")),
@@ -83,7 +83,7 @@ def report(source: Source) -> Report:
     resting = Host.objects.filter(
         name=host_of(source.url), not_before__gt=timezone.now() + LONGEST_PENDING_WAIT
     )
-    return Report(
+    return SourceReport(
         **page_counts,
         **media_counts,
         page_faults=_faults(pages),
@@ -93,6 +93,8 @@ def report(source: Source) -> Report:
     )
 
 
-def _faults(rows: QuerySet[Page] | QuerySet[Media]) -> list[Fault]:
+def _faults(rows: QuerySet[Page] | QuerySet[Media]) -> list[ProblemCount]:
     groups = rows.exclude(problem="").values_list("problem").annotate(n=Count("pk"), example=Min("url"))
-    return [Fault(problems.explain(code), count, example) for code, count, example in groups.order_by("-n")]
+    return [
+        ProblemCount(problems.explain(code), count, example) for code, count, example in groups.order_by("-n")
+    ]

@@ -13,7 +13,7 @@ from matching.crawl.extraction import normalise
 from matching.crawl.fetching import problems
 from matching.crawl.fetching.pacing import Postponed
 from matching.crawl.fetching.results import Problem
-from matching.crawl.fetching.session import Outing
+from matching.crawl.fetching.session import FetchSession
 from matching.crawl.frontier.bulk import frontier_lock
 from matching.crawl.models import Skill, Source
 from matching.crawl.scratch import Lost
@@ -41,8 +41,8 @@ def try_out(source: Source, language: str, code: str, page_url: str, *, actor: S
         raise Refused("outside_source", _("Choose a page of this source."))
     try:
         sandbox.check(language, code)
-        with Outing(source) as outing:
-            return trials.try_on(outing, trials.fetch_sample(outing, url), language, code)
+        with FetchSession(source) as session:
+            return trials.try_on(session, trials.fetch_sample(session, url), language, code)
     except sandbox.SkillError as error:
         raise Refused("bad_skill", str(error)) from None
     except Problem as problem:

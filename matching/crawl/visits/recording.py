@@ -8,8 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from matching.crawl import scratch
-from matching.crawl.extraction import Extraction, Kind, normalise
-from matching.crawl.fetching.results import Document, File, Outcome, Problem
+from matching.crawl.extraction import Extraction, MediaKind, normalise
+from matching.crawl.fetching.results import FetchedFile, FetchedPage, FetchResult, Problem
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import save_all
 from matching.crawl.frontier.discovery import Discoveries
@@ -37,7 +37,7 @@ SOURCE_FIELDS = (
     "pass_started_at",
 )
 
-Fetched = tuple[Page | Media, Outcome]
+Fetched = tuple[Page | Media, FetchResult]
 
 
 def record(results: Sequence[Fetched]) -> None:
@@ -61,11 +61,11 @@ class Recorder:
         self._media: list[Media] = []
         self._first_readings: list[tuple[Page, Extraction | None]] = []
 
-    def count_traffic(self, outcome: Outcome) -> None:
+    def count_traffic(self, outcome: FetchResult) -> None:
         self.source.requests += outcome.requests
         self.source.bytes_fetched += outcome.received
 
-    def add(self, row: Page | Media, outcome: Outcome) -> None:
+    def add(self, row: Page | Media, outcome: FetchResult) -> None:
         self.count_traffic(outcome)
         result = outcome.result
         if result is None:
@@ -76,7 +76,7 @@ class Recorder:
             return
         self._pages.append(row)
         self.discoveries.add(row, Extraction(listings=tuple(outcome.sitemaps)))
-        if isinstance(result, Document):
+        if isinstance(result, FetchedPage):
             if row.depth == 0:
                 # A start page that opens on a late retry takes up the pass that had ended without it.
                 self.source.pass_started_at = self.source.pass_started_at or timezone.now()
@@ -98,7 +98,7 @@ class Recorder:
         if any(page.tier == Page.Tier.BROWSER for page in self._pages):
             dispatch.wake(scheduling.BROWSER)
 
-    def _document(self, page: Page, document: Document) -> None:
+    def _document(self, page: Page, document: FetchedPage) -> None:
         found = document.found
         if page.fetched_at is None and page.role == Page.Role.PAGE:
             self._first_readings.append((page, found))
@@ -141,10 +141,10 @@ class Recorder:
         page.unchanged = 0 if changed or page.needs_browser else min(page.unchanged + 1, LONGEST_REST)
         page.next_pass = self.source.passes + 2**page.unchanged
 
-    def _file(self, media: Media, result: Document | File | Problem | None) -> None:
-        if isinstance(result, File):
+    def _file(self, media: Media, result: FetchedPage | FetchedFile | Problem | None) -> None:
+        if isinstance(result, FetchedFile):
             media.settle(timezone.now())
-            media.stage = Media.Stage.IMAGE if result.kind is Kind.IMAGE else Media.Stage.VIDEO
+            media.stage = Media.Stage.IMAGE if result.kind is MediaKind.IMAGE else Media.Stage.VIDEO
             media.kind, media.problem = result.kind, ""
             media.scratch, media.size, media.cut_short = result.name, result.size, result.cut_short
         elif isinstance(result, Problem):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from protection.jobs.flow_control.controller import Gear
 
 
-class Lanes:
+class ThreadPool:
     def __init__(self, width: int) -> None:
         self.width = width
         self._threads = ThreadPoolExecutor(max(gear.fetches for gear in Gear), "crawl")
@@ -21,7 +21,7 @@ class Lanes:
         self.resize(self.width)
 
     def resize(self, width: int) -> None:
-        """At a width of 0, one lane still finishes what was added."""
+        """At a width of 0, one thread still finishes what was added."""
         with self._lock:
             self.width = width
             for _ in range(min(max(1, width) - self._running, len(self._waiting))):

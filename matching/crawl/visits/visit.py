@@ -17,12 +17,12 @@ from django.db.models import F
 from django.utils import timezone
 
 from matching.crawl import scratch
-from matching.crawl.extraction import Kind
+from matching.crawl.extraction import MediaKind
 from matching.crawl.fetching.files import VIDEO_SECONDS, NoRoom, fetch_file
 from matching.crawl.fetching.pacing import Postponed
 from matching.crawl.fetching.pages import SiteSkill, fetch_page
-from matching.crawl.fetching.politeness import Errand, HostManners
-from matching.crawl.fetching.results import Document, File, Problem
+from matching.crawl.fetching.politeness import Fetcher, HostPoliteness
+from matching.crawl.fetching.results import FetchedFile, FetchedPage, Problem
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock
 from matching.crawl.frontier.shapes import Shapes
@@ -31,7 +31,7 @@ from matching.crawl.skills.monitoring import active_skill
 from matching.crawl.sources import passes
 from matching.crawl.visits import traffic_meters
 from matching.crawl.visits.recording import record
-from matching.crawl.visits.thread_pool import Lanes
+from matching.crawl.visits.thread_pool import ThreadPool
 from protection.jobs.flow_control import current_gear
 from protection.jobs.models import Lease
 from protection.jobs.streams import Batch
@@ -48,9 +48,9 @@ NO_ROOM_SECONDS = 0.5
 
 
 @dataclass(eq=False)
-class _Trip:
+class _Request:
     row: Page | Media
-    errand: Errand
+    fetcher: Fetcher
     referer: str
     skill: SiteSkill | None
     started: float | None = None
@@ -58,7 +58,7 @@ class _Trip:
 
     @property
     def is_video(self) -> bool:
-        return isinstance(self.row, Media) and self.row.kind == Kind.VIDEO
+        return isinstance(self.row, Media) and self.row.kind == MediaKind.VIDEO
 
 
 def visit(batch: Batch[Host]) -> None:
@@ -73,89 +73,91 @@ class _Visit:
     def __init__(self, batch: Batch[Host]) -> None:
         self._batch, (self._host,) = batch, batch.rows
         self._attention = threading.Event()
-        self._manners = HostManners(self._host, self._attention.set)
-        self._trips: list[_Trip] = []
+        self._politeness = HostPoliteness(self._host, self._attention.set)
+        self._requests: list[_Request] = []
         self._began = time.monotonic()
         self._sources: dict[UUID, Source] = {}
-        self._no_room: set[Kind] = set()
+        self._no_room: set[MediaKind] = set()
         self._taken = 0
-        self._lanes = Lanes(current_gear.current().fetches)
+        self._threads = ThreadPool(current_gear.current().fetches)
 
     def run(self) -> None:
         try:
             while True:
-                self._lanes.resize(current_gear.current().fetches)
-                self._lanes.add([partial(self._fetch, trip) for trip in self._step()])
-                if not self._trips:
+                self._threads.resize(current_gear.current().fetches)
+                self._threads.add([partial(self._fetch, request) for request in self._step()])
+                if not self._requests:
                     break
                 self._wait()
         finally:
-            for trip in self._trips:
-                trip.errand.cancelled = True
-            self._manners.pacer.hold(0)
-            self._lanes.close()
+            for request in self._requests:
+                request.fetcher.cancelled = True
+            self._politeness.pacer.back_off(0)
+            self._threads.close()
         self._leave()
 
     def _wait(self) -> None:
         """Until there is something to write, or, during a long download, time to look for more work."""
         began = time.monotonic()
-        while not all(trip.done for trip in self._trips):
+        while not all(request.done for request in self._requests):
             waited = time.monotonic() - began
-            if waited >= (WRITE_SECONDS if any(trip.done for trip in self._trips) else 4 * WRITE_SECONDS):
+            if waited >= (
+                WRITE_SECONDS if any(request.done for request in self._requests) else 4 * WRITE_SECONDS
+            ):
                 return
             self._attention.wait(WRITE_SECONDS / 2)
             self._attention.clear()
-            self._manners.pacer.tend()
+            self._politeness.pacer.tend()
 
-    def _step(self) -> list[_Trip]:
-        done = [trip for trip in self._trips if trip.done]
-        self._trips = [trip for trip in self._trips if trip not in done]
+    def _step(self) -> list[_Request]:
+        done = [request for request in self._requests if request.done]
+        self._requests = [request for request in self._requests if request not in done]
         kinds = self._kinds_with_room() if self._wants_more() else None
         with frontier_lock(), self._batch.commit():
-            record([(trip.row, trip.errand.outcome) for trip in done])
+            record([(request.row, request.fetcher.outcome) for request in done])
             self._refresh_sources()
             taken = self._take(kinds) if kinds is not None else []
-        self._trips += taken
+        self._requests += taken
         self._taken += len(taken)
         return taken
 
     def _wants_more(self) -> bool:
-        pacer, now = self._manners.pacer, time.monotonic()
-        if pacer.stopped or pacer.delay > 2 or any(trip.started is None for trip in self._trips):
+        pacer, now = self._politeness.pacer, time.monotonic()
+        if pacer.stopped or pacer.delay > 2 or any(request.started is None for request in self._requests):
             return False
-        if any(trip.started and now - trip.started > VISIT_SECONDS for trip in self._trips):
+        if any(request.started and now - request.started > VISIT_SECONDS for request in self._requests):
             # The worker is held in any case, so the host's other work need not wait.
-            return now - self._began < VIDEO_SECONDS and len(self._trips) < self._lanes.width
+            return now - self._began < VIDEO_SECONDS and len(self._requests) < self._threads.width
         if pacer.delay > 0.05 and Lease.objects.filter(stream=scheduling.HOSTS, started_at=None).exists():
             return False  # another host can use this worker while we would only wait
-        return now - self._began < VISIT_SECONDS and len(self._trips) < self._lanes.width
+        return now - self._began < VISIT_SECONDS and len(self._requests) < self._threads.width
 
-    def _kinds_with_room(self) -> list[Kind]:
-        areas = {Kind.IMAGE: scratch.Area.IMAGES, Kind.VIDEO: scratch.Area.VIDEOS}
+    def _kinds_with_room(self) -> list[MediaKind]:
+        areas = {MediaKind.IMAGE: scratch.Area.IMAGES, MediaKind.VIDEO: scratch.Area.VIDEOS}
         try:
-            self._no_room.update(kind for kind in Kind if not scratch.store().has_room(areas[kind]))
+            self._no_room.update(kind for kind in MediaKind if not scratch.store().has_room(areas[kind]))
         except OSError:
             logger.warning("The scratch store cannot be reached")
-            self._no_room.update(Kind)
+            self._no_room.update(MediaKind)
             self._batch.put_back.add(self._host.pk)
-        return [kind for kind in Kind if kind not in self._no_room]
+        return [kind for kind in MediaKind if kind not in self._no_room]
 
     def _refresh_sources(self) -> None:
-        wanted = {trip.row.source_id for trip in self._trips}
+        wanted = {request.row.source_id for request in self._requests}
         paused = set(
             Source.objects.filter(pk__in=wanted, state=Source.State.PAUSED).values_list("pk", flat=True)
         )
-        for trip in self._trips:
-            trip.errand.cancelled = trip.errand.cancelled or trip.row.source_id in paused
+        for request in self._requests:
+            request.fetcher.cancelled = request.fetcher.cancelled or request.row.source_id in paused
 
-    def _due(self, kinds: list[Kind]) -> list[Page | Media]:
+    def _due(self, kinds: list[MediaKind]) -> list[Page | Media]:
         now, order = timezone.now(), ("priority", "due_at", "pk")
         limits = {
-            Kind.IMAGE: BATCH_ROWS,
-            Kind.VIDEO: max(0, VIDEO_LANES - sum(t.is_video for t in self._trips)),
+            MediaKind.IMAGE: BATCH_ROWS,
+            MediaKind.VIDEO: max(0, VIDEO_LANES - sum(t.is_video for t in self._requests)),
         }
-        busy_media = [trip.row.pk for trip in self._trips if isinstance(trip.row, Media)]
-        busy_pages = [trip.row.pk for trip in self._trips if isinstance(trip.row, Page)]
+        busy_media = [request.row.pk for request in self._requests if isinstance(request.row, Media)]
+        busy_pages = [request.row.pk for request in self._requests if isinstance(request.row, Page)]
         rows: list[Page | Media] = []
         for kind in sorted(kinds, reverse=True):
             media = (
@@ -171,7 +173,7 @@ class _Visit:
         suspects = [row for row in rows if row.attempts >= 2 and not row.problem]
         return suspects[:1] or rows[:BATCH_ROWS]
 
-    def _take(self, kinds: list[Kind]) -> list[_Trip]:
+    def _take(self, kinds: list[MediaKind]) -> list[_Request]:
         rows = self._due(kinds)
         sources = Source.objects.in_bulk({row.source_id for row in rows})
         self._sources |= sources
@@ -184,61 +186,65 @@ class _Visit:
                 "pk", "url", "final_url"
             )
         }
-        trips, seconds = [], 0.0
+        requests, seconds = [], 0.0
         for row in rows:
             referer = referers.get((row.parent_id if isinstance(row, Page) else row.page_id) or 0, "")
-            trip = _Trip(row, Errand(self._manners, sources[row.source_id]), referer, skills[row.source_id])
+            request = _Request(
+                row, Fetcher(self._politeness, sources[row.source_id]), referer, skills[row.source_id]
+            )
             row.attempts += 1
             if row.attempts > scheduling.MAX_ATTEMPTS:
-                trip.errand.outcome.result = Problem("worker_lost")
+                request.fetcher.outcome.result = Problem("worker_lost")
             elif isinstance(row, Page) and shapes[row.source_id].is_trapped(row):
-                trip.errand.outcome.result = Problem("postponed")
+                request.fetcher.outcome.result = Problem("postponed")
             else:
-                seconds += self._manners.gap(trip.errand.source)
-            trips.append(trip)
+                seconds += self._politeness.gap(request.fetcher.source)
+            requests.append(request)
             if seconds >= 1:
                 break
         # Counted before the work, because a row that kills its worker gets no chance to count it after.
         for model in (Page, Media):
-            taken = [trip.row.pk for trip in trips if isinstance(trip.row, model)]
+            taken = [request.row.pk for request in requests if isinstance(request.row, model)]
             model._default_manager.filter(pk__in=taken).update(attempts=F("attempts") + 1)
-        return trips
+        return requests
 
-    def _fetch(self, trip: _Trip) -> None:
-        trip.started = time.monotonic()
-        outcome = trip.errand.outcome
+    def _fetch(self, request: _Request) -> None:
+        request.started = time.monotonic()
+        outcome = request.fetcher.outcome
         try:
-            outcome.result = outcome.result or self._result(trip)
+            outcome.result = outcome.result or self._result(request)
         except Problem as problem:
             outcome.result = problem
         except NoRoom:
-            self._no_room.add(Kind(trip.row.kind) if isinstance(trip.row, Media) else Kind.IMAGE)
+            self._no_room.add(
+                MediaKind(request.row.kind) if isinstance(request.row, Media) else MediaKind.IMAGE
+            )
         except Postponed:
             pass
         except Exception:
-            logger.exception("Could not fetch %s %s", type(trip.row).__name__, trip.row.pk)
+            logger.exception("Could not fetch %s %s", type(request.row).__name__, request.row.pk)
             outcome.result = Problem("internal_error", passing=True)
-        traffic_meters.fetched(trip.row, outcome, time.monotonic() - trip.started)
-        trip.done = True
-        if all(other.done for other in reversed(self._trips)):
+        traffic_meters.fetched(request.row, outcome, time.monotonic() - request.started)
+        request.done = True
+        if all(other.done for other in reversed(self._requests)):
             self._attention.set()
 
-    def _result(self, trip: _Trip) -> Document | File:
-        if isinstance(trip.row, Page):
-            return fetch_page(trip.errand, trip.row, trip.referer, trip.skill)
-        if trip.row.kind in self._no_room:
+    def _result(self, request: _Request) -> FetchedPage | FetchedFile:
+        if isinstance(request.row, Page):
+            return fetch_page(request.fetcher, request.row, request.referer, request.skill)
+        if request.row.kind in self._no_room:
             raise Postponed
-        return fetch_file(trip.errand, trip.row.url, trip.referer, settings.MAX_VIDEO_BYTES)
+        return fetch_file(request.fetcher, request.row.url, request.referer, settings.MAX_VIDEO_BYTES)
 
     def _leave(self) -> None:
         with frontier_lock(), self._batch.commit() as held:
             now, due = timezone.now(), scheduling.next_work(self._host.pk)
             if due and due <= now + scheduling.SOON:
-                self._manners.pacer.hold((due - now).total_seconds())
+                self._politeness.pacer.back_off((due - now).total_seconds())
                 due = now
             if self._no_room and not self._taken:
-                self._manners.pacer.hold(NO_ROOM_SECONDS)
-            self._manners.save()
+                self._politeness.pacer.back_off(NO_ROOM_SECONDS)
+            self._politeness.save()
             turn = Host.objects.values_list("not_before", flat=True).get(pk=self._host.pk)
             self._batch.finish(
                 held, due_at=max(due, turn) if due and turn > now + scheduling.LONGEST_PENDING_WAIT else due

@@ -26,7 +26,7 @@ Track = Callable[[Sequence[Path], str], Iterable[Path]]
 
 
 @dataclass(frozen=True)
-class Found:
+class CopiesFound:
     """How many copies with one alteration led back to their original."""
 
     alteration: str
@@ -49,7 +49,7 @@ class Evaluation:
     pictures: int
     unreadable: int
     altered: int
-    found: list[Found] = field(default_factory=list)
+    found: list[CopiesFound] = field(default_factory=list)
     pairs: list[Pair] = field(default_factory=list)
     # Among the altered sample with one banner on each, and not matched without it.
     banner_pairs: list[Pair] = field(default_factory=list)
@@ -111,7 +111,9 @@ def evaluate(
         copy = add_banner(bgr)
         bannered.append((path, fingerprint(copy), describe(copy)))
     found = [
-        Found(each.name, counts[each.name, "pdq"], counts[each.name, "pdq"] + counts[each.name, "keypoints"])
+        CopiesFound(
+            each.name, counts[each.name, "pdq"], counts[each.name, "pdq"] + counts[each.name, "keypoints"]
+        )
         for each in ALTERATIONS
     ]
     pairs = watch.pairs(track, "Comparing")

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from matching.evaluation.faces.subjects import Photo, centre, read_pixels
+from matching.evaluation.faces.subjects import AnalysedPhoto, centre, read_pixels
 from matching.vision.analyser import Analyser
 from matching.vision.images import geometry, render
 
@@ -35,7 +35,7 @@ class Shot:
 Alteration: TypeAlias = Callable[[Shot], Shot]
 
 
-def shot_of(analyser: Analyser, photo: Photo) -> Shot | None:
+def shot_of(analyser: Analyser, photo: AnalysedPhoto) -> Shot | None:
     pixels = read_pixels(analyser, photo.path)
     if photo.face is None or pixels is None:
         return None

@@ -11,7 +11,7 @@ from rich.markup import escape
 from rich.table import Table
 
 from matching.evaluation.faces.alterations import ROLLS
-from matching.evaluation.faces.report import Operating, Report
+from matching.evaluation.faces.report import AccuracyReport, OperatingPoint
 from matching.evaluation.faces.subjects import Progress
 from matching.evaluation.faces.trial import Share
 
@@ -37,7 +37,7 @@ def progress_bars() -> Iterator[Progress]:
         yield show
 
 
-def print_report(report: Report, console: Console) -> None:
+def print_report(report: AccuracyReport, console: Console) -> None:
     console.print(
         f"{report.people:,} people in {report.photos:,} photos ({report.unreadable:,} unreadable). "
         f"Clients: {report.clients:,}. Reference photos for each: {report.references}."
@@ -75,7 +75,7 @@ def print_report(report: Report, console: Console) -> None:
     console.print(_trade_off(report))
 
 
-def draw_curve(report: Report, path: Path) -> None:
+def draw_curve(report: AccuracyReport, path: Path) -> None:
     """Misses against false matches, in the format that the file's extension names."""
     from matplotlib.figure import Figure  # slow to import, and rarely needed
 
@@ -98,12 +98,12 @@ def draw_curve(report: Report, path: Path) -> None:
     figure.savefig(path)
 
 
-def _point(row: Operating, label: str, floor: float) -> tuple[float, float]:
+def _point(row: OperatingPoint, label: str, floor: float) -> tuple[float, float]:
     found = row.frontal_found if label == "frontal" else row.profile_found
     return max(row.false_matches.rate or 0, floor), 100 * (1 - (found.rate or 0))
 
 
-def _operating(title: str, rows: Mapping[str, Operating]) -> Table:
+def _operating(title: str, rows: Mapping[str, OperatingPoint]) -> Table:
     profiles = any(row.profile_found.of for row in rows.values())
     table = Table("", "Score", "False matches", "Found", *["Profiles found"] * profiles, title=title)
     for name, row in rows.items():
@@ -112,7 +112,7 @@ def _operating(title: str, rows: Mapping[str, Operating]) -> Table:
     return table
 
 
-def _trade_off(report: Report) -> Table:
+def _trade_off(report: AccuracyReport) -> Table:
     table = Table("Score", "False matches (log scale)", "Missed", title="Error trade-off")
     decades = math.log10(report.curve[0].false_matches.of + 2)
     for row in report.curve[10::4]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from matching.evaluation.faces.people import UnusableFolder
 from matching.evaluation.faces.subjects import Subject, vectors
-from matching.evaluation.faces.trial import Protocol, Strangers, Trial
+from matching.evaluation.faces.trial import FaceTrial, Protocol, Strangers
 from matching.vision.faces.calibration import Calibration, Sensitivity
 
 # Reviewers can bear 20 false candidates in a million faces for each client. Normal aims at half of that,
@@ -45,7 +45,7 @@ def fit(populations: Sequence[Sequence[Subject]], model_id: str, note: str = "")
         fitted_on=frozenset(subject.person.key for subjects in populations for subject in subjects),
     )
     for _ in range(ROUNDS):
-        strangers = [Trial(subjects, calibration, EVERYONE).strangers() for subjects in populations]
+        strangers = [FaceTrial(subjects, calibration, EVERYONE).strangers() for subjects in populations]
         thresholds = {
             level.value: max(_threshold(each, rate / 1e6) for each in strangers)
             for level, rate in FALSE_PER_MILLION.items()

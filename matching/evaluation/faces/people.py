@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from matching.vision import limits
-from matching.vision.images.formats import HEAD_BYTES, Kind, sniff
+from matching.vision.images.formats import HEAD_BYTES, FormatKind, sniff
 
 GROUPS_FILE = "groups.csv"
 KEY_DIGITS = 8
@@ -69,7 +69,7 @@ def _visible(folder: Path) -> list[Path]:
 def _is_picture(path: Path) -> bool:
     with path.open("rb") as file:
         found = sniff(file.read(HEAD_BYTES))
-    return found is not None and found.kind is Kind.IMAGE
+    return found is not None and found.kind is FormatKind.IMAGE
 
 
 def _read_groups(path: Path) -> dict[str, dict[str, str]]:

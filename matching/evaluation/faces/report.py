@@ -10,7 +10,16 @@ from matching.evaluation.faces import subjects as analysed
 from matching.evaluation.faces.alterations import ALTERATIONS, shot_of
 from matching.evaluation.faces.people import Person, UnusableFolder
 from matching.evaluation.faces.subjects import Progress, Subject
-from matching.evaluation.faces.trial import MISSED, SPARSE, STANDARD, Probe, Protocol, Share, Strangers, Trial
+from matching.evaluation.faces.trial import (
+    MISSED,
+    SPARSE,
+    STANDARD,
+    FaceTrial,
+    ProbePhoto,
+    Protocol,
+    Share,
+    Strangers,
+)
 from matching.evaluation.faces.videos import VideoReport, try_video
 from matching.vision.analyser import Analyser
 from matching.vision.faces.calibration import Calibration, Sensitivity
@@ -23,7 +32,7 @@ FALSE_MATCH_RATES = (1e-4, 1e-5)
 
 
 @dataclass(frozen=True)
-class Operating:
+class OperatingPoint:
     """What happens at one threshold."""
 
     threshold: float
@@ -33,7 +42,7 @@ class Operating:
 
 
 @dataclass(frozen=True)
-class Report:
+class AccuracyReport:
     version: int
     model_id: str
     people: int
@@ -42,15 +51,15 @@ class Report:
     unreadable: int
     clients: int
     references: int
-    sensitivities: dict[str, Operating]
+    sensitivities: dict[str, OperatingPoint]
     # Keyed by the false match rate, where there are comparisons enough to reach it.
-    at_false_match_rate: dict[str, Operating]
+    at_false_match_rate: dict[str, OperatingPoint]
     # The rest is at the normal threshold.
     bystander_matches: Share
     altered: dict[str, Share]
     # Keyed "column: value". False matches are counted within the group, where they are likeliest.
-    groups: dict[str, Operating]
-    curve: list[Operating]
+    groups: dict[str, OperatingPoint]
+    curve: list[OperatingPoint]
     video: VideoReport | None
 
 
@@ -61,7 +70,7 @@ def evaluate(
     altered_probes: int = ALTERED_PROBES,
     video_seconds: int = 0,
     progress: Progress = lambda *_: None,
-) -> Report:
+) -> AccuracyReport:
     unseen = [person for person in people if person.key not in calibration.fitted_on]
     if len(unseen) < 2:
         raise UnusableFolder("It takes at least two people whom the calibration was not fitted on.")
@@ -70,10 +79,10 @@ def evaluate(
     subjects = analysed.analyse(analyser, unseen, progress)
     standard = any(len(subject.frontal) >= STANDARD.min_photos for subject in subjects)
     protocol = STANDARD if standard else SPARSE
-    trial = Trial(subjects, calibration, protocol)
+    trial = FaceTrial(subjects, calibration, protocol)
     scores, normal = _Scores.of(trial), calibration.thresholds[Sensitivity.NORMAL]
     bystanders = trial.bystanders()
-    return Report(
+    return AccuracyReport(
         version=FORMAT_VERSION,
         model_id=calibration.model_id,
         people=len(unseen),
@@ -103,12 +112,14 @@ class _Scores:
     profile: np.ndarray
 
     @classmethod
-    def of(cls, trial: Trial) -> "_Scores":
+    def of(cls, trial: FaceTrial) -> "_Scores":
         return cls(trial.strangers(), trial.genuine(trial.frontal), trial.genuine(trial.profile))
 
-    def at(self, threshold: float) -> Operating:
+    def at(self, threshold: float) -> OperatingPoint:
         false = Share(self.strangers.reaching(threshold), self.strangers.comparisons)
-        return Operating(threshold, false, _found(self.frontal, threshold), _found(self.profile, threshold))
+        return OperatingPoint(
+            threshold, false, _found(self.frontal, threshold), _found(self.profile, threshold)
+        )
 
 
 def _found(scores: Sequence[float] | np.ndarray, threshold: float) -> Share:
@@ -117,25 +128,26 @@ def _found(scores: Sequence[float] | np.ndarray, threshold: float) -> Share:
 
 def _groups(
     subjects: Sequence[Subject], calibration: Calibration, protocol: Protocol
-) -> dict[str, Operating]:
+) -> dict[str, OperatingPoint]:
     members = defaultdict(list)
     for subject in subjects:
         for column, value in subject.person.groups.items():
             members[f"{column}: {value}"].append(subject)
     normal = calibration.thresholds[Sensitivity.NORMAL]
     return {
-        name: _Scores.of(Trial(members[name], calibration, protocol)).at(normal) for name in sorted(members)
+        name: _Scores.of(FaceTrial(members[name], calibration, protocol)).at(normal)
+        for name in sorted(members)
     }
 
 
-def _spread(probes: Sequence[Probe], count: int) -> list[Probe]:
+def _spread(probes: Sequence[ProbePhoto], count: int) -> list[ProbePhoto]:
     """Evenly spaced, so that as many clients as possible are in the sample."""
     count = min(count, len(probes))
     return [probes[n * len(probes) // count] for n in range(count)]
 
 
 def _altered(
-    analyser: Analyser, trial: Trial, probes: Sequence[Probe], threshold: float, progress: Progress
+    analyser: Analyser, trial: FaceTrial, probes: Sequence[ProbePhoto], threshold: float, progress: Progress
 ) -> dict[str, Share]:
     scores = defaultdict(list)
     for done, probe in enumerate(probes, 1):
@@ -145,7 +157,7 @@ def _altered(
     return {name: _found(each, threshold) for name, each in scores.items()}
 
 
-def _altered_scores(analyser: Analyser, trial: Trial, probe: Probe) -> list[float]:
+def _altered_scores(analyser: Analyser, trial: FaceTrial, probe: ProbePhoto) -> list[float]:
     original = shot_of(analyser, probe.photo)
     if original is None:
         return [MISSED] * len(ALTERATIONS)

@@ -20,7 +20,7 @@ BATCH = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Photo:
+class AnalysedPhoto:
     path: Path
     # 0 for a file that could not be read.
     width: int
@@ -32,20 +32,20 @@ class Photo:
 @dataclass(frozen=True, eq=False)
 class Subject:
     person: Person
-    photos: tuple[Photo, ...]
+    photos: tuple[AnalysedPhoto, ...]
 
     @property
-    def frontal(self) -> list[Photo]:
+    def frontal(self) -> list[AnalysedPhoto]:
         return [photo for photo in self.photos if not is_profile(photo.path)]
 
     @property
-    def profile(self) -> list[Photo]:
+    def profile(self) -> list[AnalysedPhoto]:
         return [photo for photo in self.photos if is_profile(photo.path)]
 
 
 def analyse(analyser: Analyser, people: Sequence[Person], progress: Progress) -> list[Subject]:
     paths = [path for person in people for path in person.photos]
-    photos: dict[Path, Photo] = {}
+    photos: dict[Path, AnalysedPhoto] = {}
     for start in range(0, len(paths), BATCH):
         batch = paths[start : start + BATCH]
         results = analyser.analyse_images([read_photo(path) for path in batch])
@@ -64,7 +64,7 @@ def read_pixels(analyser: Analyser, path: Path) -> np.ndarray | None:
     )
 
 
-def vectors(photos: Sequence[Photo]) -> list[Vector]:
+def vectors(photos: Sequence[AnalysedPhoto]) -> list[Vector]:
     return [photo.face.vector for photo in photos if photo.face]
 
 
@@ -78,8 +78,10 @@ def nearest_face(result: Analysis | Failure, point: Point) -> Face | None:
     return min(faces, key=lambda face: math.dist(centre(face), point), default=None)
 
 
-def _photo(path: Path, result: Analysis | Failure) -> Photo:
+def _photo(path: Path, result: Analysis | Failure) -> AnalysedPhoto:
     if isinstance(result, Failure):
-        return Photo(path, width=0, face=None)
+        return AnalysedPhoto(path, width=0, face=None)
     face = nearest_face(result, (result.width / 2, result.height / 2))
-    return Photo(path, result.width, face, tuple(other for other in result.faces if other is not face))
+    return AnalysedPhoto(
+        path, result.width, face, tuple(other for other in result.faces if other is not face)
+    )

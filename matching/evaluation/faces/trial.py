@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from matching.evaluation.faces.subjects import Photo, Subject, vectors
+from matching.evaluation.faces.subjects import AnalysedPhoto, Subject, vectors
 from matching.vision.faces import references
 from matching.vision.faces.calibration import Calibration, Sensitivity
-from matching.vision.faces.gallery import Entry, Gallery
+from matching.vision.faces.gallery import Gallery, GalleryEntry
 from matching.vision.results import Face
 
 # Thresholds have three decimals, so counting scores in steps of a thousandth loses nothing.
@@ -42,9 +42,9 @@ class Share:
 
 
 @dataclass(frozen=True, eq=False)
-class Probe:
+class ProbePhoto:
     client: int
-    photo: Photo
+    photo: AnalysedPhoto
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,21 +62,21 @@ class Strangers:
         return int((self.at_least > rate * self.comparisons).sum()) / STEPS
 
 
-class Trial:
+class FaceTrial:
     def __init__(self, subjects: Sequence[Subject], calibration: Calibration, protocol: Protocol) -> None:
         self.subjects = subjects
         self.clients = [
             n for n, subject in enumerate(subjects) if len(subject.frontal) >= protocol.min_photos
         ]
         self.frontal = [
-            Probe(n, photo) for n in self.clients for photo in subjects[n].frontal[protocol.references :]
+            ProbePhoto(n, photo) for n in self.clients for photo in subjects[n].frontal[protocol.references :]
         ]
-        self.profile = [Probe(n, photo) for n in self.clients for photo in subjects[n].profile]
+        self.profile = [ProbePhoto(n, photo) for n in self.clients for photo in subjects[n].profile]
         enrolled = {n: vectors(subjects[n].frontal[: protocol.references]) for n in self.clients}
         threshold = calibration.thresholds[Sensitivity.NORMAL]
         self.gallery = Gallery(
             calibration,
-            (Entry(n, references.combine(own, calibration), threshold) for n, own in enrolled.items()),
+            (GalleryEntry(n, references.combine(own, calibration), threshold) for n, own in enrolled.items()),
         )
         self._columns = {owner: column for column, owner in enumerate(self.gallery.owners)}
 
@@ -86,7 +86,7 @@ class Trial:
             return MISSED
         return float(self.gallery.scores(face.vector)[0, self._columns[client]])
 
-    def genuine(self, probes: Sequence[Probe]) -> np.ndarray:
+    def genuine(self, probes: Sequence[ProbePhoto]) -> np.ndarray:
         return np.array([self.score(probe.client, probe.photo.face) for probe in probes])
 
     def strangers(self) -> Strangers:

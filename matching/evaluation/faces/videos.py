@@ -10,8 +10,8 @@ import numpy as np
 from matching.evaluation import filming
 from matching.evaluation.faces.alterations import shot_of
 from matching.evaluation.faces.people import UnusableFolder
-from matching.evaluation.faces.subjects import Photo, Progress
-from matching.evaluation.faces.trial import Share, Trial
+from matching.evaluation.faces.subjects import AnalysedPhoto, Progress
+from matching.evaluation.faces.trial import FaceTrial, Share
 from matching.vision.analyser import Analyser
 from matching.vision.results import Failure
 from matching.vision.video.appearances import clients_in
@@ -31,7 +31,7 @@ class VideoReport:
     false_by_view: Share
 
 
-def try_video(analyser: Analyser, trial: Trial, seconds: int, progress: Progress) -> VideoReport:
+def try_video(analyser: Analyser, trial: FaceTrial, seconds: int, progress: Progress) -> VideoReport:
     chance = random.Random(0)
     probes = {probe.client: probe.photo for probe in trial.frontal}
     shown = list(probes)[::2][: max(1, seconds // 4)]
@@ -67,7 +67,7 @@ def try_video(analyser: Analyser, trial: Trial, seconds: int, progress: Progress
 
 
 def _frames(
-    analyser: Analyser, cast: Sequence[tuple[Photo, float]], progress: Progress
+    analyser: Analyser, cast: Sequence[tuple[AnalysedPhoto, float]], progress: Progress
 ) -> Iterator[np.ndarray]:
     for second, (photo, roll) in enumerate(cast):
         shot = shot_of(analyser, photo)

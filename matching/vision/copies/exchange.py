@@ -27,7 +27,7 @@ _COLUMNS = {
 _BINARY = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xd8\xff", b"\x89PNG", b"%PDF", b"\x1f\x8b")
 
 
-class Problem(StrEnum):
+class HashFileProblem(StrEnum):
     TOO_LARGE = "too_large"
     NOT_TEXT = "not_text"
     EMPTY = "empty"
@@ -39,21 +39,23 @@ class Problem(StrEnum):
 
 
 _MESSAGES = {
-    Problem.TOO_LARGE: f"The file is over {MAX_FILE_BYTES // 1024**2} MB.",
-    Problem.NOT_TEXT: "This is not a text file. Save it as plain text or CSV.",
-    Problem.EMPTY: "The file holds no PDQ hash, which is 64 hexadecimal digits.",
-    Problem.NO_HASH: "There is no PDQ hash, which is 64 hexadecimal digits.",
-    Problem.SEVERAL_HASHES: "There are several hashes. Give each its own line, or head the right column pdq.",
-    Problem.BAD_QUALITY: "The quality must be a whole number from 0 to 100.",
-    Problem.BAD_TIME: "The frame's time must be a number of seconds.",
-    Problem.BAD_LIST: 'A vPDQ list must look like ["hash,quality,seconds", ...].',
+    HashFileProblem.TOO_LARGE: f"The file is over {MAX_FILE_BYTES // 1024**2} MB.",
+    HashFileProblem.NOT_TEXT: "This is not a text file. Save it as plain text or CSV.",
+    HashFileProblem.EMPTY: "The file holds no PDQ hash, which is 64 hexadecimal digits.",
+    HashFileProblem.NO_HASH: "There is no PDQ hash, which is 64 hexadecimal digits.",
+    HashFileProblem.SEVERAL_HASHES: (
+        "There are several hashes. Give each its own line, or head the right column pdq."
+    ),
+    HashFileProblem.BAD_QUALITY: "The quality must be a whole number from 0 to 100.",
+    HashFileProblem.BAD_TIME: "The frame's time must be a number of seconds.",
+    HashFileProblem.BAD_LIST: 'A vPDQ list must look like ["hash,quality,seconds", ...].',
 }
 
 
 class InvalidHashFile(ValueError):
     """`problem` and `line` (0 for the file as a whole) let a page say it in the user's language."""
 
-    def __init__(self, problem: Problem, line: int = 0) -> None:
+    def __init__(self, problem: HashFileProblem, line: int = 0) -> None:
         super().__init__(f"Line {line}: {_MESSAGES[problem]}" if line else _MESSAGES[problem])
         self.problem = problem
         self.line = line
@@ -96,7 +98,7 @@ def read_hashes(data: bytes) -> HashFile:
             if (named := _heading(cells)) or not (columns or pictures or videos):
                 columns = named or columns
                 continue
-            raise InvalidHashFile(Problem.NO_HASH, number)
+            raise InvalidHashFile(HashFileProblem.NO_HASH, number)
         seconds, hashed = _read_row(cells, columns, number)
         if seconds is None:
             pictures.append(hashed)
@@ -106,15 +108,15 @@ def read_hashes(data: bytes) -> HashFile:
             videos.append([Frame(seconds, hashed)])
         in_video = seconds is not None
     if not pictures and not any(videos):
-        raise InvalidHashFile(Problem.EMPTY)
+        raise InvalidHashFile(HashFileProblem.EMPTY)
     return HashFile(tuple(dict.fromkeys(pictures)), tuple(dict.fromkeys(map(tuple, filter(None, videos)))))
 
 
 def _decode(data: bytes) -> str:
     if len(data) > MAX_FILE_BYTES:
-        raise InvalidHashFile(Problem.TOO_LARGE)
+        raise InvalidHashFile(HashFileProblem.TOO_LARGE)
     if data.startswith(_BINARY):
-        raise InvalidHashFile(Problem.NOT_TEXT)
+        raise InvalidHashFile(HashFileProblem.NOT_TEXT)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace")
     else:
@@ -178,7 +180,7 @@ def _read_row(cells: list[str], columns: dict[str, int], line: int) -> tuple[flo
     cells = [re.sub(r"^pdq[ :]+", "", cell) for cell in cells if cell and cell != "pdq"]
     places = [place for place, cell in enumerate(cells) if _HASH.fullmatch(cell)]
     if len(places) != 1:
-        raise InvalidHashFile(Problem.SEVERAL_HASHES if places else Problem.NO_HASH, line)
+        raise InvalidHashFile(HashFileProblem.SEVERAL_HASHES if places else HashFileProblem.NO_HASH, line)
     place = places[0]
     if len(cells) == 4 and place in (1, 2) and _NUMBER.fullmatch(cells[0]):
         # vPDQ's C++ tools write frame, quality, hash, time; its Python example swaps the middle two.
@@ -193,25 +195,25 @@ def _read_list(text: str, line: int) -> list[Frame]:
     try:
         triples = [entry.split(",") for entry in json.loads(text)]
     except (ValueError, AttributeError, RecursionError):
-        raise InvalidHashFile(Problem.BAD_LIST, line) from None
+        raise InvalidHashFile(HashFileProblem.BAD_LIST, line) from None
     if any(len(triple) != 3 for triple in triples):
-        raise InvalidHashFile(Problem.BAD_LIST, line)
+        raise InvalidHashFile(HashFileProblem.BAD_LIST, line)
     return [Frame(_seconds(at, line), _fingerprint(pdq, quality, line)) for pdq, quality, at in triples]
 
 
 def _fingerprint(text: str, quality: str, line: int) -> Fingerprint:
     if not (digits := _HASH.fullmatch(text.strip())):
-        raise InvalidHashFile(Problem.NO_HASH, line)
+        raise InvalidHashFile(HashFileProblem.NO_HASH, line)
     # Whoever shares a hash without its quality has already judged it good.
     number = _number(quality.strip() or "100")
     if number is None or number > 100 or not number.is_integer():
-        raise InvalidHashFile(Problem.BAD_QUALITY, line)
+        raise InvalidHashFile(HashFileProblem.BAD_QUALITY, line)
     return Fingerprint.from_pdq(bytes.fromhex(digits[1]), int(number))
 
 
 def _seconds(text: str, line: int) -> float:
     if (seconds := _number(text.strip())) is None:
-        raise InvalidHashFile(Problem.BAD_TIME, line)
+        raise InvalidHashFile(HashFileProblem.BAD_TIME, line)
     return seconds
 
 

@@ -14,7 +14,7 @@ Owner = TypeVar("Owner", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
-class Entry(Generic[Owner]):
+class GalleryEntry(Generic[Owner]):
     owner: Owner
     references: Sequence[Vector] = field(repr=False)
     threshold: float
@@ -30,7 +30,7 @@ class Hit(Generic[Owner]):
 class Gallery(Generic[Owner]):
     """It never changes once built, so threads can share it."""
 
-    def __init__(self, calibration: Calibration, entries: Iterable[Entry[Owner]]) -> None:
+    def __init__(self, calibration: Calibration, entries: Iterable[GalleryEntry[Owner]]) -> None:
         enrolled = [entry for entry in entries if len(entry.references)]
         self.calibration = calibration
         self.owners = [entry.owner for entry in enrolled]

@@ -17,7 +17,7 @@ from matching.vision.results import Face, Landmarks, Vector
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class FaceCrop:
     """A face that is cut out but not yet embedded, so that many can share one batch."""
 
     located: Located
@@ -42,7 +42,7 @@ class Sighting:
         )
 
 
-class Engine:
+class FacePipeline:
     def __init__(self, models: PreparedModels, placement: Placement) -> None:
         half = placement.memory_share / 2
         detector = Detector(models.detector, Placement(placement.device, half))
@@ -51,12 +51,12 @@ class Engine:
         embedder = models.gpu_embedder if self.device == "cuda" else models.embedder
         self.embedder = Embedder(embedder, models.dimension, Placement(self.device, half))
 
-    def sight(self, pixels: np.ndarray, scale: float = 1.0) -> tuple[list[Sighting], int]:
+    def sight(self, pixels: np.ndarray, scale: float = 1.0) -> tuple[list[FaceCrop], int]:
         """Faces, largest first, and how many were left out."""
         faces, left_out = self.locator.locate(pixels, limits.MAX_FACES)
         cut = [quality.lit(geometry.aligned_face(pixels, face.landmarks)) for face in faces]
-        return [Sighting(*pair, scale) for pair in zip(faces, cut, strict=True)], left_out
+        return [FaceCrop(*pair, scale) for pair in zip(faces, cut, strict=True)], left_out
 
-    def embed(self, sightings: list[Sighting]) -> list[Face]:
+    def embed(self, sightings: list[FaceCrop]) -> list[Face]:
         vectors = self.embedder.embed([sighting.aligned for sighting in sightings])
         return [sighting.with_vector(vector) for sighting, vector in zip(sightings, vectors, strict=True)]

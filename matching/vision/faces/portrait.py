@@ -2,7 +2,7 @@
 
 from matching.vision import copies
 from matching.vision.faces import quality
-from matching.vision.faces.pipeline import Engine
+from matching.vision.faces.pipeline import FacePipeline
 from matching.vision.images import render
 from matching.vision.images.decode import Picture
 from matching.vision.results import Code, Portrait, Rejected
@@ -15,7 +15,7 @@ MIN_SHARPNESS = 0.55
 DOMINANCE = 1.4
 
 
-def inspect(engine: Engine, picture: Picture) -> Portrait:
+def inspect(engine: FacePipeline, picture: Picture) -> Portrait:
     sightings, _ = engine.sight(picture.pixels, picture.scale)
     if not sightings:
         raise Rejected(Code.NO_FACE, "No face was found.")

@@ -14,7 +14,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageFile
 
 from matching.vision import limits
-from matching.vision.images.formats import Format, Kind, sniff
+from matching.vision.images.formats import Format, FormatKind, sniff
 from matching.vision.results import Code, Rejected
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False, decode_threads=1)
@@ -88,7 +88,7 @@ def image_format(head: bytes) -> Format:
         raise Rejected(
             Code.NOT_AN_IMAGE, "The file is not in any known format." if head else "The file is empty."
         )
-    if found.kind is not Kind.IMAGE:
+    if found.kind is not FormatKind.IMAGE:
         raise Rejected(Code.UNSUPPORTED_FORMAT, found.name)
     return found
 

@@ -54,10 +54,10 @@ def main(descriptor: int, parent: int) -> None:
 def _set_up(channel: Channel, start: Start) -> Workbench:
     if start.models is None:
         return Workbench(channel, None)
-    from matching.vision.faces.pipeline import Engine
+    from matching.vision.faces.pipeline import FacePipeline
     from matching.vision.models.sessions import Placement
 
-    return Workbench(channel, Engine(start.models, Placement(start.device, start.gpu_memory_share)))
+    return Workbench(channel, FacePipeline(start.models, Placement(start.device, start.gpu_memory_share)))
 
 
 def _answer(bench: Workbench, request: Any) -> Any:

@@ -18,7 +18,7 @@ from matching.vision.video.request import SearchVideo
 from matching.vision.video.results import VideoPiece
 
 if TYPE_CHECKING:
-    from matching.vision.faces.pipeline import Engine, Sighting
+    from matching.vision.faces.pipeline import FaceCrop, FacePipeline
     from matching.vision.triage.content_classifier import ContentClassifier
 
 CLEAN_SIDE = 2000
@@ -30,10 +30,10 @@ REVIEW_SIDE = 1280
 class Workbench:
     channel: Channel
     # A process that only converts pictures never loads the models or ONNX Runtime.
-    loaded: "Engine | None"
+    loaded: "FacePipeline | None"
 
     @property
-    def engine(self) -> "Engine":
+    def engine(self) -> "FacePipeline":
         assert self.loaded is not None
         return self.loaded
 
@@ -49,7 +49,7 @@ def analyse(bench: Workbench, request: messages.Analyse) -> list[Analysis | Fail
     ]
 
 
-def _look(bench: Workbench, data: bytes, keypoints: bool) -> "tuple[Analysis | Failure, list[Sighting]]":
+def _look(bench: Workbench, data: bytes, keypoints: bool) -> "tuple[Analysis | Failure, list[FaceCrop]]":
     try:
         picture = decode(data)
     except Rejected as rejected:

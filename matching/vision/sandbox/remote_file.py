@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from matching.vision.images import decode
-from matching.vision.images.formats import HEAD_BYTES, Kind, sniff
+from matching.vision.images.formats import HEAD_BYTES, FormatKind, sniff
 from matching.vision.sandbox.channel import Channel
 from matching.vision.sandbox.messages import Read
 from matching.vision.video.animations import Animation
 from matching.vision.video.containers import Container
-from matching.vision.video.frame_sources import Source
+from matching.vision.video.frame_sources import FrameSource
 
 # Large enough that asking costs little, small enough that a seek wastes little.
 READ_BYTES = 256 * 1024
@@ -50,13 +50,13 @@ def open_remote(channel: Channel, size: int) -> IO[bytes]:
 
 
 @contextlib.contextmanager
-def open_source(channel: Channel, size: int, max_bytes: int) -> Iterator[Source]:
+def open_source(channel: Channel, size: int, max_bytes: int) -> Iterator[FrameSource]:
     file = open_remote(channel, size)
     head = file.read(HEAD_BYTES)
     file.seek(0)
     found = sniff(head)
-    if found and found.kind is Kind.VIDEO:
-        source: Source = Container(file, found, max_bytes)
+    if found and found.kind is FormatKind.VIDEO:
+        source: FrameSource = Container(file, found, max_bytes)
     else:
         source = Animation(file, decode.image_format(head), size)
     with contextlib.closing(source):

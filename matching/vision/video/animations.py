@@ -12,7 +12,7 @@ from matching.vision import limits
 from matching.vision.images import decode
 from matching.vision.images.formats import Format
 from matching.vision.results import Code, Rejected
-from matching.vision.video.frame_sources import FRAME_PIXELS, GLIMPSE_SIDE, Frame, Source, glimpse
+from matching.vision.video.frame_sources import FRAME_PIXELS, GLIMPSE_SIDE, DecodedFrame, FrameSource, glimpse
 
 # Browsers show a frame that asks for next to no time for a tenth of a second.
 SHORTEST_MILLISECONDS, DEFAULT_MILLISECONDS = 10, 100
@@ -22,7 +22,7 @@ MAX_TOTAL_PIXELS = 4_000_000_000
 STREAMED = ("GIF", "PNG")
 
 
-class Animation(Source):
+class Animation(FrameSource):
     def __init__(self, file: IO[bytes], found: Format, size: int) -> None:
         if found.name not in STREAMED and size > limits.MAX_ANIMATION_BYTES:
             raise Rejected(
@@ -34,7 +34,7 @@ class Animation(Source):
         decode.check_size(*self._image.size, limits.MAX_VIDEO_PIXELS)
         self.size = self._image.size
 
-    def frames(self, start: float, spacing: float) -> Iterator[Frame]:
+    def frames(self, start: float, spacing: float) -> Iterator[DecodedFrame]:
         image, milliseconds = self._image, 0.0
         area = max(1, image.width * image.height)
         reduction = math.ceil(math.sqrt(area / FRAME_PIXELS))
@@ -63,6 +63,6 @@ class Animation(Source):
         self._image.close()
 
 
-def _frame(image: Image.Image, seconds: float, reduction: int) -> Frame:
+def _frame(image: Image.Image, seconds: float, reduction: int) -> DecodedFrame:
     small = image.resize((GLIMPSE_SIDE, GLIMPSE_SIDE), Image.Resampling.NEAREST).convert("L")
-    return Frame(seconds, glimpse(np.asarray(small)), lambda: decode.to_bgr(image, reduction))
+    return DecodedFrame(seconds, glimpse(np.asarray(small)), lambda: decode.to_bgr(image, reduction))

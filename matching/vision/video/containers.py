@@ -13,7 +13,7 @@ from matching.vision import limits
 from matching.vision.images import decode
 from matching.vision.images.formats import Format
 from matching.vision.results import Code, Rejected
-from matching.vision.video.frame_sources import FRAME_PIXELS, GLIMPSE_SIDE, Frame, Source, glimpse
+from matching.vision.video.frame_sources import FRAME_PIXELS, GLIMPSE_SIDE, DecodedFrame, FrameSource, glimpse
 from matching.vision.video.packets import Packets
 
 # FFmpeg has hundreds of decoders for old and rare formats, and most of its flaws are in those.
@@ -30,14 +30,14 @@ _PLAIN_LUMA = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444
 _QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-class Container(Source):
+class Container(FrameSource):
     def __init__(self, file: IO[bytes], found: Format, max_bytes: int) -> None:
         self.format = found.name
         self._file, self._found, self._max_bytes = file, found, max_bytes
         self._reformatter = VideoReformatter()
         self._open()
 
-    def frames(self, start: float, spacing: float) -> Iterator[Frame]:
+    def frames(self, start: float, spacing: float) -> Iterator[DecodedFrame]:
         packets = Packets(self._container, self._stream, self._max_bytes)
         if start > 0 and not packets.seek(start):
             self.close()
@@ -101,7 +101,7 @@ class Container(Source):
         if (ticks := self._container.duration or 0) > 0:
             self.duration = ticks / av.time_base
 
-    def _frame(self, picture: av.VideoFrame, seconds: float) -> Frame:
+    def _frame(self, picture: av.VideoFrame, seconds: float) -> DecodedFrame:
         aspect = float(self._stream.sample_aspect_ratio or 1)
         width = picture.width * (aspect if 1 / MAX_PIXEL_ASPECT <= aspect <= MAX_PIXEL_ASPECT else 1)
         scale = min(1.0, math.sqrt(FRAME_PIXELS / (width * picture.height)))
@@ -120,7 +120,7 @@ class Container(Source):
             luma = picture.reformat(GLIMPSE_SIDE, GLIMPSE_SIDE, "gray", interpolation="POINT", threads=1)
         plane = luma.planes[0]
         grey = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: luma.height, : luma.width]  # type: ignore[call-overload]
-        return Frame(seconds, glimpse(grey), pixels)
+        return DecodedFrame(seconds, glimpse(grey), pixels)
 
 
 def _main_stream(container: Any) -> Any:

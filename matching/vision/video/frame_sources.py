@@ -12,7 +12,7 @@ GLIMPSE_SIDE = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class DecodedFrame:
     seconds: float
     # A few grey pixels, enough to notice a cut.
     glimpse: np.ndarray
@@ -20,7 +20,7 @@ class Frame:
     pixels: Callable[[], np.ndarray]
 
 
-class Source(ABC):
+class FrameSource(ABC):
     format: str
     duration: float | None = None
     # The size as shown, and how long the latest frame lasts. They are known once a frame is read.
@@ -30,7 +30,7 @@ class Source(ABC):
     cut_short = False
 
     @abstractmethod
-    def frames(self, start: float, spacing: float) -> Iterator[Frame]:
+    def frames(self, start: float, spacing: float) -> Iterator[DecodedFrame]:
         """From the frame showing at `start`, or earlier. Frames closer than `spacing` may be dropped."""
 
     @abstractmethod

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matching.vision.video.frame_sources import Frame, Source
+from matching.vision.video.frame_sources import DecodedFrame, FrameSource
 
 # Two looks fall within any appearance of one second.
 INTERVAL_SECONDS = 0.5
@@ -17,8 +17,8 @@ MIN_CUT_SECONDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Shown:
-    frame: Frame
+class SampledFrame:
+    frame: DecodedFrame
     # When the next frame replaces it.
     until: float
     after_cut: bool
@@ -29,16 +29,16 @@ class Shown:
         return math.ceil(self.frame.seconds / interval - 1e-6) < self.until / interval - 1e-6
 
 
-def shown_from(source: Source, start: float, spacing: float) -> Iterator[Shown]:
+def shown_from(source: FrameSource, start: float, spacing: float) -> Iterator[SampledFrame]:
     """Each frame from the one showing at `start`, with how long it lasts."""
     held, after_cut, last_cut = None, False, -math.inf
     for frame in source.frames(start, spacing):
         if held is not None:
             if frame.seconds > start:
-                yield Shown(held, frame.seconds, after_cut, last=False)
+                yield SampledFrame(held, frame.seconds, after_cut, last=False)
             changed = np.abs(frame.glimpse - held.glimpse).mean() > CUT_LEVELS
             after_cut = changed and frame.seconds - last_cut >= MIN_CUT_SECONDS
             last_cut = frame.seconds if after_cut else last_cut
         held = frame
     if held is not None:
-        yield Shown(held, held.seconds + max(0.0, source.frame_seconds), after_cut, last=True)
+        yield SampledFrame(held, held.seconds + max(0.0, source.frame_seconds), after_cut, last=True)

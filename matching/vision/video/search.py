@@ -10,13 +10,13 @@ import numpy as np
 from matching.vision import copies
 from matching.vision.images import geometry
 from matching.vision.results import Code, Rejected
-from matching.vision.video.frame_sources import Source
+from matching.vision.video.frame_sources import FrameSource
 from matching.vision.video.request import SearchVideo
 from matching.vision.video.results import VideoPiece
-from matching.vision.video.sampling import INTERVAL_SECONDS, Shown, shown_from
+from matching.vision.video.sampling import INTERVAL_SECONDS, SampledFrame, shown_from
 
 if TYPE_CHECKING:
-    from matching.vision.faces.pipeline import Engine
+    from matching.vision.faces.pipeline import FacePipeline
 
 # A piece ends early at either of these, which bounds its memory and the size of its answer.
 MAX_TRACKS = 300
@@ -27,7 +27,7 @@ BLOCK_SIDE, UNCHANGED_LEVELS = 4, 8
 HASHED_SIDE = 640
 
 
-def frame_at(source: Source, seconds: float) -> np.ndarray:
+def frame_at(source: FrameSource, seconds: float) -> np.ndarray:
     """The frame that is showing then, or the last one."""
     shown = next(shown_from(source, seconds, spacing=1e-3), None)
     if shown is None:
@@ -35,7 +35,7 @@ def frame_at(source: Source, seconds: float) -> np.ndarray:
     return shown.frame.pixels()
 
 
-def search(engine: "Engine", source: Source, request: SearchVideo) -> VideoPiece:
+def search(engine: "FacePipeline", source: FrameSource, request: SearchVideo) -> VideoPiece:
     piece = _Piece(engine, request)
     hash_interval = 1 / request.hashes_per_second
     end, resume_at, too_long = request.start, None, False
@@ -69,7 +69,7 @@ def search(engine: "Engine", source: Source, request: SearchVideo) -> VideoPiece
 
 
 class _Piece:
-    def __init__(self, engine: "Engine", request: SearchVideo) -> None:
+    def __init__(self, engine: "FacePipeline", request: SearchVideo) -> None:
         from matching.vision.video.tracking import (
             Tracker,
         )  # loads ONNX Runtime, which `frame_at` does without
@@ -92,7 +92,7 @@ class _Piece:
             or self.tracker.still_bytes >= MAX_STILL_BYTES
         )
 
-    def add(self, shown: Shown, faces: bool) -> None:
+    def add(self, shown: SampledFrame, faces: bool) -> None:
         if not self.begun:
             self._stop_work_at = time.monotonic() + self._request.work_seconds
         pixels = shown.frame.pixels()
@@ -112,5 +112,5 @@ class _Piece:
             self.tracker.see(pixels, span, shown.after_cut)
 
 
-def _unreadable(source: Source) -> Rejected:
+def _unreadable(source: FrameSource) -> Rejected:
     return Rejected(Code.CORRUPT, f"No frame of the {source.format} file can be read.")

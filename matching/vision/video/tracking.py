@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from matching.vision.faces import quality
-from matching.vision.faces.pipeline import Engine, Sighting
+from matching.vision.faces.pipeline import FaceCrop, FacePipeline
 from matching.vision.images import render
 from matching.vision.results import Face
 from matching.vision.video.appearances import join_moments
@@ -39,7 +39,7 @@ class _Person:
 
 
 class Tracker:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: FacePipeline) -> None:
         self._engine = engine
         self._people: list[_Person] = []
         self._present: list[_Person] = []
@@ -90,7 +90,7 @@ class Tracker:
             for person in self._people
         )
 
-    def _mark(self, person: _Person, sighting: Sighting) -> None:
+    def _mark(self, person: _Person, sighting: FaceCrop) -> None:
         person.centre = sighting.located.centre
         self._present.append(person)
 
@@ -104,7 +104,7 @@ class Tracker:
         return self._people[-1]
 
 
-def _continues(person: _Person, sighting: Sighting, look: np.ndarray) -> bool:
+def _continues(person: _Person, sighting: FaceCrop, look: np.ndarray) -> bool:
     near = math.dist(person.centre, sighting.located.centre) < sighting.size
     return near and any(float(look @ known) >= SAME_LOOK for known in person.looks)
 
@@ -117,6 +117,6 @@ def _look(aligned: np.ndarray) -> np.ndarray:
     return detail / (np.linalg.norm(detail) + 1e-6)
 
 
-def _worth(sighting: Sighting) -> float:
+def _worth(sighting: FaceCrop) -> float:
     """Higher for a large, sharp face that the detector is sure of, as it is of those seen from the front."""
     return min(sighting.size, FULL_SIZE) * quality.sharpness(sighting.aligned) * sighting.located.score**8

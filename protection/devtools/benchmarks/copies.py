@@ -15,7 +15,7 @@ from matching.evaluation.copies.report import read_picture
 from matching.vision.copies import Fingerprint, HashList, KeypointIndex, Keypoints, describe, fingerprint
 from matching.vision.copies.alignment import agreement
 from matching.vision.copies.pdq import HASH_BYTES, MAX_DISTANCE
-from protection.devtools.benchmarks.harness.comparison import Comparison, Options, Unavailable
+from protection.devtools.benchmarks.harness.comparison import CannotRun, Comparison, Options
 from protection.devtools.benchmarks.harness.timing import best_seconds
 from protection.devtools.demo import drawn_people
 
@@ -33,7 +33,7 @@ def run(options: Options) -> list[Comparison]:
         pictures = _pictures(options)
         seen = [resize(bgr, SIDE / max(bgr.shape)) for bgr in islice(pictures, SEEN)]
         if len(seen) < SEEN:
-            raise Unavailable(f"It needs more than {SEEN} pictures.")
+            raise CannotRun(f"It needs more than {SEEN} pictures.")
         return [*_per_picture(seen), _hash_search(seen), *_keypoint_search(seen, pictures, options)]
     finally:
         cv2.setNumThreads(threads)
@@ -82,7 +82,7 @@ def _keypoint_search(
         if len(copies) < SEEN:
             copies.append(describe(crop(bgr, 0.3, random)))
     if not watched:
-        raise Unavailable(f"It needs more than {SEEN} pictures.")
+        raise CannotRun(f"It needs more than {SEEN} pictures.")
     start = time.process_time()
     index = KeypointIndex(enumerate(watched))
     built = time.process_time() - start

@@ -19,7 +19,7 @@ from matching.lookback.dayfiles import STRETCH, THREADS, DayFiles
 from matching.lookback.index import FaceIndex
 from matching.lookback.postgres import DayPartitions
 from matching.vision.faces.calibration import Calibration
-from protection.devtools.benchmarks.harness.comparison import Comparison, Options, Unavailable
+from protection.devtools.benchmarks.harness.comparison import CannotRun, Comparison, Options
 from protection.devtools.benchmarks.harness.timing import best_seconds
 
 MODEL = "benchmark"
@@ -40,12 +40,12 @@ def run(options: Options) -> list[Comparison]:
     usual = (5_000_000 if on_postgres else 10_000_000) if options.full else 500_000
     chosen = os.environ.get("PROTECTION_BENCHMARK_FACES") or str(usual)
     if not chosen.isdecimal() or not int(chosen):
-        raise Unavailable("PROTECTION_BENCHMARK_FACES must be a whole number above 0.")
+        raise CannotRun("PROTECTION_BENCHMARK_FACES must be a whole number above 0.")
     faces = int(chosen)
     if on_postgres:
         return _partitions(faces, options)
     if shutil.disk_usage(settings.DATA_DIR).free < 2 * faces * (DIMENSION + len(URL)):
-        raise Unavailable(f"There is too little disk space for {faces:,} faces.")
+        raise CannotRun(f"There is too little disk space for {faces:,} faces.")
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as folder:
         return _day_files(DayFiles(Path(folder)), faces, options)
 
@@ -69,7 +69,7 @@ def _day_files(index: DayFiles, faces: int, options: Options) -> list[Comparison
 def _partitions(faces: int, options: Options) -> list[Comparison]:
     index = DayPartitions()
     if index.days():
-        raise Unavailable("This database already holds a look-back index; use an empty one.")
+        raise CannotRun("This database already holds a look-back index; use an empty one.")
     try:
         search = _fill(index, faces, options)
         with connection.cursor() as cursor:

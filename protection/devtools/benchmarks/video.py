@@ -16,7 +16,7 @@ from matching.vision.models import store
 from matching.vision.results import Failure
 from matching.vision.video.appearances import clients_in
 from protection.devtools.benchmarks.harness import stock_opencv
-from protection.devtools.benchmarks.harness.comparison import Comparison, Options, Unavailable
+from protection.devtools.benchmarks.harness.comparison import CannotRun, Comparison, Options
 from protection.devtools.benchmarks.harness.face_search import clock_for, megabytes, random_gallery
 from protection.devtools.benchmarks.harness.timing import best_seconds
 from protection.devtools.benchmarks.harness.web_photos import WebPhotos
@@ -63,7 +63,7 @@ def _speed(analyser: Analyser, stock: stock_opencv.Stock, video: bytes, length: 
     def ours() -> None:
         for piece in analyser.video_pieces(io.BytesIO(video)):
             if isinstance(piece, Failure):
-                raise Unavailable(piece.detail)
+                raise CannotRun(piece.detail)
             clients_in(piece, gallery)
 
     with tempfile.TemporaryDirectory() as folder:
@@ -90,7 +90,7 @@ def _speed(analyser: Analyser, stock: stock_opencv.Stock, video: bytes, length: 
 def _stock_search(stock: stock_opencv.Stock, path: Path, every: int) -> None:
     capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
     if not capture.isOpened():
-        raise Unavailable("This build of OpenCV cannot read video.")
+        raise CannotRun("This build of OpenCV cannot read video.")
     number = 0
     while capture.grab():
         if number % every == 0:

@@ -17,7 +17,7 @@ _FRAME = (
 )
 
 
-class Gallery(ThreadingHTTPServer):
+class PracticeSite(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(self, pictures: Sequence[bytes]) -> None:
@@ -51,7 +51,7 @@ class Gallery(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Gallery
+    server: PracticeSite
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from protection.jobs.flow_control.controller import Gear
-from protection.jobs.models import Engaged, Queue
+from protection.jobs.models import CurrentGear, Queue
 from protection.jobs.streams import Stream
 
 FRESH_SECONDS = 1.0
@@ -18,7 +18,7 @@ _fresh_until = 0.0
 def current() -> Gear:
     global _known, _fresh_until
     if time.monotonic() >= _fresh_until:
-        _known = Gear.named(Engaged.objects.values_list("gear", flat=True).first())
+        _known = Gear.named(CurrentGear.objects.values_list("gear", flat=True).first())
         _fresh_until = time.monotonic() + FRESH_SECONDS
     return _known
 
@@ -26,7 +26,7 @@ def current() -> Gear:
 def engage(gear: Gear) -> None:
     """Also notes that a scheduler is running."""
     global _fresh_until
-    Engaged.objects.update_or_create(pk=1, defaults={"gear": gear.code, "confirmed_at": timezone.now()})
+    CurrentGear.objects.update_or_create(pk=1, defaults={"gear": gear.code, "confirmed_at": timezone.now()})
     _fresh_until = 0.0
 
 

@@ -12,7 +12,7 @@ class Command(commands.Command):
         faulty = []
         for finding in doctor.examine():
             self.stdout.write(f"{finding.level:<6}{finding.subject:<12}{finding.text}")
-            if finding.level is doctor.Level.FAULT:
+            if finding.level is doctor.Severity.FAULT:
                 faulty.append(finding.subject)
         if faulty:
             raise CommandError(f"These need attention: {', '.join(faulty)}.")

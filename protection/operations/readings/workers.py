@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from protection.jobs.models import Engaged, Queue, Worker
+from protection.jobs.models import CurrentGear, Queue, Worker
 
 # Three reports in a row must be missed.
 SILENT_AFTER = timedelta(seconds=60)
@@ -17,4 +17,4 @@ def living() -> list[Worker]:
 
 
 def scheduler_is_running() -> bool:
-    return Engaged.objects.filter(confirmed_at__gt=timezone.now() - SILENT_AFTER).exists()
+    return CurrentGear.objects.filter(confirmed_at__gt=timezone.now() - SILENT_AFTER).exists()

@@ -36,5 +36,5 @@ def today(request: StaffRequest) -> HttpResponse:
         steps = checklist.steps(staff)
         context["steps"] = [] if all(step.done for step in steps) else steps
     elif staff.has_role(Role.CASEWORKER):
-        context["alone"] = not checklist.can_approve(Staff.holding(Role.CASEWORKER))
+        context["alone"] = not checklist.can_approve(Staff.with_role(Role.CASEWORKER))
     return render(request, "portal/waiting.html" if request.htmx else "portal/today.html", context)

@@ -87,14 +87,16 @@ def _locked(staff: Staff, actor: Administrator) -> Staff:
 
 def _keep_an_admin(staff: Staff) -> None:
     """An admin who has not yet set a password does not count: their link may be lost."""
-    others = [admin for admin in Staff.holding(Role.ADMIN) if admin != staff and admin.has_usable_password()]
+    others = [
+        admin for admin in Staff.with_role(Role.ADMIN) if admin != staff and admin.has_usable_password()
+    ]
     if staff.has_role(Role.ADMIN) and not others:
         raise Conflict("last_admin", _("This is the only admin who can sign in. Add another admin first."))
 
 
 def _keep_a_supervisor(staff: Staff) -> None:
     """New intakes, and the cases of anybody who leaves, go to the supervisors."""
-    others = [one for one in Staff.holding(Role.SUPERVISOR) if one != staff]
+    others = [one for one in Staff.with_role(Role.SUPERVISOR) if one != staff]
     if staff.has_role(Role.SUPERVISOR) and not others and any(hooks.needs_supervisor()):
         detail = _(
             "This is the only supervisor, so nobody would take over the cases. Add another supervisor first. "

@@ -13,7 +13,7 @@ DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 def announcement(address: str) -> str | None:
     """What `serve` prints while there is no admin. It notes the address for the links of later commands."""
     (settings.DATA_DIR / ADDRESS_FILE).write_text(address)
-    if Staff.holding(Role.ADMIN):
+    if Staff.with_role(Role.ADMIN):
         return None
     return f"Open this one-time link to create the first admin:\n{link_for(None)}"
 

@@ -37,7 +37,7 @@ def issue(staff: Staff | None) -> str:
 
 def find(secret: str) -> Invitation:
     invitation = Invitation.objects.filter(digest=digest(secret), expires_at__gt=timezone.now()).first()
-    if invitation is None or (invitation.staff is None and Staff.holding(Role.ADMIN)):
+    if invitation is None or (invitation.staff is None and Staff.with_role(Role.ADMIN)):
         raise Expired
     return invitation
 

@@ -10,7 +10,7 @@ from protection.web import live
 
 
 def announce(subject: Staff, cause: Promotion.Cause) -> None:
-    readers = [staff for staff in Staff.holding(Role.SUPERVISOR) if staff != subject]
+    readers = [staff for staff in Staff.with_role(Role.SUPERVISOR) if staff != subject]
     Promotion.objects.bulk_create(Promotion(reader=one, subject=subject, cause=cause) for one in readers)
     alerts.alert(readers, cause)
     live.publish("staff")

@@ -61,7 +61,7 @@ def checks_its_token(view: Any) -> bool:
     return issubclass(getattr(view, "cls", object), ApiView)
 
 
-class Guard(MiddlewareMixin):
+class AccessControl(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, *_arguments: Any) -> HttpResponse | None:
         if checks_its_token(view) or (request.resolver_match and is_public(request.resolver_match.view_name)):
             return None

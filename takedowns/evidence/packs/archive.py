@@ -15,7 +15,7 @@ from django.utils import timezone
 from cases.access import changed
 from protection.staff.models import Staff
 from protection.vault import signing
-from protection.web.downloads import File
+from protection.web.downloads import Attachment
 from takedowns import access
 from takedowns.evidence.packs import contents, permission, summary
 from takedowns.evidence.packs.contents import Exhibit
@@ -50,7 +50,7 @@ def _files(pack: Pack, exhibits: Sequence[Exhibit], part: str) -> Iterator[tuple
     yield "pack.json", _json(about | {"findings": findings, "left_out": left_out})
 
 
-def build(pack: Pack, part: int = 1, *, actor: Staff) -> File:
+def build(pack: Pack, part: int = 1, *, actor: Staff) -> Attachment:
     with transaction.atomic():
         pack = permission.require_valid(pack, actor)
     parts = contents.parts(pack)
@@ -73,4 +73,4 @@ def build(pack: Pack, part: int = 1, *, actor: Staff) -> File:
         changed(
             "pack.exported", pack.case, actor, pack, part=part, sha256=hashlib.sha256(manifest).hexdigest()
         )
-    return File(packed.getvalue(), f"evidence-{part}-of-{len(parts)}.zip", "application/zip")
+    return Attachment(packed.getvalue(), f"evidence-{part}-of-{len(parts)}.zip", "application/zip")

@@ -73,7 +73,7 @@ def places(path):
 
 def analyse_all(generation=1, faces=1):
     rows = list(Media.objects.filter(stage__in=Media.WAITING).order_by("pk"))
-    handoff.mark_analysed([handoff.Analysis(row, generation, faces) for row in rows], generation)
+    handoff.mark_analysed([handoff.AnalysedMedia(row, generation, faces) for row in rows], generation)
     return rows
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matching.crawl.extraction import Unreadable, extract, normalise, traps
+from matching.crawl.extraction import UnreadableDocument, extract, normalise, traps
 from matching.crawl.extraction.playlists import plan_dash, plan_hls
 from matching.crawl.extraction.reading import read
 from matching.crawl.extraction.sandbox import codec, pool
@@ -94,7 +94,7 @@ def test_a_spoiled_document_is_read_or_refused_by_name():
     chance, addresses = random.Random(1), 0
     for _ in range(ROUNDS):
         body = spoiled(chance.choice(DOCUMENTS), chance)
-        with suppress(Unreadable):
+        with suppress(UnreadableDocument):
             found = read(
                 body, f"text/{chance.choice(['html', 'css'])}; charset={chance.choice(PIECES)}", SITE
             )
@@ -110,7 +110,7 @@ def test_a_spoiled_manifest_is_planned_or_refused_by_name():
     chance, plans = random.Random(2), 0
     for _ in range(ROUNDS):
         plan, template = chance.choice(MANIFESTS)
-        with suppress(Unreadable):
+        with suppress(UnreadableDocument):
             for segment in plan(spoiled(template, chance), SITE).segments[:3]:
                 assert_usable(segment.url)
             plans += 1
@@ -142,5 +142,5 @@ def test_a_small_page_that_makes_millions_of_nodes_is_refused(monkeypatch):
     monkeypatch.setattr(pool, "_idle", [])
     monkeypatch.setattr(pool, "MEMORY_BYTES", 200 << 20)
     misnested = "<p>" + "".join(f"<em a={n}>" for n in range(3000)) + "</p>" + "<p>x</p>" * 3000
-    with pytest.raises(Unreadable, match="too_complex"):
+    with pytest.raises(UnreadableDocument, match="too_complex"):
         extract(misnested.encode(), "", SITE)

@@ -3,7 +3,15 @@ from urllib.parse import quote
 
 import pytest
 
-from matching.crawl.extraction import Kind, Unreadable, Wall, decode, extract, normalise, wall_for
+from matching.crawl.extraction import (
+    MediaKind,
+    UnreadableDocument,
+    Wall,
+    decode,
+    extract,
+    normalise,
+    wall_for,
+)
 from matching.crawl.extraction.traps import looks_endless, shape
 from tests.material import evaluation_data
 
@@ -88,9 +96,9 @@ def test_videos_players_and_onward_pages_are_told_apart():
         '<a href="/a.pdf">'
     )
     assert [(paths([m])[0], m.kind) for m in found.media] == [
-        ("/p", Kind.IMAGE),
-        ("/v", Kind.VIDEO),
-        ("/dir/live/a.m3u8", Kind.VIDEO),
+        ("/p", MediaKind.IMAGE),
+        ("/v", MediaKind.VIDEO),
+        ("/dir/live/a.m3u8", MediaKind.VIDEO),
     ]
     assert paths(found.links + found.listings + found.stylesheets) == ["/dir/page?p=2", "/feed", "/s.css"]
     assert found.frames == ("http://player.test/e/1",) and found.has_scripts
@@ -178,7 +186,7 @@ def test_feeds_give_their_posts_and_pictures(feed):
     ids=["nested", "external", "bomb", "deep"],
 )
 def test_hostile_documents_are_refused_by_name(body, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(UnreadableDocument, match=reason):
         extract(body, "", SITE)
 
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from matching.crawl import handoff, scratch
 from matching.crawl.frontier import scheduling
-from matching.crawl.handoff import Analysis
+from matching.crawl.handoff import AnalysedMedia
 from matching.crawl.models import Barred, Media, Page, Source
 from matching.crawl.visits import visit
 from protection.jobs import dispatch, runner, streams
@@ -55,7 +55,9 @@ def test_analysed_media_leaves_the_scratch_store_and_is_not_fetched_again(
 
 def test_a_new_client_has_old_pictures_with_faces_fetched_again_under_an_unchanged_page(site, source):
     a, b = Media.objects.order_by("url")
-    handoff.mark_analysed([Analysis(a, 1, faces=1), Analysis(b, 1, faces=0, fingerprint=b"hash")], 1)
+    handoff.mark_analysed(
+        [AnalysedMedia(a, 1, faces=1), AnalysedMedia(b, 1, faces=0, fingerprint=b"hash")], 1
+    )
     assert handoff.mark_stale(2, faceless_too=False) == 1
     [covered] = handoff.coverage(2)
     assert (covered.known, covered.searched, covered.percent, covered.complete) == (2, 1, 50, False)
@@ -77,7 +79,7 @@ def test_stale_media_is_fetched_oldest_first(site, source):
 
 def test_media_that_was_in_analysis_when_a_client_came_is_analysed_again(source):
     a = Media.objects.first()
-    handoff.mark_analysed([Analysis(a, generation=1, faces=1)], current_generation=2)
+    handoff.mark_analysed([AnalysedMedia(a, generation=1, faces=1)], current_generation=2)
     assert len(fetched()) == 2 and handoff.analysed_count() == 0
 
 
@@ -85,10 +87,10 @@ def test_a_video_begun_before_a_client_came_starts_over(source):
     handoff.send_to_video(list(Media.objects.filter(url__endswith="/a")))
     handoff.resume_later(handoff.waiting_videos().get(), 60, generation=1, faces=3)
     assert handoff.waiting_videos().get().resume_at == 60
-    handoff.mark_analysed([Analysis(handoff.waiting_videos().get(), 2, faces=0)], 2)
+    handoff.mark_analysed([AnalysedMedia(handoff.waiting_videos().get(), 2, faces=0)], 2)
     assert handoff.waiting_videos().get().resume_at == 0
     handoff.resume_later(handoff.waiting_videos().get(), 60, generation=2, faces=3)
-    handoff.mark_analysed([Analysis(handoff.waiting_videos().get(), 2, faces=1)], 2)
+    handoff.mark_analysed([AnalysedMedia(handoff.waiting_videos().get(), 2, faces=1)], 2)
     assert Media.objects.get(stage=Media.Stage.ANALYSED).faces == 4
 
 

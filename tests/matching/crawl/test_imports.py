@@ -56,5 +56,7 @@ def test_an_import_approves_new_sites_and_leaves_decided_ones_alone(supervisor, 
     data = b"a.test\nb.test\n"
     with pytest.raises(Forbidden):
         imports.import_list(data, "Known sites.", actor=caseworker)
-    assert imports.import_list(data, "Known sites.", actor=supervisor) == imports.Imported(added=1, known=1)
+    assert imports.import_list(data, "Known sites.", actor=supervisor) == imports.ImportedSources(
+        added=1, known=1
+    )
     assert dict(Source.objects.values_list("site", "state")) == {"a.test": "declined", "b.test": "active"}

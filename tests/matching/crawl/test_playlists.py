@@ -1,6 +1,6 @@
 import pytest
 
-from matching.crawl.extraction import Unreadable, playlists
+from matching.crawl.extraction import UnreadableDocument, playlists
 from matching.crawl.extraction.playlists import plan_dash, plan_hls
 
 BASE = "http://site.test/v/"
@@ -48,7 +48,7 @@ def test_each_hls_segment_has_the_key_listed_before_it_and_its_number_as_the_def
     "key", ['SAMPLE-AES,URI="k"', 'AES-128,URI="k",KEYFORMAT="com.example.drm"', 'AES-128,URI="skd://k"']
 )
 def test_an_hls_stream_under_drm_is_refused(key):
-    with pytest.raises(Unreadable, match="encrypted_stream"):
+    with pytest.raises(UnreadableDocument, match="encrypted_stream"):
         plan_hls(f"#EXTM3U\n#EXT-X-KEY:METHOD={key}\n#EXTINF:1,\nf\n".encode(), BASE)
 
 
@@ -94,5 +94,5 @@ def test_a_manifest_cannot_ask_for_endless_segments(monkeypatch):
     ],
 )
 def test_a_stream_that_cannot_be_searched_says_why(inside, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(UnreadableDocument, match=reason):
         dash(inside)

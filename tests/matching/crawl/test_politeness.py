@@ -12,7 +12,7 @@ import pytest
 from django.utils import timezone
 
 from matching.crawl.fetching import files, politeness
-from matching.crawl.fetching.session import Outing
+from matching.crawl.fetching.session import FetchSession
 from matching.crawl.frontier import scheduling, shapes
 from matching.crawl.models import Host, Media, Page, Source
 from matching.crawl.sources import approvals
@@ -79,9 +79,9 @@ def test_the_rate_holds_across_workers(transactional_db, site, rate, robots):
     source = approve(site.url(), requests_per_second=rate)
 
     def another_worker():
-        with Outing(source) as outing:
+        with FetchSession(source) as session:
             for _ in range(4):
-                with outing.errand(site.url()).open(site.url("/other"), {}):
+                with session.fetcher(site.url()).open(site.url("/other"), {}):
                     pass
 
     began = time.monotonic()

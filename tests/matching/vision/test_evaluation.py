@@ -8,8 +8,8 @@ from django.core.management import CommandError, call_command
 from matching import engine
 from matching.evaluation.faces import fitting, people, report
 from matching.evaluation.faces.people import Person
-from matching.evaluation.faces.subjects import Photo, Subject
-from matching.evaluation.faces.trial import STANDARD, Trial
+from matching.evaluation.faces.subjects import AnalysedPhoto, Subject
+from matching.evaluation.faces.trial import STANDARD, FaceTrial
 from matching.vision.faces.calibration import Calibration
 from matching.vision.results import Face
 from protection.devtools.demo.drawn_people import scene
@@ -36,14 +36,14 @@ def population(seed, count):
         faces = [
             Face((0, 0, 1, 1), (), 1, 1, (row / np.linalg.norm(row)).astype(np.float32), True) for row in rows
         ]
-        photos = tuple(Photo(Path(f"{n}.jpg"), 1, face) for n, face in enumerate(faces))
+        photos = tuple(AnalysedPhoto(Path(f"{n}.jpg"), 1, face) for n, face in enumerate(faces))
         subjects.append(Subject(Person(f"{seed}-{number}", (), {}), photos))
     return subjects
 
 
 def test_a_fitted_threshold_gives_the_promised_rate_on_other_people_within_a_factor_of_two():
     calibration = fitting.fit([population(1, 300)], "test")
-    strangers = Trial(population(2, 700), calibration, STANDARD).strangers()
+    strangers = FaceTrial(population(2, 700), calibration, STANDARD).strangers()
     assert strangers.comparisons == 700 * 699 * 6
     assert 50 < 1e6 * strangers.reaching(calibration.thresholds["wide"]) / strangers.comparisons < 200
     assert (

@@ -6,7 +6,7 @@ import pytest
 
 from matching.vision.errors import EngineUnavailable
 from matching.vision.faces.detector import GPU_SIDES
-from matching.vision.faces.pipeline import Engine
+from matching.vision.faces.pipeline import FacePipeline
 from matching.vision.models import sessions
 from matching.vision.models.sessions import CPU, CUDA, Network, Placement
 from tests.matching.vision.pictures import drawn, pixels_of, quadrants
@@ -72,7 +72,7 @@ def test_running_out_of_memory_halves_the_batch_and_at_last_gives_up(gpu, analys
 def test_the_engine_keeps_to_fixed_shapes_and_its_share_of_memory_and_agrees_with_the_cpu(
     gpu, analyser, shipped
 ):
-    engine = Engine(analyser.models, Placement("auto", memory_share=0.8))
+    engine = FacePipeline(analyser.models, Placement("auto", memory_share=0.8))
     assert engine.device == "cuda"
     assert sum(providers[0][1]["gpu_mem_limit"] for providers in gpu.asked) == 0.8 * GPU_BYTES
     [face] = engine.embed(engine.sight(pixels_of(drawn()))[0])

@@ -5,7 +5,7 @@ import pytest
 
 from matching.vision.faces import references
 from matching.vision.faces.calibration import Calibration, InvalidCalibration
-from matching.vision.faces.gallery import Entry, Gallery
+from matching.vision.faces.gallery import Gallery, GalleryEntry
 
 CALIBRATION = Calibration(
     "test",
@@ -35,7 +35,7 @@ def test_an_old_look_is_not_averaged_away():
     assert CALIBRATION.score(np.mean(own, axis=0), old_post) < 0.45
     combined = references.combine(own, CALIBRATION)
     assert len(combined) == 2
-    assert Gallery(CALIBRATION, [Entry("A", combined, 0.45)]).match([old_post])
+    assert Gallery(CALIBRATION, [GalleryEntry("A", combined, 0.45)]).match([old_post])
 
 
 def test_a_client_has_only_a_few_references():
@@ -61,10 +61,10 @@ def test_photos_unlike_the_rest_are_pointed_out(looks, expected):
 
 def test_each_face_matches_each_owner_once_at_that_owners_threshold():
     entries = [
-        Entry("A", photos(1, 2), 0.45),
-        Entry("empty", [], 0.0),
-        Entry("B", photos(2, 1), 0.45),
-        Entry("strict", photos(2, 1), 0.95),
+        GalleryEntry("A", photos(1, 2), 0.45),
+        GalleryEntry("empty", [], 0.0),
+        GalleryEntry("B", photos(2, 1), 0.45),
+        GalleryEntry("strict", photos(2, 1), 0.95),
     ]
     faces = [*photos(3, 1), *photos(2, 1, seed=1), photos(1, 2)[1]]
     hits = Gallery(CALIBRATION, entries).match(faces)
@@ -74,7 +74,7 @@ def test_each_face_matches_each_owner_once_at_that_owners_threshold():
 
 def test_no_faces_or_no_clients_give_no_hits():
     assert Gallery(CALIBRATION, []).match(photos(1, 2)) == []
-    assert Gallery(CALIBRATION, [Entry("A", photos(1, 1), 0.45)]).match([]) == []
+    assert Gallery(CALIBRATION, [GalleryEntry("A", photos(1, 1), 0.45)]).match([]) == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -10,7 +10,7 @@ from PIL import Image
 
 from matching.evaluation import filming
 from matching.vision.analyser import Analyser
-from matching.vision.faces.gallery import Entry, Gallery
+from matching.vision.faces.gallery import Gallery, GalleryEntry
 from matching.vision.results import Code, Probe
 from matching.vision.video.appearances import clients_in, join_moments
 from matching.vision.video.sampling import INTERVAL_SECONDS
@@ -47,7 +47,7 @@ def encoded(frames, container="mp4", codec="libx264", *, rate=10, times=None, se
 @pytest.fixture(scope="module")
 def gallery(analyser, shipped):
     enrolled = ((person, [analyser.inspect_portrait(studio(person)).vector]) for person in (1, 2, 3))
-    return Gallery(shipped, [Entry(*each, shipped.thresholds["normal"]) for each in enrolled])
+    return Gallery(shipped, [GalleryEntry(*each, shipped.thresholds["normal"]) for each in enrolled])
 
 
 @pytest.fixture
@@ -225,11 +225,11 @@ def test_a_real_recording_is_one_person_throughout(analyser):
 def test_the_bar_rises_with_the_number_of_people_but_not_of_frames(search, shipped):
     [piece], _ = search(encoded([showing(4)] * 5))
     vector = np.mean(piece.tracks[0].vectors, axis=0)
-    just_alike = Gallery(shipped, [Entry("A", [vector], 1 - shipped.step_per_decade / 2)])
+    just_alike = Gallery(shipped, [GalleryEntry("A", [vector], 1 - shipped.step_per_decade / 2)])
     assert clients_in(replace(piece, end=120.0, duration=4 * 3600.0), just_alike)
     assert not clients_in(replace(piece, tracks=piece.tracks * 1000), just_alike)
     assert not clients_in(replace(piece, tracks=piece.tracks * 20, end=120.0, duration=7200.0), just_alike)
-    clear = Gallery(shipped, [Entry("A", [vector], 1 - 1.1 * shipped.step_per_decade)])
+    clear = Gallery(shipped, [GalleryEntry("A", [vector], 1 - 1.1 * shipped.step_per_decade)])
     assert clients_in(replace(piece, tracks=piece.tracks * 1000, end=120.0, duration=7200.0), clear)
 
 

@@ -51,7 +51,7 @@ def test_a_tampered_log_is_shown_as_such_and_yields_no_checkpoint(portal, audito
     assert portal.get("/audit/checkpoint.json").status_code == 409
     assert api_as(auditor).get("/api/v1/audit/checkpoint/").json()["code"] == "audit_not_whole"
     assert "Entry 2 was changed" in verified(portal)
-    assert NOT_WHOLE in portal.get("/").text and incidents.Kind.AUDIT_BROKEN in incidents.present()
+    assert NOT_WHOLE in portal.get("/").text and incidents.IncidentKind.AUDIT_BROKEN in incidents.present()
     drain("jobs.casework")
     assert [mail.subject for mail in mailoutbox] == [f"[Protection] {NOT_WHOLE}"]
 

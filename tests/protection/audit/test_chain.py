@@ -17,9 +17,9 @@ def record(count=1):
 
 
 def test_an_empty_log_and_a_written_one_are_whole():
-    assert chain.verify() == chain.Verdict(0)
+    assert chain.verify() == chain.ChainVerdict(0)
     record(3)
-    assert chain.verify() == chain.Verdict(3)
+    assert chain.verify() == chain.ChainVerdict(3)
 
 
 @pytest.mark.parametrize("change", [lambda rows: rows.update(action="x"), lambda rows: rows.delete()])
@@ -58,11 +58,11 @@ def test_an_action_that_rolls_back_leaves_no_gap():
         record()
         raise ZeroDivisionError
     record()
-    assert chain.verify() == chain.Verdict(1)
+    assert chain.verify() == chain.ChainVerdict(1)
 
 
 @pytest.mark.races
 @pytest.mark.django_db(transaction=True)
 def test_writers_at_the_same_moment_make_one_gapless_chain():
     assert race(*[lambda: record(10)] * 8) == [None] * 8
-    assert chain.verify() == chain.Verdict(80)
+    assert chain.verify() == chain.ChainVerdict(80)

@@ -12,7 +12,7 @@ from matching.crawl.models import Host, Source
 from matching.crawl.sources import approvals
 from protection.jobs import clock, ledger
 from protection.operations import incidents
-from protection.operations.backpressure import Steering
+from protection.operations.backpressure import Backpressure
 from protection.staff.models import Staff
 from protection.staff.signin import assurance
 from takedowns.models import Finding
@@ -117,12 +117,12 @@ def test_a_case_closed_while_the_clock_was_far_behind_is_not_erased_when_it_is_c
 def test_schedules_heal_at_the_next_start_after_a_clock_that_ran_ahead(set_clock, supervisor):
     (finding,) = listed(new_case(supervisor), "https://board.test/1")
     set_clock(hours=9)
-    Steering().tick()
+    Backpressure().tick()
     finding.change(due_at=timezone.now() + timedelta(hours=1))
     with Site({"/": page("Home")}) as site:
         crawl(site.url())
         set_clock()
-        Steering().tick()
+        Backpressure().tick()
         source = approvals.scan_now(Source.objects.get(), actor=supervisor)
         drain("crawl.passes", "crawl.hosts", seconds=20)
         assert len(site.hits("/")) == 2
@@ -132,12 +132,12 @@ def test_schedules_heal_at_the_next_start_after_a_clock_that_ran_ahead(set_clock
 
 def test_a_visit_that_is_under_way_when_the_clock_is_corrected_does_not_hold_its_host(set_clock):
     set_clock(hours=9)
-    Steering().tick()
+    Backpressure().tick()
     pacer = pacing.Pacer(Host.objects.create(name="board.test").pk)
     pacer.wait(1)
     pacer.hold(60)
     set_clock()
-    Steering().tick()
+    Backpressure().tick()
     assert pacer.delay <= 1
     pacer.close()
     assert Host.objects.get().not_before <= timezone.now() + timedelta(seconds=60)

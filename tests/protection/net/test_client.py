@@ -11,7 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from protection.net import USER_AGENT, Client, FetchError, Guard, Limits, Reason
+from protection.net import USER_AGENT, Client, FetchError, FetchReason, Guard, Limits
 from tests.sites import LOOPBACK, Reply, Site, redirect
 
 
@@ -77,7 +77,7 @@ def test_a_declined_redirect_and_a_redirected_post_are_the_answer(site, web):
 
 def test_a_redirect_loop_ends(site, web):
     site.routes["/"] = redirect("/")
-    assert failure(web, site.url()) == Reason.REDIRECT_LOOP
+    assert failure(web, site.url()) == FetchReason.REDIRECT_LOOP
 
 
 @pytest.mark.parametrize(
@@ -94,9 +94,9 @@ def test_endless_bodies_bombs_and_broken_packing_end(site, web):
     site.routes["/endless"] = Reply(itertools.repeat(b"x" * 65536))
     site.routes["/bomb"] = Reply(gzip.compress(bytes(20 << 20)), headers={"Content-Encoding": "gzip"})
     site.routes["/broken"] = Reply(b"\x1f\x8bnonsense", headers={"Content-Encoding": "gzip"})
-    assert failure(web, site.url("/endless"), max_bytes=1 << 20) == Reason.TOO_LARGE
-    assert failure(web, site.url("/bomb"), max_bytes=1 << 20) == Reason.TOO_LARGE
-    assert failure(web, site.url("/broken")) == Reason.BAD_ENCODING
+    assert failure(web, site.url("/endless"), max_bytes=1 << 20) == FetchReason.TOO_LARGE
+    assert failure(web, site.url("/bomb"), max_bytes=1 << 20) == FetchReason.TOO_LARGE
+    assert failure(web, site.url("/broken")) == FetchReason.BAD_ENCODING
     assert web.get(site.url()).body == b"hello"
 
 
@@ -111,8 +111,8 @@ def test_a_stream_gives_all_that_fits_before_it_is_cut(site, web):
 def test_a_drip_and_a_silence_end_with_their_own_reasons(site, web):
     site.routes["/drip"] = Reply(time.sleep(0.02) or b"x" for _ in itertools.count())
     site.routes["/silent"] = lambda request: time.sleep(2) or b""
-    assert failure(web, site.url("/drip"), patience=1) == Reason.TOO_SLOW
-    assert failure(web, site.url("/silent"), patience=0.1) == Reason.TIMEOUT
+    assert failure(web, site.url("/drip"), patience=1) == FetchReason.TOO_SLOW
+    assert failure(web, site.url("/silent"), patience=0.1) == FetchReason.TIMEOUT
 
 
 def test_a_body_that_stops_short_is_a_passing_fault(site, web):
@@ -146,6 +146,6 @@ def test_tls_is_verified_against_the_name_not_the_address(tmp_path):
     trusting = Client(guard, tls=ssl.create_default_context(cadata=certificate.decode()))
     with Site({"/": b"safe"}, tls=server) as site:
         assert trusting.get(f"https://site.test:{site.port}/").body == b"safe"
-        assert failure(trusting, f"https://other.test:{site.port}/") == Reason.TLS_FAILED
-        assert failure(Client(guard), f"https://site.test:{site.port}/") == Reason.TLS_FAILED
+        assert failure(trusting, f"https://other.test:{site.port}/") == FetchReason.TLS_FAILED
+        assert failure(Client(guard), f"https://site.test:{site.port}/") == FetchReason.TLS_FAILED
     trusting.close()

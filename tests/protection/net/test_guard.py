@@ -6,7 +6,7 @@ from ipaddress import ip_network
 import httpcore
 import pytest
 
-from protection.net import Client, FetchError, Guard, Reason
+from protection.net import Client, FetchError, FetchReason, Guard
 
 PUBLIC = "93.184.215.14"
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\nhi"
@@ -51,7 +51,7 @@ def refusal(client, url):
 def test_a_name_for_a_non_public_address_is_refused_before_any_connection(address):
     client, connected = offline(lambda host, port: [address])
     error = refusal(client, "http://site.test/")
-    assert (error.reason, error.passing, connected) == (Reason.FORBIDDEN_ADDRESS, False, [])
+    assert (error.reason, error.passing, connected) == (FetchReason.FORBIDDEN_ADDRESS, False, [])
 
 
 @pytest.mark.parametrize("address", [PUBLIC, "2606:2800:21f::1", f"64:ff9b::{PUBLIC}"])
@@ -64,14 +64,14 @@ def test_a_public_address_is_fetched_and_reported(address):
 def test_a_redirect_inwards_is_refused():
     names = {"site.test": [PUBLIC], "inner.test": ["10.0.0.1"]}
     client, connected = offline(lambda host, port: names[host], [redirect("http://inner.test/")])
-    assert refusal(client, "http://site.test/").reason == Reason.FORBIDDEN_ADDRESS
+    assert refusal(client, "http://site.test/").reason == FetchReason.FORBIDDEN_ADDRESS
     assert connected == [PUBLIC]
 
 
 def test_a_name_that_changes_its_address_is_checked_again():
     answers = iter([["10.0.0.1", PUBLIC], ["10.0.0.1"]])
     client, connected = offline(lambda host, port: next(answers), [redirect("/next")])
-    assert refusal(client, "http://site.test/").reason == Reason.FORBIDDEN_ADDRESS
+    assert refusal(client, "http://site.test/").reason == FetchReason.FORBIDDEN_ADDRESS
     assert connected == [PUBLIC]
 
 
@@ -88,8 +88,8 @@ def test_a_confined_client_does_not_even_look_up_other_hosts():
         [redirect("http://other.test/")],
         only_origins=["http://site.test:80"],
     )
-    assert refusal(client, "http://site.test/").reason == Reason.FORBIDDEN_ORIGIN
-    assert refusal(client, "http://site.test:81/").reason == Reason.FORBIDDEN_ORIGIN
+    assert refusal(client, "http://site.test/").reason == FetchReason.FORBIDDEN_ORIGIN
+    assert refusal(client, "http://site.test:81/").reason == FetchReason.FORBIDDEN_ORIGIN
     assert asked == ["site.test"]
 
 
@@ -104,7 +104,7 @@ def test_a_confined_client_does_not_even_look_up_other_hosts():
 )
 def test_what_is_not_a_plain_web_address_is_refused(url):
     client, connected = offline(lambda host, port: [PUBLIC])
-    assert (refusal(client, url).reason, connected) == (Reason.BAD_URL, [])
+    assert (refusal(client, url).reason, connected) == (FetchReason.BAD_URL, [])
 
 
 @pytest.mark.parametrize(

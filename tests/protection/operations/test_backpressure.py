@@ -33,7 +33,7 @@ def _enough_memory(monkeypatch):
 
 
 def steer():
-    backpressure.Steering().tick()
+    backpressure.Backpressure().tick()
     return current_gear.current()
 
 

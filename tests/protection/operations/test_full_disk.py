@@ -71,7 +71,7 @@ def test_admins_are_mailed_once_even_if_the_warning_cannot_be_stored(
     settings.EMAIL_HOST = "mail.invalid"
     Staff.objects.update(email="admin@organisation.invalid")
     monkeypatch.setattr(machine, "disk_free", lambda: 0)
-    with full_database("operations_trouble"):
+    with full_database("operations_incident"):
         incidents.watch()
         incidents.watch()
         assert len(mailoutbox) == 1

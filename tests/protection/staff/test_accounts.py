@@ -80,7 +80,7 @@ def test_last_admin_who_can_sign_in_stays_one(admin):
 def test_two_admins_cannot_disable_each_other_at_once(admin):
     other = make_staff("admin")
     race(lambda: accounts.disable(admin, actor=other), lambda: accounts.disable(other, actor=admin))
-    assert len(Staff.holding(Role.ADMIN)) == 1
+    assert len(Staff.with_role(Role.ADMIN)) == 1
 
 
 def test_disabling_ends_sessions_and_tokens_for_good_and_hands_over_cases(admin, caseworker, supervisor):
@@ -90,7 +90,7 @@ def test_disabling_ends_sessions_and_tokens_for_good_and_hands_over_cases(admin,
         portal_as(admin).post(reverse(step, args=[caseworker.pk]))
         assert (session.get("/").status_code, script.get(STATUS).status_code) == (302, 401)
     assert list(case.assignees.all()) == [supervisor]
-    assert caseworker in Staff.holding(Role.CASEWORKER)
+    assert caseworker in Staff.with_role(Role.CASEWORKER)
 
 
 def test_every_supervisor_is_told_when_an_admin_promotes_themselves(admin, settings, mailoutbox):

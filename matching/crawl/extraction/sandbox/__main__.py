@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from selectolax.lexbor import SelectolaxError
 
 from matching.crawl.extraction.reading import read
-from matching.crawl.extraction.results import Extraction, Unreadable
+from matching.crawl.extraction.results import Extraction, UnreadableDocument
 from matching.crawl.extraction.sandbox import codec
 
 
@@ -31,17 +31,17 @@ def main(descriptor: int, memory_bytes: int) -> None:
             pipe.send_bytes(codec.pack(_result(body, content_type, url)))
 
 
-def _result(body: bytes, content_type: str, url: str) -> Extraction | Unreadable:
+def _result(body: bytes, content_type: str, url: str) -> Extraction | UnreadableDocument:
     try:
         return read(body, content_type, url)
-    except Unreadable as error:
+    except UnreadableDocument as error:
         return error
     except (MemoryError, SelectolaxError):  # the parser accepts any text, and fails only for lack of memory
         raise MemoryError from None
     except Exception as error:  # noqa: BLE001 - it costs this document only
         # Its message could quote a case's page, so only the place is logged.
         traceback.print_tb(error.__traceback__)
-        return Unreadable("internal_error")
+        return UnreadableDocument("internal_error")
 
 
 main(*map(int, sys.argv[1:]))

@@ -5,13 +5,20 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from matching.crawl.extraction.results import Entry, Extraction, Found, Kind, Unreadable, Wall
+from matching.crawl.extraction.results import (
+    Extraction,
+    FeedEntry,
+    Found,
+    MediaKind,
+    UnreadableDocument,
+    Wall,
+)
 
 _ADDRESSES = ("renditions", "links", "frames", "stylesheets", "listings")
 
 
-def pack(result: Extraction | Unreadable) -> bytes:
-    if isinstance(result, Unreadable):
+def pack(result: Extraction | UnreadableDocument) -> bytes:
+    if isinstance(result, UnreadableDocument):
         return json.dumps(result.reason).encode()
     entries = [
         (entry.url, entry.modified and entry.modified.isoformat(), _rows(entry.media))
@@ -26,12 +33,12 @@ def pack(result: Extraction | Unreadable) -> bytes:
 def unpack(data: bytes) -> Extraction:
     """Raises the `Unreadable` that was packed."""
     if isinstance(result := json.loads(data), str):
-        raise Unreadable(result)
+        raise UnreadableDocument(result)
     media, addresses, entries, title, has_scripts, wall = result
     return Extraction(
         media=_found(media),
         entries=tuple(
-            Entry(url, modified and datetime.fromisoformat(modified), _found(shown))
+            FeedEntry(url, modified and datetime.fromisoformat(modified), _found(shown))
             for url, modified, shown in entries
         ),
         title=title,
@@ -46,4 +53,4 @@ def _rows(media: Iterable[Found]) -> list[tuple[str, str, bool]]:
 
 
 def _found(rows: list[Any]) -> tuple[Found, ...]:
-    return tuple(Found(url, Kind(kind), content) for url, kind, content in rows)
+    return tuple(Found(url, MediaKind(kind), content) for url, kind, content in rows)

@@ -12,9 +12,9 @@ import threading
 from multiprocessing import Pipe
 from weakref import WeakValueDictionary
 
-from matching.crawl.extraction.results import Extraction, Unreadable
+from matching.crawl.extraction.results import Extraction, UnreadableDocument
 from matching.crawl.extraction.sandbox import codec
-from matching.crawl.extraction.sniffing import Format, sniff
+from matching.crawl.extraction.sniffing import BodyFormat, sniff
 
 # CPU time, so that a busy machine fails no page. Real pages and sitemaps need a fifth of this at most.
 SECONDS = 5.0
@@ -42,13 +42,13 @@ class _Child:
 
     def ask(self, body: bytes, content_type: str, url: str) -> bytes:
         allowed = min(SECONDS + SECONDS_A_MEGABYTE * len(body) / 1e6, LONGEST_SECONDS)
-        seconds = LONGEST_SECONDS if sniff(body) is Format.GZIP else allowed
+        seconds = LONGEST_SECONDS if sniff(body) is BodyFormat.GZIP else allowed
         try:
             self._pipe.send_bytes(json.dumps([seconds, content_type, url]).encode() + b"\n" + body)
             return self._pipe.recv_bytes(MEMORY_BYTES)
         except (EOFError, OSError):
             self.stop()
-            raise Unreadable("too_complex") from None
+            raise UnreadableDocument("too_complex") from None
 
     def stop(self) -> None:
         self._pipe.close()

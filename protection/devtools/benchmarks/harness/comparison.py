@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 
-class Unavailable(Exception):
+class CannotRun(Exception):
     """This benchmark cannot run here. The message says what it needs."""
 
 

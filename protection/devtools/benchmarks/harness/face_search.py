@@ -8,7 +8,7 @@ import psutil
 
 from matching.vision.analyser import Analyser
 from matching.vision.faces.calibration import Calibration, Sensitivity
-from matching.vision.faces.gallery import Entry, Gallery
+from matching.vision.faces.gallery import Gallery, GalleryEntry
 
 CLIENTS = 1000
 
@@ -19,7 +19,7 @@ def random_gallery(analyser: Analyser) -> Gallery[int]:
     thresholds = {Sensitivity.STRICT.value: 0.55, Sensitivity.NORMAL.value: 0.5, Sensitivity.WIDE.value: 0.45}
     calibration = Calibration(models.model_id, np.zeros(models.dimension, np.float32), thresholds, {})
     vectors = np.random.default_rng(0).standard_normal((CLIENTS, models.dimension), np.float32)
-    return Gallery(calibration, (Entry(n, [vector], 0.5) for n, vector in enumerate(vectors)))
+    return Gallery(calibration, (GalleryEntry(n, [vector], 0.5) for n, vector in enumerate(vectors)))
 
 
 def megabytes(analyser: Analyser) -> float:

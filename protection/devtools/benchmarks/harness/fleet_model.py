@@ -30,7 +30,7 @@ ALL_BUT_ONE_LOST, MEMORY_SHORT, DISK_FULL = (10, 11), (14, 14.25), (17, 17.25)
 
 
 @dataclass(frozen=True)
-class Day:
+class SimulatedDay:
     # The share of the day's pictures, new and old, that were searched by midnight.
     searched: float
     # The wait in the scratch store, at the 99th percentile of the day's moments.
@@ -54,7 +54,7 @@ def _posts(chance: np.random.Generator, step: int) -> np.ndarray:
     return sizes * PICTURES_A_DAY / sizes.sum()
 
 
-def simulate(core_rate: float, *, controlled: bool, step: int = 1) -> Day:
+def simulate(core_rate: float, *, controlled: bool, step: int = 1) -> SimulatedDay:
     """`core_rate` is the pictures that one core analyses in a second."""
     chance = np.random.default_rng(0)
     posts = _posts(chance, step)
@@ -90,7 +90,7 @@ def simulate(core_rate: float, *, controlled: bool, step: int = 1) -> Day:
             )
             before, gear = gear, controller.step(reading, step)
             shifts += gear is not before
-    return Day(
+    return SimulatedDay(
         searched=searched / (PICTURES_A_DAY + OLD_PICTURES),
         wait_seconds=float(np.percentile(waits, 99)),
         full_seconds=full_seconds,

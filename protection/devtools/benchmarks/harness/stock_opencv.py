@@ -11,7 +11,7 @@ import numpy as np
 from matching.vision.config import VisionConfig
 from matching.vision.models import manifest, store
 from matching.vision.models.prepare.graphs import Graph
-from protection.devtools.benchmarks.harness.comparison import Unavailable
+from protection.devtools.benchmarks.harness.comparison import CannotRun
 
 NAME = "stock OpenCV"
 SCORE, COSINE = 0.9, 0.363
@@ -60,6 +60,6 @@ def opencv_threads(count: int) -> Iterator[None]:
 def _expanded(config: VisionConfig, model: manifest.ModelFile, folder: Path) -> str:
     path = store.published_path(config, model)
     if path is None:
-        raise Unavailable(f"The baseline needs {model.file_name}.")
+        raise CannotRun(f"The baseline needs {model.file_name}.")
     (folder / model.file_name).write_bytes(Graph(path.read_bytes()).to_bytes())
     return str(folder / model.file_name)

@@ -11,7 +11,7 @@ import numpy as np
 from matching.evaluation.faces.people import pictures_in
 from matching.evaluation.faces.subjects import read_pixels
 from matching.vision.analyser import Analyser
-from protection.devtools.benchmarks.harness.comparison import Unavailable
+from protection.devtools.benchmarks.harness.comparison import CannotRun
 from protection.devtools.demo import drawn_people
 
 WIDTHS = (640, 800, 1024, 1280, 1600, 1920)
@@ -61,7 +61,7 @@ def _sorted_out(analyser: Analyser, folder: Path) -> tuple[list[np.ndarray], lis
     ]
     branches = [branch for branch in branches if branch]
     if not branches:
-        raise Unavailable(f"{folder} has no pictures.")
+        raise CannotRun(f"{folder} has no pictures.")
     chance = random.Random(0)
     paths = [p for b in branches for p in chance.sample(b, min(len(b), max(1, SAMPLE // len(branches))))]
     chosen = chance.sample(paths, min(SAMPLE, len(paths)))

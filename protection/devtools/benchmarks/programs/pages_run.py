@@ -23,7 +23,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from cases.models import Case
-from matching.models import Candidate, CandidateState, Kind, Location, LocationState
+from matching.models import Candidate, CandidateState, Location, LocationState, MatchKind
 from matching.review import pictures
 from protection.devtools.benchmarks.harness import population, subprocesses
 from protection.devtools.demo import drawn_people, setup
@@ -51,14 +51,14 @@ def _add_case(team: setup.Team, candidates: int, crop: bytes, chance: random.Ran
     rows, places, confirmed = [], [], []
     for number in range(candidates):
         state, score = STATES[number % len(STATES)], chance.uniform(0.4, 0.9)
-        facts = {"kind": Kind.FACE, "score": score, "rank": score, "frames": b"", "crop_file": crop_file}
+        facts = {"kind": MatchKind.FACE, "score": score, "rank": score, "frames": b"", "crop_file": crop_file}
         rows.append(row := Candidate(case=case, state=state, **facts))
         url, key = f"https://site{number % HOSTS}.invalid/{row.pk}", row.pk.hex
         hashes = {"place_hash": key, "media_hash": key, "content_hash": key}
         places.append(Location(case=case, candidate=row, page_url=url, media_url=f"{url}.jpg", **hashes))
         if state == CandidateState.CONFIRMED:
             places[-1].state = LocationState.CONFIRMED
-            confirmed.append(actions.Location(url, f"{url}.jpg"))
+            confirmed.append(actions.NewLocation(url, f"{url}.jpg"))
     Candidate.objects.bulk_create(rows)
     Location.objects.bulk_create(places)
     _add_notices(case, actions.open_all(case, confirmed)[0], chance)

@@ -42,7 +42,7 @@ class Command(commands.Command):
             progress.print(f"Running {name}")
             try:
                 rows += import_module(modules[name]).run(chosen)
-            except (comparison.Unavailable, ModelsMissing) as reason:
+            except (comparison.CannotRun, ModelsMissing) as reason:
                 skipped[name] = str(reason)
                 progress.print(f"  Skipped: {reason}")
         if not rows:

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management.base import CommandError
 
 from protection.devtools.demo import clients, setup
-from protection.devtools.demo.practice_site import Gallery
+from protection.devtools.demo.practice_site import PracticeSite
 from protection.runtime import commands, embedded
 
 DEFAULT_PORT = 8001
@@ -38,7 +38,7 @@ class Command(commands.Command):
         console = embedded.terminal()
         listener = embedded.listen("127.0.0.1", options["port"])
         people = clients.from_folder(options["photos"]) if options["photos"] else clients.drawn()
-        gallery = Gallery(people.posted)
+        gallery = PracticeSite(people.posted)
         gallery.start()
         setup.confine_to(gallery.origin)
         settings.LOOKBACK_DAYS = LOOKBACK_DAYS
