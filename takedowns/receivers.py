@@ -11,12 +11,15 @@ from cases.access import Anyone
 from cases.consent import consents
 from cases.hooks import Loss
 from cases.models import Case, ConsentKind, MinorStop
-from matching.crawl.extraction import normalise
-from matching.hooks import Confirmation
-from matching.models import Location as Seen
-from matching.review import locations
-from matching.stops import gate
-from matching.watchlist import watching
+from matching.interface import (
+    Confirmation,
+    confirmed_locations,
+    files_of,
+    is_stopped,
+    normalise,
+    stopped_rows,
+    unwatch,
+)
 from protection.core.chunking import chunks
 from protection.core.refusals import Conflict
 from protection.staff.models import Staff
@@ -73,7 +76,7 @@ def unconfirmed(case: Case, candidate_id: UUID, actor: Staff) -> None:
     """A finding that another confirmed candidate shares becomes that one's."""
     opened = []
     for finding in case.findings.standing().filter(candidate_id=candidate_id):
-        if other := locations.confirmed(case, [(finding.page_url, finding.media_url)]).first():
+        if other := confirmed_locations(case, [(finding.page_url, finding.media_url)]).first():
             finding.change(candidate_id=other.candidate_id)
         else:
             opened.append(finding)
@@ -90,8 +93,7 @@ def client_unconfirmed(case: Case, candidate_id: UUID) -> None:
 
 def _of_candidate(case: Case, candidate_id: UUID) -> QuerySet[Finding]:
     """Also one that staff had added themselves for the same file."""
-    seen = Seen.objects.filter(case=case, candidate=candidate_id)
-    files = {actions.url_key(row.media_url) for row in seen} - {""}
+    files = set(map(actions.url_key, files_of(case, candidate_id))) - {""}
     return case.findings.filter(Q(candidate_id=candidate_id) | Q(media_key__in=files))
 
 
@@ -149,13 +151,13 @@ def _at(urls: Iterable[str], rows: Iterable[UUID]) -> list[Finding]:
 
 def minor_stopped(stop: MinorStop) -> None:
     """It runs again whenever the stop widens."""
-    certain = gate.stopped_rows(stop.pk)
+    certain = stopped_rows(stop.pk)
     stopped = _at(stop.urls, certain)
     for finding in stopped:
         if not finding.stopped:
             watched = finding.case.watched.filter(origin=finding.pk).exists()
             finding.change(stopped=True, due_at=None, wants_watch=finding.wants_watch or watched)
-            watching.unwatch(finding.case, finding.pk)
+            unwatch(finding.case, finding.pk)
     drafts.take_out(stopped)
     purged = [row for row in stopped if stop.purge and certain.get(row.pk) and not row.case.legal_hold]
     for finding in purged:
@@ -167,7 +169,7 @@ def minor_stopped(stop: MinorStop) -> None:
 def minor_lifted(stop: MinorStop, rows: Collection[UUID] = ()) -> None:
     """Another stop may still hold some of them."""
     for finding in _at(stop.urls, rows):
-        still = gate.is_stopped(finding.pk) or actions.stopped_among(
+        still = is_stopped(finding.pk) or actions.stopped_among(
             [NewLocation(finding.page_url, finding.media_url)]
         )
         if finding.stopped and not still:

@@ -3,8 +3,7 @@
 from django.db import transaction
 
 from cases.models import Case
-from matching.review import reopening
-from matching.stops import gate
+from matching.interface import catch_stopped, is_stopped, retract_places
 from takedowns.findings import occurrences
 from takedowns.models import Finding
 
@@ -15,8 +14,8 @@ def run() -> None:
     for case in Case.objects.filter(pk__in=retracted.values("case")):
         with transaction.atomic():
             rows = retracted.filter(case=case.locked()).defer("memory")
-            reopening.retract_places(case, [(row.page_url, row.media_url) for row in rows])
+            retract_places(case, [(row.page_url, row.media_url) for row in rows])
     # These may belong to a stop that was erased with its case.
     for finding in Finding.objects.filter(stopped=True):
-        if not gate.is_stopped(finding.pk):
-            gate.catch(occurrences.outline(finding))
+        if not is_stopped(finding.pk):
+            catch_stopped(occurrences.outline(finding))

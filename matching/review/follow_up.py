@@ -1,5 +1,7 @@
 """What may follow from a candidate: asking the client about it, or searching with its face."""
 
+from uuid import UUID
+
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -59,3 +61,8 @@ def promote(candidate: Candidate, *, actor: Staff) -> Photo:
     candidate.promoted_to = photo
     candidate.save(update_fields=["promoted_to"])
     return photo
+
+
+def denied_by_client(case_id: UUID) -> set[UUID]:
+    """The candidates of which the client said that it is not them."""
+    return set(ClientAnswer.objects.filter(candidate__case=case_id, is_me=False).values_list("pk", flat=True))

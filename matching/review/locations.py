@@ -1,6 +1,7 @@
 """A candidate's locations: making them, forgetting a stranger's, and getting them back."""
 
 from collections.abc import Collection
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -61,3 +62,7 @@ def fill_in(location: Location, page_url: str, media_url: str) -> None:
     location.page_url, location.media_url, location.crawl_key = page_url, media_url, None
     location.page_hash = media_hash(page_url)
     location.save()
+
+
+def files_of(case: Case, candidate_id: UUID) -> set[str]:
+    return {row.media_url for row in Location.objects.filter(case=case, candidate=candidate_id)}

@@ -1,5 +1,6 @@
 """Every way in which a candidate's pictures reach a person. Each is checked and audited here."""
 
+import io
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -97,3 +98,17 @@ def reveal(candidate: Candidate, clarity: Clarity, *, actor: Staff) -> bytes:
     if isinstance(jpeg, Failure):
         raise nothing_to_show()
     return jpeg
+
+
+def draw(data: bytes, clarity: Clarity, *, is_video: bool, max_side: int) -> bytes | None:
+    """A site's file as a JPEG, so the browser never holds more than was asked for, nor the site's own bytes.
+
+    The caller checks and records the look.
+    """
+    analyser = engine.analyser()
+    still = analyser.video_still(io.BytesIO(data)) if is_video else data
+    if isinstance(still, Failure) or not still:
+        return None
+    blur, grey = clarity == Clarity.BLURRED, clarity != Clarity.COLOUR
+    jpeg = analyser.render(still, max_side=max_side, blur=blur, grey=grey)
+    return None if isinstance(jpeg, Failure) else jpeg

@@ -10,7 +10,8 @@ from cases.models import Case, MinorStop
 from matching.models import StoppedRow
 from matching.stops import hashes, records
 from matching.stops.item import Item
-from matching.stops.occurrences import Links, Occurrence
+from matching.stops.occurrences import Bond, Links, Occurrence, digests_of
+from matching.traits import as_frames, picture_traits, video_traits
 
 
 def items_of(occurrence: Occurrence) -> set[UUID]:
@@ -54,3 +55,16 @@ def to_purge(case: Case) -> QuerySet[StoppedRow]:
     """The case's rows whose stored copies only a legal hold can keep."""
     purging = MinorStop.objects.filter(purge=True).values("pk")
     return StoppedRow.objects.filter(case=case, certain=True, item__in=purging)
+
+
+def catch_file(case_id: UUID, data: bytes, *, is_video: bool = False, url: str = "") -> bool:
+    """Whether these bytes are part of an item that may show a minor. If so, `url` is now stopped too.
+
+    Call it outside any transaction.
+    """
+    if not hashes.stopped():
+        return False
+    traits = video_traits(data) if is_video else picture_traits(data)
+    links = Links({url: Bond.SAME} if url else {}, digests_of(data))
+    frames = as_frames(traits.fingerprints if traits else ())
+    return catch(Occurrence(links, case_id=case_id, frames=frames, is_video=is_video))

@@ -1,6 +1,5 @@
 """A candidate as the pages show it. Pictures travel inside the page, so none has an address of its own."""
 
-import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -16,6 +15,7 @@ from matching.search import calibrations
 from matching.vision.faces.calibration import Calibration, Sensitivity
 from protection.staff.models import Staff
 from protection.staff.roles import Role
+from protection.web.downloads import data_uri
 
 REVIEWERS = (Role.CASEWORKER, Role.REVIEWER)
 # Above the strict threshold by this much, a stranger is rarer than the calibration can measure.
@@ -44,10 +44,6 @@ class Card:
 
 def candidate_for(staff: Staff, candidate_id: UUID) -> Candidate:
     return get_object_or_404(Candidate.objects.visible_to(staff).select_related("case"), pk=candidate_id)
-
-
-def data_uri(jpeg: bytes | None) -> str:
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" if jpeg else ""
 
 
 def likeness(candidate: Candidate, calibration: Calibration | None) -> str:

@@ -14,9 +14,10 @@ from matching import hooks
 from matching.models import Candidate, CandidateState, Decision
 from matching.models.candidates import TO_LOOK_AT
 from matching.review import decisions, exposure, queue, viewing
-from matching.views.cards import REVIEWERS, candidate_for, cards, data_uri
+from matching.views.cards import REVIEWERS, candidate_for, cards
 from protection.core.refusals import Refused
 from protection.staff.signin.access_control import StaffRequest, allow
+from protection.web.downloads import data_uri
 from protection.web.forms import sent
 from protection.web.submissions import repeatable
 

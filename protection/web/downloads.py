@@ -1,5 +1,6 @@
 """Responses that carry case data as a file or a picture."""
 
+import base64
 from dataclasses import dataclass, field
 
 from django.http import HttpResponse
@@ -27,3 +28,7 @@ class Attachment:
 
     def download(self) -> HttpResponse:
         return attachment(self.data, self.name, self.content_type)
+
+
+def data_uri(jpeg: bytes | None) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" if jpeg else ""

@@ -12,9 +12,20 @@ from urllib.parse import urlsplit
 from django.utils import timezone
 
 from cases import minors
-from matching.crawl import extraction
-from matching.crawl.extraction import BodyFormat, Extraction, UnreadableDocument, markup, playlists, walls
-from matching.stops.occurrences import HEAD_BYTES
+from matching.interface import (
+    HEAD_BYTES,
+    THIN_CHARACTERS,
+    BodyFormat,
+    Extraction,
+    UnreadableDocument,
+    decode,
+    extract,
+    parse_html,
+    plan_dash,
+    plan_hls,
+    sniff,
+    wall_in,
+)
 from protection import net
 from takedowns.models import Reason
 
@@ -76,7 +87,7 @@ def fetch(url: str, *, referer: str = "", known: Container[str] = ()) -> Fetched
     fetched = _download(url, {"Referer": referer} if referer else {}, known)
     if fetched.answer is not ResponseKind.DOCUMENT or fetched.response is None:
         return fetched
-    found = extraction.sniff(fetched.body)
+    found = sniff(fetched.body)
     try:
         if found in (BodyFormat.HLS, BodyFormat.DASH):
             return _start_of_stream(fetched, found, referer or url)
@@ -144,16 +155,16 @@ def _body(download: net.Download, known: Container[str]) -> tuple[bytes, bool]:
 
 
 def _read(fetched: Fetched, response: net.Response) -> Fetched:
-    content = extraction.extract(response.body, response.content_type, response.url)
-    tree = markup.parse(extraction.decode(response.body, response.content_type)[0])
+    content = extract(response.body, response.content_type, response.url)
+    tree = parse_html(decode(response.body, response.content_type)[0])
     # Unlike the crawler, a check also suspects a page that has a picture: it may be the puzzle.
-    wall = walls.wall_in(tree, response.url, len(content.links))
+    wall = wall_in(tree, response.url, len(content.links))
     tree.strip_tags(["script", "style"])
     text = " ".join(tree.text(separator=" ").split())
     doubt = None
     if wall:
         doubt = Reason.WALL
-    elif len(text) <= walls.THIN_CHARACTERS and _AWAY.search(text):
+    elif len(text) <= THIN_CHARACTERS and _AWAY.search(text):
         doubt = Reason.SITE_FAULT
     elif content.has_scripts and len(text) < SHELL_CHARACTERS and not content.media and not content.links:
         doubt = Reason.SCRIPTED
@@ -166,7 +177,7 @@ def _start_of_stream(manifest: Fetched, found: BodyFormat, referer: str) -> Fetc
     """A manifest often outlives its segments, so they decide."""
     assert manifest.response is not None
     headers = {"Referer": referer}
-    read = playlists.plan_hls if found is BodyFormat.HLS else playlists.plan_dash
+    read = plan_hls if found is BodyFormat.HLS else plan_dash
     plan = read(manifest.body, manifest.response.url)
     if plan.variant:
         variant = _download(plan.variant, headers)

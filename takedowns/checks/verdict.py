@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from matching.crawl.extraction import MediaKind
+from matching.interface import MediaKind, Traits
 from takedowns.checks.fetching import Fetched, ResponseKind, fetch
-from takedowns.checks.likeness import Comparer, Likeness, Traits, traits_of
+from takedowns.checks.likeness import Comparer, Likeness, traits_of
 from takedowns.models import Reason, State
 from takedowns.models.memory import Memory
 from takedowns.sites import cdns, hosts

@@ -17,9 +17,7 @@ from django.utils.translation import gettext as _
 
 from cases.access import Anyone, changed
 from cases.models import Case, ConsentKind
-from matching.digests import content_hash
-from matching.engine import analyser
-from matching.vision.results import Failure
+from matching.interface import catch_file, content_hash, is_picture
 from protection import net
 from protection.audit.chain import Actor
 from protection.core.refusals import Conflict, Refused
@@ -27,7 +25,7 @@ from protection.jobs import ledger
 from protection.staff.models import Staff
 from protection.vault import files
 from takedowns import access
-from takedowns.checks import likeness, schedule
+from takedowns.checks import schedule
 from takedowns.checks.fetching import Fetched, ResponseKind
 from takedowns.evidence import captures
 from takedowns.models import Capture, Finding, Policy
@@ -175,11 +173,10 @@ def capture_again(finding: Finding, *, actor: Staff) -> None:
 
 def add_screenshot(finding: Finding, data: bytes, *, actor: Staff) -> Capture:
     """The file is kept byte for byte, because a changed one is weaker evidence."""
-    probe = analyser().probe(data)
-    if isinstance(probe, Failure) or not probe.width:
+    if not is_picture(data):
         detail = _("This is not a picture that can be read. Use a PNG or JPEG of up to 30 MB.")
         raise Refused("not_an_image", detail)
-    if likeness.is_stopped(finding.case_id, data):
+    if catch_file(finding.case_id, data):
         raise access.stopped()
     with transaction.atomic():
         made = _keep(_consented(finding, actor), {SCREENSHOT: data}, [_entry(SCREENSHOT, data)], actor)

@@ -6,7 +6,7 @@ from cases.access import Anyone
 from cases.consent import consents
 from cases.hooks import Loss
 from cases.models import Case, ConsentKind
-from matching.stops import gate
+from matching.interface import to_purge
 from takedowns.evidence import captures
 from takedowns.evidence.captures import Cause
 from takedowns.models import Capture
@@ -23,7 +23,7 @@ def doomed(case: Case, loss: Loss) -> QuerySet[Capture]:
 
 
 def at_stake(case: Case, loss: Loss) -> int:
-    purged = case.captures.filter(finding__in=gate.to_purge(case).values("row"))
+    purged = case.captures.filter(finding__in=to_purge(case).values("row"))
     return doomed(case, loss).count() + (purged.count() if loss == Loss.HOLD_RELEASED else 0)
 
 

@@ -13,12 +13,16 @@ from django.utils.translation import gettext as _
 from cases import minors
 from cases.access import Anyone, changed, locked_for, locked_for_review
 from cases.models import Case, MinorStop
-from matching.crawl.sources import approvals
-from matching.review import reopening
-from matching.stops import gate
-from matching.stops.occurrences import Bond, Links
-from matching.vision.copies import Fingerprint
-from matching.watchlist import watching
+from matching.interface import (
+    Bond,
+    Fingerprint,
+    Links,
+    add_to_stop,
+    catch_stopped,
+    propose_source,
+    retract_places,
+    unwatch,
+)
 from protection.audit.chain import Actor
 from protection.core.refusals import Conflict, Refused
 from protection.jobs import dispatch
@@ -82,12 +86,12 @@ def stopped_among(locations: Iterable[NewLocation]) -> set[str]:
 
 
 def _join_their_stops(findings: Sequence[Finding]) -> None:
-    gate.catch(*map(occurrences.outline, findings))
+    catch_stopped(*map(occurrences.outline, findings))
     for finding in findings:
         # Staff say that this file is on a stopped page. Review says so of a site's boilerplate too.
         if finding.media_url and not finding.candidate_id:
             for item_id in minors.items_at(minors.forms_of(finding.page_url)):
-                gate.add(item_id, Links(urls={finding.media_url: Bond.SAME}))
+                add_to_stop(item_id, Links(urls={finding.media_url: Bond.SAME}))
 
 
 def open_all(case: Case, locations: Iterable[NewLocation]) -> tuple[list[Finding], int]:
@@ -124,7 +128,7 @@ def open_all(case: Case, locations: Iterable[NewLocation]) -> tuple[list[Finding
     dispatch.wake(schedule.STREAM)
     for url in {hosts.host_of(row.page_url): row.page_url for row in new if not row.stopped}.values():
         # Afterwards, because the crawl's lock must never be taken after the audit log's.
-        transaction.on_commit(partial(approvals.propose_source, url))
+        transaction.on_commit(partial(propose_source, url))
     return [known[key] for key in wanted], len(new) + len(revived)
 
 
@@ -179,8 +183,8 @@ def withdraw_all(findings: Sequence[Finding], *, actor: Anyone = Actor.SYSTEM) -
     case = findings[0].case
     for finding in findings:
         finding.change(retracted_at=timezone.now(), due_at=None, wants_watch=False)
-        watching.unwatch(case, finding.pk)
-    reopening.retract_places(case, [(each.page_url, each.media_url) for each in findings])
+        unwatch(case, finding.pk)
+    retract_places(case, [(each.page_url, each.media_url) for each in findings])
     drafts.take_out(findings)
     captures.destroy(evidence_of(findings), cause=Cause.RETRACTED, actor=actor)
 

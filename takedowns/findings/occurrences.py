@@ -8,12 +8,18 @@ from uuid import UUID
 from django.db.models import Q
 
 from cases import minors
-from matching.digests import content_hash
-from matching.stops import gate
-from matching.stops.occurrences import Bond, Links, Occurrence, Shown, digests_of
-from matching.vision.copies import Frame
+from matching.interface import (
+    Bond,
+    Frame,
+    Links,
+    Occurrence,
+    Shown,
+    as_frames,
+    catch_stopped,
+    content_hash,
+    digests_of,
+)
 from protection.core.chunking import chunks
-from takedowns.checks import likeness
 from takedowns.checks.fetching import Fetched
 from takedowns.evidence.captures import imagery_digests
 from takedowns.findings import url_keys
@@ -26,7 +32,7 @@ _COLUMNS = ("case_id", "candidate_id", "page_url", "media_url", "media_key", "si
 
 
 def _frames(memory: Memory) -> list[Frame]:
-    frames = likeness.as_frames(memory.opened())
+    frames = as_frames(memory.opened())
     return frames if memory.video else frames[:1]  # the rest of a picture's are of its thumbnails
 
 
@@ -125,6 +131,6 @@ def catch_checked(finding: Finding, sighting: Iterable[Fetched]) -> bool:
         if file.is_media
         for digest in digests_of(file.body)
     }
-    return gate.catch(
+    return catch_stopped(
         replace(occurrence, links=replace(occurrence.links, digests=digests | dict(occurrence.links.digests)))
     )

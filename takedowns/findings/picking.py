@@ -1,6 +1,5 @@
 """Staff pick out the client's pictures and videos on a page, and those join the watch list."""
 
-import io
 from collections.abc import Sequence
 
 from django.db import transaction
@@ -9,11 +8,7 @@ from django.utils.translation import gettext as _
 
 from cases import minors
 from cases.access import changed
-from matching.engine import analyser
-from matching.models import Watched
-from matching.vision.errors import EngineError
-from matching.vision.results import Analysis, Face, Failure
-from matching.watchlist import approval, watching
+from matching.interface import Watched, entry_for_file
 from protection.core.refusals import Refused
 from protection.staff.models import Staff
 from takedowns import access
@@ -74,26 +69,11 @@ def stop_as_minor(finding: Finding, urls: Sequence[str], *, actor: Staff) -> Non
     minors.stop(finding.case, urls, actor=actor)
 
 
-def _vouched(entry: Watched, finding: Finding, faces: Sequence[Face]) -> Watched:
-    entry.added_by_id, entry.waiting = finding.picked_by_id, not approval.is_the_clients(entry, faces)
-    return entry
-
-
 def describe(finding: Finding, file: Fetched) -> Watched | None:
     """The watch list's entry for a file that a check has just seen. Call it outside any transaction."""
-    try:
-        if file.answer is ResponseKind.VIDEO:
-            read = analyser().video_pieces(io.BytesIO(file.body))
-            pieces = [piece for piece in read if not isinstance(piece, Failure)]
-            frames = [frame for piece in pieces for frame in piece.frames]
-            faces = [track.face for piece in pieces for track in piece.tracks]
-            entry = watching.entry(finding.case, frames, is_video=True, origin=finding.pk)
-            return _vouched(entry, finding, faces) if frames else None
-        found = analyser().analyse_images([file.body], keypoints=True)[0] if file.is_media else None
-    except EngineError:
-        return None  # the next check tries again
-    if not isinstance(found, Analysis) or found.fingerprint is None:
+    if not file.is_media:
         return None
-    still = [(0.0, found.fingerprint)]
-    entry = watching.entry(finding.case, still, is_video=False, origin=finding.pk, keypoints=found.keypoints)
-    return _vouched(entry, finding, found.faces)
+    is_video = file.answer is ResponseKind.VIDEO
+    return entry_for_file(
+        finding.case, file.body, is_video=is_video, origin=finding.pk, added_by_id=finding.picked_by_id
+    )

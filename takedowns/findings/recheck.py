@@ -7,8 +7,7 @@ from django.utils import timezone
 
 from cases.access import changed
 from cases.models import Case, ConsentKind
-from matching.search import enrolment
-from matching.watchlist import watching
+from matching.interface import may_list, watch
 from protection.audit.chain import Actor
 from protection.jobs import streams
 from protection.jobs.models import Priority, Queue
@@ -53,7 +52,7 @@ def _work(batch: streams.Batch[Finding]) -> None:
     (examined,) = batch.rows
     verdict = watched = None
     if examined.case.is_working and examined.is_standing:
-        to_watch = examined.wants_watch and enrolment.may_list(examined.case)
+        to_watch = examined.wants_watch and may_list(examined.case)
         verdict = _examine(examined, to_watch=to_watch)
         watched = picking.describe(examined, verdict.sighting[-1]) if to_watch and verdict.sighting else None
     with transaction.atomic():
@@ -76,8 +75,8 @@ def _work(batch: streams.Batch[Finding]) -> None:
                 if occurrences.catch_checked(finding, verdict.sighting):
                     batch.finish(held)
                     return
-                if watched and enrolment.may_list(case):
-                    watching.add(case, [watched])
+                if watched and may_list(case):
+                    watch(case, [watched])
                     finding.change(wants_watch=False)
                 _record(case, finding, verdict)
                 due_at = schedule.next_check(finding, timezone.now())

@@ -2,7 +2,7 @@
 
 import re
 
-from matching.crawl.extraction import normalise
+from matching.interface import normalise
 from protection.vault import keys
 from takedowns.sites import hosts
 

@@ -5,7 +5,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from cases.forms.shared import Radios, Text
-from matching.review.viewing import Clarity
+from matching.interface import Clarity
 from protection.documents import tables
 from protection.web.editing import EditForm
 from takedowns.findings import actions, listing

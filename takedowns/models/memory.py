@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from matching.vision.copies import Fingerprint
+from matching.interface import Fingerprint
 
 FORMAT_VERSION = 1
 # One frame a second of a ten-minute video. Of a longer one, frames are kept evenly.

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from cases import minors
 from cases.consent import authority
 from cases.models import Case, ConsentKind
-from matching.models import ClientAnswer
+from matching.interface import denied_by_client
 from protection.core.refusals import Refused
 from protection.documents import pdf
 from protection.organisation.models import Organisation
@@ -126,8 +126,7 @@ def cautions(notice: Notice, findings: Sequence[Finding], letter: Letter) -> Ite
         yield _("The recipient’s email address is a guess.")
     if len({finding.site_key for finding in findings}) > 1 and not routes.get(notice.route).web_form:
         yield _("It lists pages on several sites. The recipient learns of them all.")
-    denied = ClientAnswer.objects.filter(candidate__case=notice.case_id, is_me=False)
-    if not set(denied.values_list("pk", flat=True)).isdisjoint(each.candidate_id for each in findings):
+    if not denied_by_client(notice.case_id).isdisjoint(each.candidate_id for each in findings):
         yield _("The client has said that one of its pictures is not them.")
     gone = sum(finding.state == State.REMOVED for finding in findings)
     if gone and notice.sent_at is None:

@@ -12,11 +12,11 @@ from django.views.decorators.http import require_POST
 
 from cases.access import note_read
 from cases.models import ConsentKind
-from matching.search import enrolment
-from matching.views.cards import data_uri
+from matching.interface import may_watch
 from protection.core.refusals import Refused
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
+from protection.web.downloads import data_uri
 from protection.web.forms import posted, sent
 from protection.web.submissions import repeatable
 from takedowns.access import finding_for
@@ -152,7 +152,7 @@ def pick(request: StaffRequest, finding_id: UUID) -> HttpResponse:
         "finding": finding,
         "urls": picking.offered(finding),
         "known": {each.media_url or each.page_url for each in siblings},
-        "may_watch": enrolment.may_watch(finding.case),
+        "may_watch": may_watch(finding.case),
     }
     return render(request, "takedowns/pick.html", context)
 

@@ -10,7 +10,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from matching.stops import hashes
+from matching.interface import stopped_hashes
 from protection.audit.models import Entry
 from protection.staff.models import Staff
 from takedowns.evidence import captures
@@ -34,7 +34,7 @@ class Exhibit:
 
 def parts(pack: Pack) -> list[list[Exhibit]]:
     by_finding: dict[UUID, list[Capture]] = defaultdict(list)
-    stopped = hashes.stopped().digests
+    stopped = stopped_hashes().digests
     for capture in pack.case.captures.filter(at__lte=pack.approved_at):
         if stopped.keys().isdisjoint(
             captures.imagery_digests(capture)
