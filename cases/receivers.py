@@ -1,4 +1,4 @@
-"""What casework adds to the Today page."""
+"""What casework answers when a hook asks: its items on the Today page, and whether a case is urgent."""
 
 from django.db.models import Count
 from django.urls import reverse
@@ -7,6 +7,10 @@ from cases.casework.filters import NEEDS
 from cases.hooks import ToDo
 from cases.models import Case
 from protection.staff.models import Staff
+
+
+def is_urgent(case_id: str) -> bool:
+    return Case.objects.filter(pk=case_id, urgent=True).exists()
 
 
 def items(staff: Staff) -> list[ToDo]:

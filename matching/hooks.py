@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
 
     from cases.models import Case, MinorStop
-    from matching.stops.occurrences import Links, Occurrence, Shown
+    from matching.occurrences import Links, Occurrence, Shown
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from matching.crawl.sources.approvals import propose_source
 from matching.digests import content_hash
 from matching.hooks import Confirmation
 from matching.models import Watched
+from matching.occurrences import HEAD_BYTES, Bond, Links, Occurrence, Shown, digests_of
 from matching.review.exposure import count_reveal
 from matching.review.follow_up import denied_by_client
 from matching.review.locations import confirmed as confirmed_locations
@@ -28,7 +29,6 @@ from matching.stops.gate import add as add_to_stop
 from matching.stops.gate import catch as catch_stopped
 from matching.stops.gate import catch_file, is_stopped, stopped_rows, to_purge
 from matching.stops.hashes import stopped as stopped_hashes
-from matching.stops.occurrences import HEAD_BYTES, Bond, Links, Occurrence, Shown, digests_of
 from matching.traits import Traits, as_frames, is_picture, picture_traits, video_traits
 from matching.vision.copies import Fingerprint, Frame, HashList, KeypointIndex
 from matching.watchlist.picked import entry_for_file

@@ -7,10 +7,10 @@ from matching import hooks
 from matching.crawl.frontier.bulk import save_all
 from matching.digests import media_hash
 from matching.models import Candidate, CandidateState, Location, MatchKind, Search, StoppedFile
+from matching.occurrences import Bond, Links
 from matching.review import locations, minor_stops
 from matching.stops import gate
 from matching.stops.candidates import occurrences_at
-from matching.stops.occurrences import Bond, Links
 from matching.vision.copies import frames_from_bytes
 from matching.watchlist import watching
 from protection.jobs import ledger

@@ -18,10 +18,10 @@ from matching import hooks
 from matching.crawl import handoff
 from matching.models import Candidate, CandidateState, ClientAnswer, Decision, Location, LocationState
 from matching.models.candidates import DECIDED, UNDECIDED
+from matching.occurrences import Bond, Links
 from matching.review import locations, pictures
 from matching.search import enrolment
 from matching.stops import gate
-from matching.stops.occurrences import Bond, Links
 from matching.vision.copies.videos import frames_from_bytes
 from matching.watchlist import watching
 from protection.core.refusals import Conflict, Forbidden

@@ -12,11 +12,11 @@ from cases.models import Case, MinorStop
 from matching import hooks
 from matching.crawl import handoff
 from matching.models import Candidate, CandidateState, Search, StoppedFile, StoppedRow, Watched
+from matching.occurrences import Bond
 from matching.review import decisions, pictures, reopening
 from matching.search import enrolment, generations
 from matching.stops import gate, journal, records
 from matching.stops.item import Item
-from matching.stops.occurrences import Bond
 from protection.web import live
 
 # Other cases' rows that are compared while the person waits. A job compares all, holding nobody up.

@@ -12,13 +12,13 @@ from cases.access import changed
 from cases.models import Case
 from matching.models import Candidate, CandidateState, Location, LocationState, MatchKind
 from matching.models.candidates import VIEWABLE
+from matching.occurrences import Bond, Links
 from matching.review import locations, pictures
 from matching.scan.grouping import Groups
 from matching.scan.matches import Match, ScannedFile
 from matching.search import enrolment
 from matching.stops import gate
 from matching.stops.candidates import occurrences_at
-from matching.stops.occurrences import Bond, Links
 from matching.vision.copies.videos import frames_to_bytes
 from matching.watchlist import watching
 from protection.audit.chain import Actor

@@ -11,6 +11,7 @@ from matching.crawl.handoff import Media
 from matching.digests import content_hash
 from matching.models import Location, MatchKind, Search
 from matching.models.candidates import VIEWABLE
+from matching.occurrences import Bond, Links, Occurrence, digests_of
 from matching.review import pictures
 from matching.scan import stopped, strangers
 from matching.scan.candidates import MatchRecorder
@@ -18,7 +19,6 @@ from matching.scan.matches import Match, ScannedFile
 from matching.search import targets
 from matching.search.targets import Targets
 from matching.stops import hashes
-from matching.stops.occurrences import Bond, Links, Occurrence, digests_of
 from matching.vision.copies.videos import Frame
 from matching.vision.results import Analysis, Face, Failure
 from matching.watchlist import watching

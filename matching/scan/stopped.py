@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from uuid import UUID
 
+from matching.occurrences import Occurrence
 from matching.scan.matches import Match
 from matching.stops import gate
-from matching.stops.occurrences import Occurrence
 
 
 def catch(file: Occurrence, pages: Collection[str], matches: Sequence[Match]) -> bool:

@@ -14,6 +14,7 @@ from matching.crawl import handoff
 from matching.crawl.handoff import Media
 from matching.digests import content_hash, media_hash
 from matching.models import Location, MatchKind, PieceFrames, PieceMatch, Search
+from matching.occurrences import HEAD_BYTES, Bond, Links, Occurrence, digests_of
 from matching.review import pictures
 from matching.review.pictures import Pictures
 from matching.scan import stopped, strangers
@@ -22,7 +23,6 @@ from matching.scan.matches import Match, ScannedFile
 from matching.search import targets
 from matching.search.targets import Targets
 from matching.stops.hashes import stopped as stopped_hashes
-from matching.stops.occurrences import HEAD_BYTES, Bond, Links, Occurrence, digests_of
 from matching.vision.copies.videos import Frame, frames_from_bytes, frames_to_bytes
 from matching.vision.results import Failure
 from matching.vision.video.appearances import clients_in, join_moments

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from matching import hooks
 from matching.crawl.extraction.markup import is_boilerplate
-from matching.stops.occurrences import Shown
+from matching.occurrences import Shown
 
 # A post's own picture is also on a listing or two. One on this many pages is there by design.
 ALWAYS_FURNITURE_PAGES = 10

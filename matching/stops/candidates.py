@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q
 from matching.crawl import file_pages
 from matching.digests import media_hash
 from matching.models import Candidate, Location, LocationState, MatchKind, Watched
-from matching.stops.occurrences import Bond, Links, Occurrence, Shown
+from matching.occurrences import Bond, Links, Occurrence, Shown
 from matching.vision.copies import Fingerprint, Frame, frames_from_bytes
 from protection.core.chunking import chunks
 

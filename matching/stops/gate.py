@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from cases import minors
 from cases.models import Case, MinorStop
 from matching.models import StoppedRow
+from matching.occurrences import Bond, Links, Occurrence, digests_of
 from matching.stops import hashes, records
 from matching.stops.item import Item
-from matching.stops.occurrences import Bond, Links, Occurrence, digests_of
 from matching.traits import as_frames, picture_traits, video_traits
 
 

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from uuid import UUID
 
 from matching.models import Search, StoppedFile
-from matching.stops.occurrences import Occurrence
+from matching.occurrences import Occurrence
 from matching.vision.copies import Frame, HashList, VideoList, frames_from_bytes
 
 Owner = TypeVar("Owner", bound=Hashable)

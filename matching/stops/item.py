@@ -10,9 +10,9 @@ from cases import minors
 from cases.models import MinorStop, StoppedUrl
 from matching import hooks
 from matching.models import StoppedFile, StoppedRow
+from matching.occurrences import Bond, Links, Occurrence
 from matching.stops import boilerplate
 from matching.stops.hashes import Hashes
-from matching.stops.occurrences import Bond, Links, Occurrence
 from matching.vision.copies import Frame, frames_from_bytes, frames_to_bytes
 from protection.vault import keys
 

@@ -13,10 +13,10 @@ from matching import hooks
 from matching.crawl import handoff
 from matching.digests import media_hash
 from matching.models import PieceFrames, PieceMatch, Search, StoppedFile, StoppedRow
+from matching.occurrences import Bond
 from matching.search import generations
 from matching.stops import journal
 from matching.stops.item import Item
-from matching.stops.occurrences import Bond
 from matching.vision.copies import frames_to_bytes
 from protection.audit.chain import Actor
 from protection.core.chunking import chunks

@@ -6,9 +6,9 @@ from uuid import UUID
 from cases import minors
 from cases.models import Case, CaseState, MinorStop, StoppedUrl
 from matching.crawl import handoff
+from matching.occurrences import Bond, Links
 from matching.stops import records
 from matching.stops.item import Item, ItemHashes
-from matching.stops.occurrences import Bond, Links
 from matching.vision.copies import frames_from_bytes
 from protection.jobs import journal
 

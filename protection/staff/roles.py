@@ -1,15 +1,12 @@
 """What each role is, and the check that domain functions make."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from django.db import models
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from protection.core.refusals import Forbidden
-
-if TYPE_CHECKING:
-    from protection.staff.models import Staff
 
 
 class Role(models.TextChoices):
@@ -23,7 +20,11 @@ class Role(models.TextChoices):
 ANY_ROLE = tuple(Role)
 
 
-def require_role(actor: "Staff", *roles: Role) -> None:
+class HasRoles(Protocol):
+    def has_role(self, *roles: Role) -> bool: ...
+
+
+def require_role(actor: HasRoles, *roles: Role) -> None:
     """Any one of the roles is enough."""
     if not actor.has_role(*roles):
         names = " / ".join(str(role.label) for role in roles)

@@ -1,7 +1,6 @@
 """What `cases` does when a lower package calls a hook, and what it needs from the packages above it."""
 
 from cases import hooks, receivers
-from cases.models import Case
 from cases.team import assignment
 from matching import engine
 from matching.crawl.extraction.normalisation import normalise
@@ -22,12 +21,8 @@ def _url_forms(url: str) -> set[str]:
     return {plain + route if (plain := normalise(url, page=page)) else url for page in (True, False)}
 
 
-def _is_urgent(case_id: str) -> bool:
-    return Case.objects.filter(pk=case_id, urgent=True).exists()
-
-
 def connect() -> None:
-    ledger.is_urgent.connect(_is_urgent)
+    ledger.is_urgent.connect(receivers.is_urgent)
     hooks.clean_photo.connect(_clean_photo)
     hooks.url_forms.connect(_url_forms)
     hooks.to_do.connect(receivers.items)
