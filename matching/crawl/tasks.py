@@ -10,7 +10,7 @@ from matching.crawl.frontier import scheduling
 from matching.crawl.models import Host, Media, Source
 from matching.crawl.skills import monitoring
 from matching.crawl.sources import passes, skill_versions
-from matching.crawl.visits import visit
+from matching.crawl.visits import host_visit
 from protection.jobs import ledger, streams
 from protection.jobs.flow_control import current_gear
 from protection.jobs.models import Queue
@@ -23,10 +23,10 @@ streams.register(
         # A host that waits for its turn is still due, and so counts as pending.
         narrow=lambda hosts: hosts.filter(not_before__lte=timezone.now()),
         order=("not_before",),
-        work=visit.visit,
-        give_up=visit.give_up,
+        work=host_visit.visit,
+        give_up=host_visit.give_up,
         ready=current_gear.may_fetch,
-        time_limit=visit.TIME_LIMIT,
+        time_limit=host_visit.TIME_LIMIT,
     )
 )
 

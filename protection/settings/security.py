@@ -91,7 +91,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "protection.staff.signin.access_control.Guard",
+    "protection.staff.signin.access_control.AccessControl",
     "protection.web.errors.RefusalPage",
 ]
 

@@ -8,7 +8,7 @@ from matching.crawl import handoff, scratch
 from matching.crawl.frontier import scheduling
 from matching.crawl.handoff import AnalysedMedia
 from matching.crawl.models import Barred, Media, Page, Source
-from matching.crawl.visits import visit
+from matching.crawl.visits import host_visit
 from protection.jobs import dispatch, runner, streams
 from protection.jobs.flow_control import current_gear
 from tests.matching.crawl.crawling import (
@@ -149,7 +149,7 @@ def test_a_proposed_source_keeps_only_the_site_and_is_not_visited(source, site, 
 def test_a_full_store_slows_the_crawl_and_loses_nothing(transactional_db, site, settings, monkeypatch):
     settings.SCRATCH_BYTES = 5 * 4 * len(picture())
     monkeypatch.setattr(scratch.items, "MEASURE_SECONDS", 0)
-    monkeypatch.setattr(visit, "NO_ROOM_SECONDS", 0)
+    monkeypatch.setattr(host_visit, "NO_ROOM_SECONDS", 0)
     site.routes = {"/": page("".join(f'<img src="/{n}">' for n in range(20))), "*": picture()}
     approve(site.url())
     hosts, rounds = streams.registry[scheduling.HOSTS], []

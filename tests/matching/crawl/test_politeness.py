@@ -16,7 +16,7 @@ from matching.crawl.fetching.session import FetchSession
 from matching.crawl.frontier import scheduling, shapes
 from matching.crawl.models import Host, Media, Page, Source
 from matching.crawl.sources import approvals
-from matching.crawl.visits import visit
+from matching.crawl.visits import host_visit
 from protection.jobs import dispatch, runner, streams
 from tests.ledger import race
 from tests.matching.crawl.crawling import (
@@ -261,10 +261,10 @@ def test_a_paused_source_is_not_visited_and_not_pending(site, supervisor):
 def test_a_worker_that_lost_its_lease_writes_nothing_and_the_crawl_goes_on(site, monkeypatch):
     site.routes = {"/": page(images("/a")), "/a": picture()}
     approve(site.url())
-    lease, wait = dispatch.take(streams.registry[scheduling.HOSTS]), visit._Visit._wait
+    lease, wait = dispatch.take(streams.registry[scheduling.HOSTS]), host_visit._Visit._wait
     with monkeypatch.context() as patch:
         leases = type(lease).objects.all()
-        patch.setattr(visit._Visit, "_wait", lambda visit: (wait(visit), dispatch.release(leases)))
+        patch.setattr(host_visit._Visit, "_wait", lambda visit: (wait(visit), dispatch.release(leases)))
         runner.run(scheduling.HOSTS, lease.pk)
     assert site.hits("/") and not Media.objects.exists()
     settle()

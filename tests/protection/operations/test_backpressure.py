@@ -6,7 +6,7 @@ import pytest
 from matching.crawl import scratch
 from matching.crawl.frontier import scheduling
 from matching.crawl.models import Media
-from matching.crawl.visits import visit
+from matching.crawl.visits import host_visit
 from protection.jobs import dispatch, runner, streams
 from protection.jobs.flow_control import current_gear
 from protection.jobs.flow_control.controller import Gear
@@ -69,7 +69,7 @@ def test_a_scratch_store_whose_memory_runs_out_slows_the_crawl_and_loses_nothing
             put(name, data)
 
     monkeypatch.setattr(backend, "put", put_while_room)
-    monkeypatch.setattr(visit, "NO_ROOM_SECONDS", 0)
+    monkeypatch.setattr(host_visit, "NO_ROOM_SECONDS", 0)
     approve(site.url())
     rounds = []
     while streams.registry[scheduling.HOSTS].pending().exists():
