@@ -129,7 +129,7 @@ def test_a_failed_name_lookup_is_unknown(site, case, caseworker, monkeypatch):
     finding = posted(site, case, caseworker)
 
     def fail(*args, **options):
-        raise fetching.net.FetchError(fetching.net.Reason.UNKNOWN_HOST)
+        raise fetching.net.FetchError(fetching.net.FetchReason.UNKNOWN_HOST)
 
     monkeypatch.setattr(fetching.net.Client, "stream", fail)
     assert checked(finding, caseworker).state == "unknown"

@@ -14,8 +14,8 @@ from tests.material import ROOT
 WRITER = """
 import sys
 from pathlib import Path
-from matching.vision.index import DayFiles
-from tests.matching.vision.index.faces import *
+from matching.lookback.dayfiles import DayFiles
+from tests.matching.lookback.faces import *
 
 index, seed = DayFiles(Path(sys.argv[1])), int(sys.argv[2])
 while True:

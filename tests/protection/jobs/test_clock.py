@@ -135,7 +135,7 @@ def test_a_visit_that_is_under_way_when_the_clock_is_corrected_does_not_hold_its
     Backpressure().tick()
     pacer = pacing.Pacer(Host.objects.create(name="board.test").pk)
     pacer.wait(1)
-    pacer.hold(60)
+    pacer.back_off(60)
     set_clock()
     Backpressure().tick()
     assert pacer.delay <= 1
