@@ -1,5 +1,5 @@
 # The production mode on one machine. `protection make_secrets` writes .env, app.env and crawler.env
-# beside this file. docs/deployment.md says how to start it and how to add machines.
+# beside this file. docs/operator/deployment.md says how to start it and how to add machines.
 name: protection
 
 x-confined: &confined

@@ -1,4 +1,4 @@
-"""Settings, one module for each concern. docs/configuration.md lists the variables they read."""
+"""Settings, one module for each concern. docs/operator/settings.md lists the variables they read."""
 
 from protection.settings.accounts import *  # noqa: F403
 from protection.settings.core import *  # noqa: F403

@@ -7,7 +7,7 @@ from tests.material import ROOT
 
 
 def test_every_test_that_the_security_page_names_exists():
-    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/security.md").read_text()))
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/operator/security.md").read_text()))
     source = "".join(file.read_text() for file in (ROOT / "tests").rglob("test_*.py"))
     assert named and named - set(re.findall(r"def (test_\w+)\(", source)) == set()
 

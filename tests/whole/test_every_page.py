@@ -1,4 +1,4 @@
-"""Opens every page in Chromium at a phone's width. docs/contributing.md tells how to keep screenshots."""
+"""Opens every page in Chromium at a phone's width. For screenshots, see docs/programmer/contributing.md."""
 
 import itertools
 import os

@@ -1,4 +1,4 @@
-"""Recognising copies of pictures and videos, with or without a face. See docs/copies.md."""
+"""Recognising copies of pictures and videos, with or without a face. See docs/programmer/matching.md."""
 
 from matching.vision.copies.exchange import HashFile, InvalidHashFile, read_hashes, write_pdq, write_vpdq
 from matching.vision.copies.fingerprints import Fingerprint, fingerprint
