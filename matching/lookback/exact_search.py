@@ -5,13 +5,11 @@ product rules out nearly every row; the rest are scored in floating point. Each 
 worst that rounding can have done, so no face that reaches the threshold is lost.
 """
 
-from typing import Any
-
 import numpy as np
 
 from matching.lookback.index import LENGTH_TOLERANCE, Query
+from matching.vision.models.byte_product import ZERO, integer_product
 
-ZERO = 128
 LARGEST = 127
 # AVX2 sums two byte products in 16 bits, which larger weights would overflow.
 LARGEST_WEIGHT = 63
@@ -42,7 +40,7 @@ class Scanner:
         # A product can be off by what the weights lost, and by half a unit of each stored number.
         self._lost = np.linalg.norm(columns - rounded, axis=1) * (1 + LENGTH_TOLERANCE) + FLOAT_SLACK
         self._rounding = np.abs(rounded).sum(axis=1) / 2
-        self._product = _integer_product(np.pad(weights, [(0, -len(weights) % LANES), (0, 0)]).T)
+        self._product = integer_product(np.pad(weights, [(0, -len(weights) % LANES), (0, 0)]).T)
 
     def scan(self, rows: np.ndarray, scales: np.ndarray) -> list[tuple[int, float]]:
         """The position and score of every row that may reach the threshold."""
@@ -84,28 +82,3 @@ class Scanner:
         best = np.cos(np.maximum(np.arccos(scores) - angles, 0))
         # A scale of 0 is a row that a power cut left unwritten.
         return scores, (best >= query.threshold - FLOAT_SLACK) & (scales > 0)
-
-
-def _integer_product(weights: np.ndarray) -> Any:
-    """NumPy has no fast product of bytes. These libraries load only when somebody searches."""
-    import onnxruntime
-    from onnx import TensorProto, helper, numpy_helper
-
-    graph = helper.make_graph(
-        [helper.make_node("MatMulInteger", ["rows", "weights", "zero"], ["products"])],
-        "product",
-        [helper.make_tensor_value_info("rows", TensorProto.UINT8, ["faces", len(weights)])],
-        [helper.make_tensor_value_info("products", TensorProto.INT32, ["faces", weights.shape[1]])],
-        [
-            numpy_helper.from_array(np.ascontiguousarray(weights, np.int8), "weights"),
-            numpy_helper.from_array(np.array(ZERO, np.uint8), "zero"),
-        ],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-    )

@@ -54,7 +54,7 @@ def board(world):
     return case
 
 
-def test_a_pages_stop_covers_its_own_media_and_not_the_sites_furniture(world, board):
+def test_a_pages_stop_covers_its_own_media_and_not_the_sites_boilerplate(world, board):
     stop = minors.stop(board, [world.site.url("/a")], actor=world.caseworker)
     drain()
     assert states(board) == {"a1.bin": "minor", "a2.bin": "minor", "b1.bin": "open", "side.bin": "open"}
@@ -72,7 +72,7 @@ def test_a_pages_stop_covers_its_own_media_and_not_the_sites_furniture(world, bo
     assert fresh(side).state == "confirmed"
 
 
-def test_without_a_crawl_the_cases_other_findings_tell_the_furniture(world):
+def test_without_a_crawl_the_cases_other_findings_tell_the_boilerplate(world):
     case = new_case(world.caseworker)
     for name in "ab":
         world.site.routes[f"/{name}"] = page(f'<p>A post</p><img src="/masthead.bin"><img src="/{name}.bin">')
