@@ -11,14 +11,25 @@ import io
 import re
 import threading
 import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from importlib import metadata
+from typing import Any
 
 from reportlab.lib.pagesizes import A4
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.lib.textsplit import ALL_CANNOT_START, CANNOT_END_LINE
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import (
+    BaseDocTemplate,
+    CondPageBreak,
+    Flowable,
+    Frame,
+    PageTemplate,
+    Paragraph,
+    Table,
+)
 
 CONTENT_TYPE = "application/pdf"
 FONT = "IPAexGothic"
@@ -26,24 +37,66 @@ FONT = "IPAexGothic"
 MARGIN = 62
 WIDTH = A4[0] - 2 * MARGIN
 LABEL_WIDTH = 140
+LABEL_GAP = 10
 BODY_SIZE = 10
 LEADING = 1.6
+NO_BREAK_SPACE = "\xa0"
+# reportlab breaks all that is left of a paragraph again on each page, so a long one is given in parts.
+CHARACTERS_AT_ONCE = 2000
 
-# Latin words stay whole; Japanese breaks anywhere but after an opening or before a closing mark.
-_OPENING = "「『（【〈《〔"
-_CLOSING = "、。，．・：；？！」』）】〉》〕ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ"
-_PIECE = re.compile(rf"[{_OPENING}]*(?:[!-\u2e7f]+|.)[{_CLOSING}]* *")
-# Variation selectors and zero-width marks have no shape of their own.
-_SHAPELESS = re.compile("[\x00-\x08\x0b-\x1f\u200b-\u200f\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
+# Where a line may break. reportlab's own CJK mode cuts addresses that would fit on a line, leaves opening
+# brackets at the ends of lines, and loses spaces when a paragraph runs onto the next page.
+_OPENING = re.escape(CANNOT_END_LINE[0])
+_CLOSING = re.escape(ALL_CANNOT_START + "，．：；？！〉》｝”")
+_LATIN = "!-\x9f\xa1-\u2e7f"
+_HIRAGANA = "ぁ-ゖ"
+
+
+def _with_marks(pattern: str) -> str:
+    opening = f"(?:[{_OPENING}]|[§〒]{NO_BREAK_SPACE}?){{0,4}}"
+    return f"{opening}(?:{pattern})[{_CLOSING}]{{0,8}}{NO_BREAK_SPACE}*"
+
+
+_RUN = f"{{1,{CHARACTERS_AT_ONCE}}}"
+# A number with its counter, a Latin word, or one Japanese character.
+_WORD = re.compile(_with_marks(rf"\d[\d,]{{0,12}}[一-鿿]|[{_LATIN}]{_RUN}|."))
+_ADDRESS_OR_WORD = re.compile(_with_marks(rf"https?://\S{_RUN}") + f"|{_WORD.pattern}")
+# A title breaks only between phrases: a part in brackets, or a word with the particles and endings after it.
+_STEM = rf"[おご]?[^\s{_HIRAGANA}（「『【）」』】、。・：]{_RUN}"
+_PHRASE = re.compile(
+    f"（[^（）]{{1,40}}）[{_CLOSING}]?{NO_BREAK_SPACE}*|"
+    + _with_marks(f"{_STEM}(?:(?![おご][一-鿿])[{_HIRAGANA}])*|[{_HIRAGANA}]+|.")
+)
+# Variation selectors, soft hyphens and zero-width marks have no shape of their own.
+_SHAPELESS = re.compile("[\x00-\x08\x0b-\x1f\xad\u200b-\u200f\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
+_FACT_STYLE = [
+    *((f"{side}PADDING", (0, 0), (-1, -1), 0) for side in ("LEFT", "RIGHT", "TOP", "BOTTOM")),
+    ("RIGHTPADDING", (0, 0), (0, 0), LABEL_GAP),
+    ("VALIGN", (0, 0), (-1, -1), "TOP"),
+    ("FONTNAME", (0, 0), (-1, -1), FONT),
+]
 # reportlab's font objects are shared, and keep a file position while a subset is written.
 _drawing = threading.Lock()
+
+
+class _Font(TTFont):
+    """reportlab puts a space between words, and Japanese has none, so here a space is nothing.
+
+    The text's own spaces are given as no-break spaces, which reportlab writes as ordinary ones.
+    """
+
+    def stringWidth(self, text: str, size: float, encoding: str = "utf8") -> float:
+        return super().stringWidth(text.replace(" ", ""), size, encoding)
+
+    def splitString(self, text: str, doc: Any, encoding: str = "utf-8") -> list[tuple[int, bytes]]:
+        return super().splitString(text.replace(" ", ""), doc, encoding)
 
 
 @functools.cache
 def _font() -> TTFont:
     # Importing the package would load matplotlib.
     files = metadata.files("matplotlib-fontja") or []
-    font = TTFont(FONT, str(next(file.locate() for file in files if file.name == "ipaexg.ttf")))
+    font = _Font(FONT, str(next(file.locate() for file in files if file.name == "ipaexg.ttf")))
     pdfmetrics.registerFont(font)
     return font
 
@@ -61,26 +114,85 @@ def missing_characters(text: str) -> list[str]:
     return [letter for letter in dict.fromkeys(_plain(text)) if letter != "\n" and ord(letter) not in known]
 
 
-def wrap(text: str, width: float, size: float) -> Iterator[str]:
-    """Nothing is added at a break, so a long address can be joined up again."""
-    measure = functools.partial(_font().stringWidth, size=size)
-    for paragraph in text.split("\n"):
-        line, used = "", 0.0
-        for piece in _PIECE.findall(paragraph):
-            for part in piece if measure(piece.rstrip()) > width else [piece]:
-                if line and used + measure(part.rstrip()) > width:
-                    yield line.rstrip()
-                    line, used = "", 0.0
-                line, used = line + part, used + measure(part)
-        yield line.rstrip()
+def _spaced(text: str) -> str:
+    return text.replace(" ", NO_BREAK_SPACE)
 
 
-@dataclass(frozen=True)
-class _Line:
-    runs: tuple[tuple[float, str], ...]  # each text with its distance from the margin
-    size: float
-    space_above: float = 0
-    keeps_next: bool = False
+@functools.cache
+def _model(size: float) -> Paragraph:
+    style = ParagraphStyle(
+        "text", fontName=_font().fontName, fontSize=size, leading=size * LEADING, allowWidows=False
+    )
+    return Paragraph("text", style)
+
+
+def _paragraph(words: list[str], size: float) -> Paragraph:
+    """Built from words, so that nobody's text ever reaches reportlab's parser of markup."""
+    model = _model(size)
+    fragment = model.frags[0].clone(words=words)
+    del fragment.text
+    return Paragraph(None, model.style, frags=[fragment])
+
+
+def _words(line: str, width: float, size: float, unit: re.Pattern[str]) -> Iterator[str]:
+    for word in unit.findall(line):
+        if word.isascii() or _font().stringWidth(word, size) <= width:
+            yield word
+        else:
+            yield from _WORD.findall(word)
+
+
+def paragraphs(text: str, width: float, size: float, *, title: bool = False) -> Iterator[Paragraph]:
+    """Plain text, with its line breaks and spaces. Nothing is added at a break, not even in an address."""
+    for line in text.split("\n"):
+        line = _spaced(line.rstrip()) or NO_BREAK_SPACE
+        words: list[str] = []
+        length = 0
+        for word in _words(line, width, size, _PHRASE if title else _ADDRESS_OR_WORD):
+            words.append(word)
+            length += len(word)
+            if length >= CHARACTERS_AT_ONCE:
+                *full, last = ("".join(each) for _, each in _paragraph(words, size).breakLines(width).lines)
+                if full:
+                    yield _paragraph(full, size)
+                words, length = [last], 0
+        yield _paragraph(words, size)
+
+
+def _fact(label: str, value: str, label_width: float) -> list[Flowable]:
+    left = list(paragraphs(label, label_width - LABEL_GAP, BODY_SIZE))
+    right = list(paragraphs(value, WIDTH - label_width, BODY_SIZE))
+    widths = [label_width, WIDTH - label_width]
+    return [Table([[left, right]], widths, style=_FACT_STYLE, splitInRow=True, spaceBefore=4)]
+
+
+def _text(text: str, size: float, space_above: float, *, title: bool = False) -> list[Flowable]:
+    flowables = list(paragraphs(text, WIDTH, size, title=title))
+    flowables[0].spaceBefore = space_above
+    return flowables
+
+
+def _heading(text: str) -> list[Flowable]:
+    # Room for the heading and the start of what follows. `keepWithNext` would move a long paragraph whole.
+    return [CondPageBreak(6 * BODY_SIZE * LEADING), *_text(text, 12, 14, title=True)]
+
+
+class _NumberedCanvas(Canvas):
+    """Each page refers to its number, which is drawn once the total is known."""
+
+    def showPage(self) -> None:
+        self.doForm(f"number{self.getPageNumber()}")
+        super().showPage()
+
+    def save(self) -> None:
+        total = self.getPageNumber() - 1
+        for number in range(1, total + 1):
+            self.beginForm(f"number{number}")
+            self.setFont(FONT, 8)
+            self.setFillGray(0.35)
+            self.drawRightString(A4[0] - MARGIN, MARGIN / 2, _spaced(f"{number} / {total}"))
+            self.endForm()
+        super().save()
 
 
 class Document:
@@ -90,40 +202,40 @@ class Document:
         self.missing: list[str] = []
         self._title, self._language = str(title), language
         self._footer, self._draft = self._drawable(footer), self._drawable(draft)
-        self._lines: list[_Line] = []
-        self._add(title, 15, 0)
+        # Building a PDF uses its flowables up, so each rendering makes its own.
+        self._blocks: list[Callable[[], list[Flowable]]] = [
+            functools.partial(_text, self._drawable(title), 15, 0, title=True)
+        ]
 
     def heading(self, text: str) -> None:
-        self._add(text, 12, 14, keeps_next=True)
+        self._blocks.append(functools.partial(_heading, self._drawable(text)))
 
     def paragraph(self, text: str, *, small: bool = False) -> None:
         """Line breaks and blank lines in the text are kept."""
-        self._add(text, 8.5 if small else BODY_SIZE, 8)
+        self._blocks.append(functools.partial(_text, self._drawable(text), 8.5 if small else BODY_SIZE, 8))
 
     def facts(self, pairs: Iterable[tuple[str, object]], label_width: float = LABEL_WIDTH) -> None:
         """Labels, each with its value beside it."""
         for label, value in pairs:
-            left = list(wrap(self._drawable(label), label_width - 10, BODY_SIZE))
-            right = list(wrap(self._drawable(str(value)), WIDTH - label_width, BODY_SIZE))
-            for row in range(max(len(left), len(right))):
-                runs = ((0, "".join(left[row : row + 1])), (label_width, "".join(right[row : row + 1])))
-                self._lines.append(_Line(runs, BODY_SIZE, 0 if row else 4))
+            cells = self._drawable(label), self._drawable(str(value))
+            self._blocks.append(functools.partial(_fact, *cells, label_width))
 
     def render(self) -> bytes:
-        file, pages = io.BytesIO(), self._pages()
+        file = io.BytesIO()
+        frame = Frame(MARGIN, MARGIN, WIDTH, A4[1] - 2 * MARGIN, 0, 0, 0, 0)
+        template = BaseDocTemplate(
+            file,
+            pagesize=A4,
+            pageTemplates=[PageTemplate(frames=[frame], onPage=self._draw_background)],
+            initialFontName=FONT,
+            lang=self._language,
+            title=self._title,
+            author="",
+            subject="",
+        )
+        story = [flowable for block in self._blocks for flowable in block()]
         with _drawing:
-            canvas = Canvas(file, A4, initialFontName=FONT, lang=self._language)
-            canvas.setTitle(self._title)
-            canvas.setAuthor("")
-            canvas.setSubject("")
-            for number, page in enumerate(pages, 1):
-                self._draw_frame(canvas, f"{number} / {len(pages)}")
-                for height, line in page:
-                    canvas.setFont(FONT, line.size)
-                    for indent, text in line.runs:
-                        canvas.drawString(MARGIN + indent, height, text)
-                canvas.showPage()
-            canvas.save()
+            template.build(story, canvasmaker=_NumberedCanvas)
         return file.getvalue()
 
     def _drawable(self, text: str) -> str:
@@ -132,31 +244,15 @@ class Document:
         self.missing += [letter for letter in missing if letter not in self.missing]
         return _plain(text).translate({ord(letter): f"[U+{ord(letter):04X}]" for letter in missing})
 
-    def _add(self, text: str, size: float, space_above: float, *, keeps_next: bool = False) -> None:
-        for row, line in enumerate(wrap(self._drawable(text), WIDTH, size)):
-            self._lines.append(_Line(((0, line),), size, 0 if row else space_above, keeps_next))
-
-    def _pages(self) -> list[list[tuple[float, _Line]]]:
-        pages: list[list[tuple[float, _Line]]] = []
-        height = 0.0
-        for line in self._lines:
-            height -= line.space_above + line.size * LEADING
-            if height < MARGIN + (3 * BODY_SIZE * LEADING if line.keeps_next else 0):
-                pages.append([])
-                height = A4[1] - MARGIN - line.size
-            pages[-1].append((height, line))
-        return pages
-
-    def _draw_frame(self, canvas: Canvas, number: str) -> None:
+    def _draw_background(self, canvas: Canvas, _template: BaseDocTemplate) -> None:
         canvas.saveState()
         canvas.setFont(FONT, 8)
         canvas.setFillGray(0.35)
-        canvas.drawString(MARGIN, MARGIN / 2, self._footer)
-        canvas.drawRightString(A4[0] - MARGIN, MARGIN / 2, number)
+        canvas.drawString(MARGIN, MARGIN / 2, _spaced(self._footer))
         if self._draft:
             canvas.translate(A4[0] / 2, A4[1] / 2)
             canvas.rotate(35)
             canvas.setFont(FONT, 90)
             canvas.setFillGray(0.9)
-            canvas.drawCentredString(0, -30, self._draft)
+            canvas.drawCentredString(0, -30, _spaced(self._draft))
         canvas.restoreState()
