@@ -5,7 +5,6 @@ needs the extension. They have no approximate index, because those drop matches 
 """
 
 import hashlib
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 from django.db import DatabaseError, connection, transaction
 from numpy.typing import ArrayLike
+from pgvector import HalfVector
 
 from matching.lookback.index import (
     Day,
@@ -61,13 +61,12 @@ class DayPartitions:
             table = _make(model_id, dimension, day)
         if table.dimension != dimension:
             raise ValueError(f"The model {model_id} has vectors of {table.dimension} numbers.")
-        header = struct.pack(">HH", dimension, 0)
         statement = f"COPY {table.partition(day)} (url, vector) FROM STDIN (FORMAT binary)"
         with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
             # Both columns are already in their binary forms.
             copy.set_types(["bytea", "bytea"])
-            for url, halves in zip(urls, vectors.astype(">f2"), strict=True):
-                copy.write_row((url, header + halves.tobytes()))
+            for url, halves in zip(urls, vectors.astype(np.float16), strict=True):
+                copy.write_row((url, HalfVector(halves).to_binary()))
 
     def search(
         self, calibration: Calibration, references: ArrayLike, threshold: float, since: date = date.min
