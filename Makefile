@@ -38,6 +38,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
+	@# The tests may also import the development tools, but nothing that only comes with another package.
+	$(BIN)/deptry tests --exclude '^$$' --ignore DEP002,DEP004
 	PROTECTION_DATA_DIR=$$(mktemp -d) $(BIN)/protection makemigrations --check --dry-run
 
 $(BIN)/python:
