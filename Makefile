@@ -8,7 +8,7 @@ ARGS ?=
 ON_SERVICES ?= services
 CATALOGUES := $(shell find protection cases matching takedowns -name '*.po')
 
-.PHONY: demo serve test test-services test-suite-on-services test-production services lint constraints
+.PHONY: demo serve test test-services test-suite-on-services test-production services lint format constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/protection demo $(ARGS)
@@ -36,12 +36,17 @@ services: $(VENV)/.installed-dev
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint templates --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/deptry .
 	@# The tests may also import the development tools, but nothing that only comes with another package.
 	$(BIN)/deptry tests --exclude '^$$' --ignore DEP002,DEP004
 	PROTECTION_DATA_DIR=$$(mktemp -d) $(BIN)/protection makemigrations --check --dry-run
+
+format: $(VENV)/.installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/djlint templates --reformat --quiet --warn
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
