@@ -3,6 +3,7 @@ import shutil
 import uuid
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.db import transaction
 from django.utils import timezone
@@ -11,12 +12,14 @@ from PIL import Image
 from cases.casework import lifecycle
 from cases.identity import identity_check
 from cases.models import Consent
+from matching import engine
 from matching.crawl import handoff
 from matching.crawl.models import Media
 from matching.lookback import store as lookback
 from matching.models import Candidate, Decision, Reference, Search
 from matching.review import decisions
 from matching.search import calibrations, enrolment, model_status, targets
+from matching.vision.triage import drawn
 from protection.core.refusals import Refused
 from protection.devtools.demo.drawn_people import portrait, scene
 from protection.jobs import ledger, streams
@@ -192,16 +195,31 @@ def test_nothing_is_kept_of_a_strangers_face_by_default(world):
     assert lookback.face_index().days() == []
 
 
-def test_look_back_has_a_new_clients_pictures_fetched_first(world, settings):
-    settings.LOOKBACK_DAYS = 7
+@pytest.fixture(params=["drawn", "photographed"])
+def own_and_strangers(request, world, tmp_path, monkeypatch):
+    """Four pictures of one person, and three of others."""
+    if request.param == "drawn":
+        # The shipped classifier would keep drawn faces out of the index.
+        models = engine.analyser().models
+        flags_nothing = drawn.DrawnClassifier(models.model_id, np.zeros(models.dimension), 1)
+        drawn.weights_path(tmp_path, models.model_id).write_text(flags_nothing.to_json())
+        monkeypatch.setattr(lookback, "trained_folder", lambda: tmp_path)
+        return [portrait(CLIENT, take) for take in range(4)], [portrait(STRANGER, take) for take in range(3)]
     Search.objects.update(calibration="")
     wild = sorted(material.evaluation_data("faces/wild").iterdir())
     own = next(photos for folder in wild if len(photos := sorted(folder.iterdir())) >= 6)
-    for number, folder in enumerate(wild[-3:]):
-        world.post(f"stranger{number}", min(folder.iterdir()).read_bytes())
-    world.post("own", own[3].read_bytes())
+    strangers = [min(folder.iterdir()) for folder in wild[-3:]]
+    return [photo.read_bytes() for photo in own[:4]], [photo.read_bytes() for photo in strangers]
+
+
+def test_look_back_has_a_new_clients_pictures_fetched_first(world, own_and_strangers, settings):
+    settings.LOOKBACK_DAYS = 7
+    own, strangers = own_and_strangers
+    for number, stranger in enumerate(strangers):
+        world.post(f"stranger{number}", stranger)
+    world.post("own", own[3])
     world.search()
-    case = verified_case(world.caseworker, [photo.read_bytes() for photo in own[:3]])
+    case = verified_case(world.caseworker, own[:3])
     drain()
     identity_check.approve(case, actor=world.supervisor)
     drain("jobs.casework")

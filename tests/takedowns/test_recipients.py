@@ -61,6 +61,40 @@ def test_the_bootstrap_files_say_where_to_ask(subject, url):
 
 
 @pytest.mark.parametrize(
+    ("subject", "url"),
+    [
+        ("board.test", "https://names.test/v1/domain/board.test"),
+        ("board.co.test", "https://near.test/domain/board.co.test"),
+        ("board.contest", None),
+        ("192.0.2.1", "https://wide.test/ip/192.0.2.1"),
+        ("192.0.2.200", "https://narrow.test/ip/192.0.2.200"),
+        ("2001:db8::1", "https://wide.test/ip/2001:db8::1"),
+        ("10.0.0.1", None),
+    ],
+)
+def test_the_closest_entry_of_a_bootstrap_file_is_asked_and_over_https(subject, url):
+    files = {
+        "dns.json": [
+            [["test"], ["http://names.test/v1/", "https://names.test/v1/"]],
+            [["co.test"], ["https://near.test"]],
+        ],
+        "ipv4.json": [
+            [["192.0.2.0/24"], ["https://wide.test/"]],
+            [["192.0.2.128/25"], ["https://narrow.test/"]],
+        ],
+        "ipv6.json": [[["2001:db8::/32"], ["https://wide.test/"]]],
+    }
+    assert rdap.query_url({"services": files[rdap.bootstrap_name(subject)]}, subject) == url
+
+
+def test_a_desk_for_abuse_alone_is_preferred_and_a_cdn_is_known_by_its_name():
+    general = entity("abuse", "Everything", "noc@host.test") | {"roles": ["abuse", "technical"]}
+    owner = entity("registrant", "Cloudflare, Inc.", "") | {"entities": [entity("abuse", "", "a@host.test")]}
+    found = rdap.of_network({"entities": [general, owner]}, "board.test")
+    assert (found.kind, found.name, found.email) == ("cdn", "Cloudflare", "a@host.test")
+
+
+@pytest.mark.parametrize(
     "entities",
     [
         None,

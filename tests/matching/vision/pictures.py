@@ -12,6 +12,9 @@ from PIL import Image
 from protection.devtools.demo import drawn_people
 from tests.material import evaluation_data
 
+# Drawn people whom the model still knows in a small frame of video.
+DISTINCT_PEOPLE = (10, 24, 6, 33, 14)
+
 
 def pixels_of(data):
     return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
@@ -33,6 +36,12 @@ def drawn(person=0):
 
 def studio(person, expression="neutral"):
     return (evaluation_data("faces/studio") / f"p{person:03}" / f"{expression}.jpg").read_bytes()
+
+
+def drawn_sitter(person, expression="neutral"):
+    """Stands in for `studio`, with people from 1 to 5."""
+    take = {"neutral": 0, "smiling": 60}[expression]
+    return drawn_people.portrait(DISTINCT_PEOPLE[person - 1], take, size=(512, 512))
 
 
 def quadrants(width=96, height=64):

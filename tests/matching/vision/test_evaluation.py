@@ -12,7 +12,7 @@ from matching.evaluation.faces.subjects import AnalysedPhoto, Subject
 from matching.evaluation.faces.trial import STANDARD, FaceTrial
 from matching.vision.faces.calibration import Calibration
 from matching.vision.results import Face
-from protection.devtools.demo.drawn_people import scene
+from protection.devtools.demo.drawn_people import portrait, scene
 from tests.matching.vision.pictures import drawn
 from tests.material import evaluation_data
 
@@ -62,9 +62,22 @@ def test_real_people_are_found_and_strangers_are_not(analyser, shipped):
     assert (result.video.found.count, result.video.found.of, result.video.false_candidates.count) == (3, 3, 0)
 
 
-def test_a_calibration_is_fitted_on_some_people_and_reported_on_the_rest(tmp_path, capsys):
-    studio = evaluation_data("faces/studio")
-    folder = linked(tmp_path, [studio / "groups.csv", *sorted(studio.glob("p*"))[:14]])
+@pytest.fixture
+def folder(sitters, tmp_path):
+    """Fourteen people with two photos each, and their groups."""
+    if sitters == "photographed":
+        studio = evaluation_data("faces/studio")
+        return linked(tmp_path, [studio / "groups.csv", *sorted(studio.glob("p*"))[:14]])
+    for person in range(14):
+        (tmp_path / f"p{person}").mkdir()
+        for take in (0, 60):
+            (tmp_path / f"p{person}/{take}.jpg").write_bytes(portrait(person, take))
+    rows = (f"p{person},{('female', 'male')[person % 2]}" for person in range(14))
+    (tmp_path / "groups.csv").write_text("\n".join(["person,gender", *rows]))
+    return tmp_path
+
+
+def test_a_calibration_is_fitted_on_some_people_and_reported_on_the_rest(folder, tmp_path, capsys):
     file, curve = tmp_path / "own.json", tmp_path / "curve.svg"
     call_command("calibrate", folder, output=file, share=0.7)
     assert Calibration.from_json(file.read_bytes()).people == 10

@@ -68,8 +68,8 @@ def test_a_picture_without_a_face_still_has_its_hashes(analyser):
     assert len(described.keypoints) > 0
 
 
-def test_a_crowd_of_500_is_cut_to_its_largest_faces(analyser):
-    face = shot(analyser, studio(1))
+def test_a_crowd_of_500_is_cut_to_its_largest_faces(analyser, sitter):
+    face = shot(analyser, sitter(1))
     tile = geometry.warp(face.pixels, geometry.view(face.centre, face.size * 1.5, 0, 96), 96)
     [analysis] = analyser.analyse_images([render.jpeg(np.tile(tile, (20, 25, 1)))])
     assert len(analysis.faces) == limits.MAX_FACES
@@ -95,17 +95,17 @@ def test_a_picture_of_any_size_is_analysed(analyser, width, height):
     assert (analysis.width, analysis.height, analysis.faces) == (width, height, ())
 
 
-def test_integer_products_give_the_vectors_that_a_gpu_would(analyser, shipped):
+def test_integer_products_give_the_vectors_that_a_gpu_would(analyser, sitter, calibrated):
     models = analyser.models
     faces = [
         geometry.aligned_face(pixels_of(data), np.array(analyser.inspect_portrait(data).face.landmarks))
-        for data in map(studio, (1, 2, 3))
+        for data in map(sitter, (1, 2, 3))
     ]
     quick, exact = (
         Embedder(path, models.dimension, Placement()).embed(faces)
         for path in (models.embedder, models.gpu_embedder)
     )
-    assert min(map(shipped.score, quick, exact)) > 0.99
+    assert min(map(calibrated.score, quick, exact)) > 0.99
 
 
 @pytest.mark.parametrize(
@@ -113,25 +113,33 @@ def test_integer_products_give_the_vectors_that_a_gpu_would(analyser, shipped):
     [
         (lambda p: pixels_of(drawn_people.scene(2)), Code.NO_FACE),
         (lambda p: cv2.resize(p, (140, 140), interpolation=cv2.INTER_AREA), Code.FACE_TOO_SMALL),
-        (lambda p: cv2.GaussianBlur(p, (0, 0), 6), Code.BLURRED),
-        (lambda p: cv2.blur(p, (41, 1)), Code.BLURRED),
-        (
-            lambda p: cv2.resize(cv2.resize(p, (40, 40), interpolation=cv2.INTER_AREA), (512, 512)),
-            Code.BLURRED,
-        ),
-        (lambda p: np.hstack([p, pixels_of(studio(2))]), Code.SEVERAL_FACES),
+        (lambda p: cv2.GaussianBlur(p, (0, 0), 8), Code.BLURRED),
+        (lambda p: np.hstack([p, p[:, ::-1]]), Code.SEVERAL_FACES),
     ],
-    ids=["scene", "tiny", "out of focus", "shaken", "enlarged thumbnail", "couple"],
+    ids=["scene", "tiny", "out of focus", "couple"],
 )
-def test_a_poor_reference_is_rejected_with_its_reason(analyser, spoil, code):
-    assert analyser.inspect_portrait(render.jpeg(spoil(pixels_of(studio(1))))).code == code
+def test_a_poor_reference_is_rejected_with_its_reason(analyser, sitter, spoil, code):
+    assert analyser.inspect_portrait(render.jpeg(spoil(pixels_of(sitter(1))))).code == code
 
 
-def test_a_small_bystander_does_not_spoil_a_portrait(analyser, shipped):
-    photo = pixels_of(studio(1))
-    photo[:160, :160] = cv2.resize(pixels_of(studio(2)), (160, 160))
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda p: cv2.GaussianBlur(p, (0, 0), 6),
+        lambda p: cv2.blur(p, (41, 1)),
+        lambda p: cv2.resize(cv2.resize(p, (40, 40), interpolation=cv2.INTER_AREA), (512, 512)),
+    ],
+    ids=["out of focus", "shaken", "enlarged thumbnail"],
+)
+def test_the_least_sharpness_rejects_a_real_photo_with_each_kind_of_blur(analyser, spoil):
+    assert analyser.inspect_portrait(render.jpeg(spoil(pixels_of(studio(1))))).code == Code.BLURRED
+
+
+def test_a_small_bystander_does_not_spoil_a_portrait(analyser, sitter, calibrated):
+    photo = pixels_of(sitter(1))
+    photo[:160, :160] = cv2.resize(pixels_of(sitter(2)), (160, 160))
     portrait = analyser.inspect_portrait(render.jpeg(photo))
-    assert shipped.score(portrait.vector, analyser.inspect_portrait(studio(1)).vector) > 0.9
+    assert calibrated.score(portrait.vector, analyser.inspect_portrait(sitter(1)).vector) > 0.9
     assert pixels_of(portrait.crop).shape == (render.CROP_SIDE, render.CROP_SIDE, 3)
 
 
@@ -139,11 +147,11 @@ def test_drawn_people_pass_enrolment(analyser):
     assert all(isinstance(analyser.inspect_portrait(drawn(person)), Portrait) for person in range(6))
 
 
-def test_a_resized_photo_is_a_copy_and_another_of_the_same_sitting_is_not(analyser, shipped):
-    smaller = render.jpeg(cv2.resize(pixels_of(studio(1)), (360, 360), interpolation=cv2.INTER_AREA), 70)
-    first, copy, second = map(analyser.inspect_portrait, (studio(1), smaller, studio(1, "smiling")))
-    assert references.is_copy(copy, [first], shipped)
-    assert not references.is_copy(second, [first], shipped)
-    assert references.is_duplicate(first.vector, [second.vector, first.vector], shipped)
-    assert not references.is_duplicate(second.vector, [first.vector], shipped)
-    assert not references.is_duplicate(first.vector, [], shipped)
+def test_a_resized_photo_is_a_copy_and_another_of_the_same_sitting_is_not(analyser, sitter, calibrated):
+    smaller = render.jpeg(cv2.resize(pixels_of(sitter(1)), (360, 360), interpolation=cv2.INTER_AREA), 70)
+    first, copy, second = map(analyser.inspect_portrait, (sitter(1), smaller, sitter(1, "smiling")))
+    assert references.is_copy(copy, [first], calibrated)
+    assert not references.is_copy(second, [first], calibrated)
+    assert references.is_duplicate(first.vector, [second.vector, first.vector], calibrated)
+    assert not references.is_duplicate(second.vector, [first.vector], calibrated)
+    assert not references.is_duplicate(first.vector, [], calibrated)

@@ -1,6 +1,7 @@
 import io
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 
 import av
 import cv2
@@ -13,17 +14,23 @@ from matching.vision.analyser import Analyser
 from matching.vision.faces.gallery import Gallery, GalleryEntry
 from matching.vision.results import Code, Probe
 from matching.vision.video.appearances import clients_in, join_moments
-from matching.vision.video.sampling import INTERVAL_SECONDS
+from matching.vision.video.sampling import CUT_LEVELS, INTERVAL_SECONDS
 from protection.devtools.demo import drawn_people
-from tests.matching.vision.pictures import difference, pixels_of, quadrants, saved, studio
+from tests.matching.vision.pictures import difference, pixels_of, quadrants, saved
 from tests.material import evaluation_data
 
 SIZE = (256, 192)
 EMPTY = pixels_of(drawn_people.scene(0, size=SIZE))
 
 
-def showing(person, seconds=0.0, roll=0.0):
-    return filming.hand_held(pixels_of(studio(person, "smiling")), SIZE, seconds, zoom=0.4, roll=roll)
+@pytest.fixture(scope="module")
+def showing(sitter):
+    smiling = cache(lambda person: pixels_of(sitter(person, "smiling")))
+
+    def frame(person, seconds=0.0, roll=0.0):
+        return filming.hand_held(smiling(person), SIZE, seconds, zoom=0.4, roll=roll)
+
+    return frame
 
 
 def encoded(frames, container="mp4", codec="libx264", *, rate=10, times=None, set_up=None, **options):
@@ -32,6 +39,8 @@ def encoded(frames, container="mp4", codec="libx264", *, rate=10, times=None, se
     with av.open(file, "w", format=container, container_options=options) as output:
         stream = output.add_stream(codec, rate, {"g": "12", "preset": "veryfast", "deadline": "realtime"})
         stream.height, stream.width = frames[0].shape[:2]
+        if codec == "mpeg4":
+            stream.bit_rate = 1_000_000  # at its default, a drawn face is nobody's
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if set_up:
@@ -45,9 +54,9 @@ def encoded(frames, container="mp4", codec="libx264", *, rate=10, times=None, se
 
 
 @pytest.fixture(scope="module")
-def gallery(analyser, shipped):
-    enrolled = ((person, [analyser.inspect_portrait(studio(person)).vector]) for person in (1, 2, 3))
-    return Gallery(shipped, [GalleryEntry(*each, shipped.thresholds["normal"]) for each in enrolled])
+def gallery(analyser, sitter, calibrated):
+    enrolled = ((person, [analyser.inspect_portrait(sitter(person)).vector]) for person in (1, 2, 3))
+    return Gallery(calibrated, [GalleryEntry(*each, calibrated.thresholds["normal"]) for each in enrolled])
 
 
 @pytest.fixture
@@ -76,7 +85,9 @@ def search(analyser, gallery):
         ("flv", "libx264", {}, "FLV"),
     ],
 )
-def test_a_rolled_face_in_the_last_second_is_found_piece_by_piece(search, container, codec, options, name):
+def test_a_rolled_face_in_the_last_second_is_found_piece_by_piece(
+    search, showing, container, codec, options, name
+):
     frames = [EMPTY] * 40 + [showing(1, n / 10, roll=130) for n in range(10)]
     pieces, found = search(encoded(frames, container, codec, **options), seconds=1.7)
     assert list(found) == [1]
@@ -88,29 +99,34 @@ def test_a_rolled_face_in_the_last_second_is_found_piece_by_piece(search, contai
     assert {(piece.format, piece.partial) for piece in pieces} == {(name, False)}
 
 
-def test_a_person_is_one_track_with_a_few_views_and_a_still_to_crop(analyser, search, shipped):
+def test_a_person_is_one_track_with_a_few_views_and_a_still_to_crop(analyser, search, showing, calibrated):
     seen = [showing(1, n / 10) for n in range(20)]
     [piece], found = search(encoded(seen + [EMPTY] * 20 + seen))
     [track] = piece.tracks
     assert len(track.faces) <= 3
     assert np.allclose(found[1].moments, [(0, 2), (4, 6)], atol=0.5)
     crop = analyser.render(track.still, track.face.box, track.face.landmarks)
-    assert shipped.score(analyser.analyse_images([crop])[0].faces[0].vector, track.face.vector) > 0.8
+    assert calibrated.score(analyser.analyse_images([crop])[0].faces[0].vector, track.face.vector) > 0.8
 
 
-def test_one_face_swapped_for_another_without_a_cut_shows_both(search):
-    frames = [showing(person, 0) // 3 + EMPTY // 2 for person in (4, 2, 5) for _ in range(10)]
-    assert np.abs(frames[9].astype(int) - frames[10]).mean() < 10
+def test_one_face_swapped_for_another_without_a_cut_shows_both(search, showing, sitters):
+    faces = [showing(person) for person in (5, 2, 4) for _ in range(10)]
+    if sitters == "drawn":
+        # A drawing is lost under a backdrop, and each has its own, so they are dimmed and given one.
+        frames = [np.hstack([EMPTY[:, :64], face[:, 64:-64] // 2 + 60, EMPTY[:, -64:]]) for face in faces]
+    else:
+        frames = [face // 3 + EMPTY // 2 for face in reversed(faces)]
+    assert max(difference(frames[last], frames[last + 1]) for last in (9, 19)) < 0.75 * CUT_LEVELS
     [piece], found = search(encoded(frames))
     assert list(found) == [2]
     assert len(piece.tracks) == 3
 
 
-def test_a_flash_between_two_looks_is_caught_at_its_cut(search):
+def test_a_flash_between_two_looks_is_caught_at_its_cut(search, showing):
     assert list(search(encoded([EMPTY] * 11 + [showing(3)] * 3 + [EMPTY] * 11))[1]) == [3]
 
 
-def test_a_variable_frame_rate_is_reported_by_timestamp(search):
+def test_a_variable_frame_rate_is_reported_by_timestamp(search, showing):
     times = [0, 20, 40, 60, 7_250, 9_000, 9_020, 30_000]
     frames = [showing(1) if time == 7_250 else EMPTY for time in times]
     pieces, found = search(encoded(frames, "matroska", times=times), seconds=5)
@@ -119,7 +135,7 @@ def test_a_variable_frame_rate_is_reported_by_timestamp(search):
     assert pieces[-1].end >= 30
 
 
-def test_segments_that_restart_their_clock_follow_one_another(search):
+def test_segments_that_restart_their_clock_follow_one_another(search, showing):
     segments = [encoded([pixels] * 20, "mpegts") for pixels in (EMPTY, EMPTY, showing(2))]
     pieces, found = search(b"".join(segments), seconds=3)
     assert found[2].moments == (pytest.approx((4, 6), abs=0.15),)
@@ -141,14 +157,14 @@ def test_rotation_and_oblong_pixels_are_undone(analyser, quarters):
 
 
 @pytest.mark.parametrize("kind", ["GIF", "WEBP", "PNG", "AVIF"])
-def test_an_animation_with_the_face_in_a_late_frame_is_searched(analyser, search, kind):
+def test_an_animation_with_the_face_in_a_late_frame_is_searched(analyser, search, showing, kind):
     first, *rest = (Image.fromarray(p[..., ::-1]) for p in (EMPTY, EMPTY[::-1], EMPTY, showing(1), EMPTY))
     data = saved(first, kind, save_all=True, append_images=rest, duration=400)
     assert analyser.analyse_images([data])[0].moving
     assert search(data, seconds=1)[1][1].moments == (pytest.approx((1.2, 1.6)),)
 
 
-def test_a_damaged_video_yields_what_can_be_read(search):
+def test_a_damaged_video_yields_what_can_be_read(search, showing):
     chance = np.random.default_rng(0)
     noise = [cv2.resize(chance.integers(0, 256, (24, 32, 3), np.uint8), SIZE) for _ in range(50)]
     data = encoded([showing(1)] * 10 + noise + [showing(2)] * 24, "matroska")
@@ -222,14 +238,14 @@ def test_a_real_recording_is_one_person_throughout(analyser):
     assert [track.moments for track in piece.tracks] == [((0, 3),)]
 
 
-def test_the_bar_rises_with_the_number_of_people_but_not_of_frames(search, shipped):
+def test_the_bar_rises_with_the_number_of_people_but_not_of_frames(search, showing, calibrated):
     [piece], _ = search(encoded([showing(4)] * 5))
     vector = np.mean(piece.tracks[0].vectors, axis=0)
-    just_alike = Gallery(shipped, [GalleryEntry("A", [vector], 1 - shipped.step_per_decade / 2)])
+    just_alike = Gallery(calibrated, [GalleryEntry("A", [vector], 1 - calibrated.step_per_decade / 2)])
     assert clients_in(replace(piece, end=120.0, duration=4 * 3600.0), just_alike)
     assert not clients_in(replace(piece, tracks=piece.tracks * 1000), just_alike)
     assert not clients_in(replace(piece, tracks=piece.tracks * 20, end=120.0, duration=7200.0), just_alike)
-    clear = Gallery(shipped, [GalleryEntry("A", [vector], 1 - 1.1 * shipped.step_per_decade)])
+    clear = Gallery(calibrated, [GalleryEntry("A", [vector], 1 - 1.1 * calibrated.step_per_decade)])
     assert clients_in(replace(piece, tracks=piece.tracks * 1000, end=120.0, duration=7200.0), clear)
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from matching.evaluation.copies.report import spread
-from tests.material import evaluation_data
+from tests.material import evaluation_files
 
 
 def collage(seed, size=(360, 270)):
@@ -18,7 +18,7 @@ def collage(seed, size=(360, 270)):
 
 
 def photos(folder, count, pattern="*.jpg"):
-    return [cv2.imread(str(path)) for path in spread(sorted(evaluation_data(folder).rglob(pattern)), count)]
+    return [cv2.imread(str(path)) for path in spread(evaluation_files(folder, pattern, count), count)]
 
 
 def turns(bgr):

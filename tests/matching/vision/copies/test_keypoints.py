@@ -16,7 +16,9 @@ def index():
 
 
 @pytest.fixture(scope="module")
-def originals():
+def originals(sitters):
+    if sitters == "drawn":
+        return [collage(seed) for seed in range(100, 112)]
     return photos("scenes", 16) + photos("faces/wild", 8) + photos("faces/studio", 16, "neutral.jpg")
 
 

@@ -10,7 +10,8 @@ from matching.evaluation.copies.report import spread
 from matching.lookback import store
 from matching.vision.errors import InvalidModel
 from matching.vision.triage import drawn
-from tests.material import evaluation_data, model_dir
+from protection.devtools.demo.drawn_people import portrait
+from tests.material import evaluation_files, model_dir
 
 
 def cluster(count, direction, seed):
@@ -36,7 +37,7 @@ def test_the_shipped_classifier_fits_the_default_model():
     classifier = drawn.for_model(analyser.models.model_id)
 
     def flagged(folder):
-        paths = spread(sorted(evaluation_data(folder).rglob("*.jpg")), 24)
+        paths = spread(evaluation_files(folder, "*.jpg", 24), 24)
         results = analyser.analyse_images([path.read_bytes() for path in paths])
         return classifier.is_drawn([result.faces[0].vector for result in results if result.faces]).mean()
 
@@ -55,14 +56,27 @@ def test_weights_are_used_only_for_their_own_model(tmp_path):
         drawn.for_model("model-1", tmp_path)
 
 
-def test_the_command_leaves_a_classifier_that_the_installation_then_uses(tmp_path, settings, monkeypatch):
+@pytest.fixture
+def examples(sitters):
+    """Ten pictures to keep and ten to catch."""
+    if sitters == "drawn":
+        return [portrait(person) for person in range(20, 30)], [portrait(6, take) for take in range(10)]
+    return [
+        [path.read_bytes() for path in spread(evaluation_files(folder, "*.jpg", 10), 10)]
+        for folder in ("faces/studio", "drawn/sketch")
+    ]
+
+
+def test_the_command_leaves_a_classifier_that_the_installation_then_uses(
+    examples, tmp_path, settings, monkeypatch
+):
     model_dir()
     settings.DATA_DIR = tmp_path
-    for source, target in (("faces/studio", "photos/{}/a.jpg"), ("drawn/sketch", "drawings/pencil/{}.jpg")):
-        for number, path in enumerate(spread(sorted(evaluation_data(source).rglob("*.jpg")), 10)):
-            link = tmp_path / target.format(number)
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(path)
+    for pictures, target in zip(examples, ("photos/{}/a.jpg", "drawings/pencil/{}.jpg"), strict=True):
+        for number, picture in enumerate(pictures):
+            file = tmp_path / target.format(number)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(picture)
     command = ["train_drawn", str(tmp_path / "photos"), str(tmp_path / "drawings"), "--note", "Ours"]
     with pytest.raises(CommandError, match="needs photos of 50 people"):
         call_command(*command, stdout=io.StringIO())
