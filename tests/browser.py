@@ -1,7 +1,5 @@
 """Real Chromium, and the real ASGI application on the test database."""
 
-import os
-import shutil
 import threading
 
 import pytest
@@ -9,32 +7,20 @@ import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 from protection.runtime import embedded
-from tests import material
+from tests.chromium import QUIET, program
 from tests.staff import portal_as
 
 # The default of five seconds is too short on a busy machine.
 expect.set_options(timeout=30_000)
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
 
 @pytest.fixture
 def chromium(monkeypatch):
-    # The headless shell is the same engine, and costs far less to start.
-    names = (
-        os.environ.get("PROTECTION_CHROMIUM", ""),
-        "chromium-headless-shell",
-        "chromium",
-        "chromium-browser",
-        "google-chrome",
-    )
-    program = next(filter(None, map(shutil.which, names)), None)
-    if not program:
-        material.absent("Chromium is not on PATH")
+    path = program()
     # Playwright runs an event loop in this thread, which Django would take for async code.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=path or None, args=QUIET)
         yield browser
         browser.close()
 

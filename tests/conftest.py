@@ -13,7 +13,7 @@ from protection.devtools import translations
 from protection.devtools.demo.drawn_people import DRAWN_CALIBRATION
 from protection.vault import keys
 
-pytest_plugins = ["tests.staff", "tests.browser", "tests.mail", "tests.matching.scenery"]
+pytest_plugins = ["tests.staff", "tests.browser", "tests.mail", "tests.matching.scenery", "tests.skips"]
 
 
 def pytest_configure(config):

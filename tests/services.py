@@ -46,7 +46,7 @@ _given = set()
 
 def program(name):
     if not (path := PREFIX / "bin" / name).exists():
-        material.absent(f"{name} is not installed; run `python -m tests.services`")
+        material.absent(f"{name} is not installed; run `make services`")
     return path
 
 

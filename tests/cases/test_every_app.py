@@ -30,6 +30,7 @@ from tests.cases.builders import new_case
 from tests.cases.checks import refused
 from tests.ledger import drain, race
 from tests.matching.scenery import CLIENT
+from tests.material import NO_POSTGRES
 from tests.staff import api_as, portal_as
 from tests.takedowns import builders as takedowns
 
@@ -156,7 +157,7 @@ def test_a_withdrawal_wins_over_the_approval_of_a_notice_at_the_same_moment(case
 
 @pytest.mark.races
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer, so no deadlock")
+@pytest.mark.skipif(connection.vendor != "postgresql", reason=NO_POSTGRES)  # SQLite has one writer
 def test_of_two_actions_that_wait_for_each_other_one_is_told_to_try_again(caseworker, monkeypatch):
     pair, both_locked = [new_case(caseworker), new_case(caseworker)], threading.Barrier(2)
 

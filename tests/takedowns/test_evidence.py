@@ -56,7 +56,7 @@ def repacked(named):
 @pytest.fixture
 def openssl(tmp_path):
     if not (shutil.which("openssl") and shutil.which("sha256sum")):
-        material.absent("openssl or sha256sum is not on PATH")
+        material.absent("openssl or sha256sum is not on PATH; install OpenSSL and coreutils")
     return lambda line: subprocess.run(line, shell=True, cwd=tmp_path, check=True, capture_output=True).stdout
 
 

@@ -7,7 +7,7 @@ from matching.crawl.browser import chromium, rendering
 from matching.crawl.frontier import shapes
 from matching.crawl.models import Shape
 from protection.net import USER_AGENT
-from tests import material
+from tests.chromium import NAMES, PLAYWRIGHTS_OWN, program
 from tests.matching.crawl.crawling import crawl, fetched, picture, places, problems
 from tests.sites import Reply, page
 
@@ -32,9 +32,10 @@ document.body.insertAdjacentHTML("afterbegin", `<a href="/${"drawn"}">more</a>`)
 
 @pytest.fixture(autouse=True)
 def _with_chromium(settings, _own_scratch):
-    if not any(map(shutil.which, chromium.PROGRAMS)):
-        material.absent("Chromium is not on PATH")
-    settings.CHROMIUM = ""
+    usable = program((*chromium.PROGRAMS, *NAMES))
+    default = next(filter(None, map(shutil.which, chromium.PROGRAMS)), PLAYWRIGHTS_OWN)
+    # The crawler is left to find it, where it can.
+    settings.CHROMIUM = "" if usable == default else usable
 
 
 def test_a_page_that_scripts_draw_is_scrolled_and_yields_what_it_loads(site):

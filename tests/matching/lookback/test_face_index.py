@@ -10,9 +10,10 @@ from django.db import connection
 from matching.lookback.dayfiles import DayFiles
 from matching.lookback.postgres import DayPartitions
 from tests.matching.lookback.faces import MODEL, MONDAY, TUESDAY, calibration, named, strangers, with_scores
+from tests.material import NO_POSTGRES
 
 PGVECTOR = [
-    pytest.mark.skipif(connection.vendor != "postgresql", reason="needs PostgreSQL; set DATABASE_URL"),
+    pytest.mark.skipif(connection.vendor != "postgresql", reason=NO_POSTGRES),
     pytest.mark.django_db(transaction=True),
     # This mark selects what CI runs on PostgreSQL.
     pytest.mark.races,

@@ -7,11 +7,10 @@ from matching.lookback import store
 from matching.lookback.index import IndexUnusable
 from matching.vision.triage import drawn
 from tests.matching.lookback.faces import MODEL, calibration, named, strangers
+from tests.material import NO_POSTGRES
 
 pytestmark = [pytest.mark.django_db, pytest.mark.races]
-on_postgres = pytest.mark.skipif(
-    connection.vendor != "postgresql", reason="needs PostgreSQL; set DATABASE_URL"
-)
+on_postgres = pytest.mark.skipif(connection.vendor != "postgresql", reason=NO_POSTGRES)
 FACE = strangers(1)[0]
 
 
