@@ -12,8 +12,8 @@ from PIL import Image
 from protection.devtools.demo import drawn_people
 from tests.material import evaluation_data
 
-# Drawn people whom the model still knows in a small frame of video.
-DISTINCT_PEOPLE = (10, 24, 6, 33, 14)
+# The model still knows the first three in a small frame of video, and takes the others for strangers.
+DISTINCT_PEOPLE = (10, 24, 6, 25, 44)
 
 
 def pixels_of(data):
