@@ -331,6 +331,7 @@ NAMES = {
     "protection.staff.guard": {"Guard": "AccessControl"},
     "protection.vault.erasures": {"Item": "ListEntry"},
     "protection.web.cache": {"Json": "JsonSerializer"},
+    "protection.web.pdf": {"wrap": "protection.compat.pdf:wrap"},
     "takedowns.checks.fetching": {"Answer": "ResponseKind"},
     "takedowns.checks.likeness": {
         "HASHES_PER_SECOND": "matching.traits:HASHES_PER_SECOND",

@@ -17,7 +17,6 @@ from typing import Any
 
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
-from reportlab.lib.textsplit import ALL_CANNOT_START, CANNOT_END_LINE
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
@@ -31,6 +30,8 @@ from reportlab.platypus import (
     Table,
 )
 
+from protection.documents.line_breaks import ADDRESS_OR_WORD, CHARACTERS_AT_ONCE, NO_BREAK_SPACE, PHRASE, WORD
+
 CONTENT_TYPE = "application/pdf"
 FONT = "IPAexGothic"
 # Lengths are in points.
@@ -40,33 +41,7 @@ LABEL_WIDTH = 140
 LABEL_GAP = 10
 BODY_SIZE = 10
 LEADING = 1.6
-NO_BREAK_SPACE = "\xa0"
-# reportlab breaks all that is left of a paragraph again on each page, so a long one is given in parts.
-CHARACTERS_AT_ONCE = 2000
 
-# Where a line may break. reportlab's own CJK mode cuts addresses that would fit on a line, leaves opening
-# brackets at the ends of lines, and loses spaces when a paragraph runs onto the next page.
-_OPENING = re.escape(CANNOT_END_LINE[0])
-_CLOSING = re.escape(ALL_CANNOT_START + "，．：；？！〉》｝”")
-_LATIN = "!-\x9f\xa1-\u2e7f"
-_HIRAGANA = "ぁ-ゖ"
-
-
-def _with_marks(pattern: str) -> str:
-    opening = f"(?:[{_OPENING}]|[§〒]{NO_BREAK_SPACE}?){{0,4}}"
-    return f"{opening}(?:{pattern})[{_CLOSING}]{{0,8}}{NO_BREAK_SPACE}*"
-
-
-_RUN = f"{{1,{CHARACTERS_AT_ONCE}}}"
-# A number with its counter, a Latin word, or one Japanese character.
-_WORD = re.compile(_with_marks(rf"\d[\d,]{{0,12}}[一-鿿]|[{_LATIN}]{_RUN}|."))
-_ADDRESS_OR_WORD = re.compile(_with_marks(rf"https?://\S{_RUN}") + f"|{_WORD.pattern}")
-# A title breaks only between phrases: a part in brackets, or a word with the particles and endings after it.
-_STEM = rf"[おご]?[^\s{_HIRAGANA}（「『【）」』】、。・：]{_RUN}"
-_PHRASE = re.compile(
-    f"（[^（）]{{1,40}}）[{_CLOSING}]?{NO_BREAK_SPACE}*|"
-    + _with_marks(f"{_STEM}(?:(?![おご][一-鿿])[{_HIRAGANA}])*|[{_HIRAGANA}]+|.")
-)
 # Variation selectors, soft hyphens and zero-width marks have no shape of their own.
 _SHAPELESS = re.compile("[\x00-\x08\x0b-\x1f\xad\u200b-\u200f\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
 _FACT_STYLE = [
@@ -139,7 +114,7 @@ def _words(line: str, width: float, size: float, unit: re.Pattern[str]) -> Itera
         if word.isascii() or _font().stringWidth(word, size) <= width:
             yield word
         else:
-            yield from _WORD.findall(word)
+            yield from WORD.findall(word)
 
 
 def paragraphs(text: str, width: float, size: float, *, title: bool = False) -> Iterator[Paragraph]:
@@ -148,7 +123,7 @@ def paragraphs(text: str, width: float, size: float, *, title: bool = False) -> 
         line = _spaced(line.rstrip()) or NO_BREAK_SPACE
         words: list[str] = []
         length = 0
-        for word in _words(line, width, size, _PHRASE if title else _ADDRESS_OR_WORD):
+        for word in _words(line, width, size, PHRASE if title else ADDRESS_OR_WORD):
             words.append(word)
             length += len(word)
             if length >= CHARACTERS_AT_ONCE:
