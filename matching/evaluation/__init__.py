@@ -1,4 +1,4 @@
-"""Measures accuracy, and fits a calibration, on a folder with one subfolder a person.
+"""Measures accuracy, fits calibrations and trains the drawn-face classifier. It imports no Django.
 
 It gives totals only. Nothing here says where any face appears.
 """

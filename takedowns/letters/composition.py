@@ -1,4 +1,4 @@
-"""The words of a notice: composed afresh while it is a draft, and frozen once it is approved."""
+"""A letter is composed afresh while its notice is a draft, and frozen once that is approved."""
 
 from __future__ import annotations
 

@@ -80,7 +80,7 @@ class Notice(models.Model):
     host = SealedText("notice.host", default="")
     # The route's parts, by key.
     answers = SealedJSON("notice.answers.1", default=dict)
-    # The `notices.letters.Letter`, from approval on.
+    # The `letters.composition.Letter`, from approval on.
     frozen = SealedJSON("notice.letter.1", null=True)
 
     step = models.CharField(max_length=12, choices=Step, default=Step.SITE)

@@ -16,5 +16,5 @@ class KeptReport(models.Model):
     """The report on all cases. A migration that changes its shape deletes the row."""
 
     counted_at = models.DateTimeField()
-    # The fields of each `outcomes.Outcome`, by section. It holds no site's name.
+    # The fields of each `outcomes.RemovalRate`, by section. It holds no site's name.
     sections = models.JSONField()

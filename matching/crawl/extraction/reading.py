@@ -1,4 +1,4 @@
-"""Reads a document of any kind, in this process. A site's documents go through `isolation` instead."""
+"""Reads a document of any kind, in this process. A site's documents go through `sandbox` instead."""
 
 from matching.crawl.extraction.charsets import decode
 from matching.crawl.extraction.feeds import read_listing, unpack

@@ -23,7 +23,7 @@ class Stored:
 
 
 class Backend(Protocol):
-    """Names look like `images/3f9c….0`. It raises `Full`, or `Unavailable` while it is out of reach."""
+    """Names look like `images/3f9c….0`. It raises `Full`, or `BucketUnavailable` while it is out of reach."""
 
     def put(self, name: str, data: bytes) -> None: ...
 

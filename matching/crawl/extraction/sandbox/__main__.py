@@ -1,4 +1,4 @@
-"""The main loop of a process that reads documents for `isolation`."""
+"""The main loop of a process that reads documents for `pool`."""
 
 import json
 import resource

@@ -31,7 +31,7 @@ def pack(result: Extraction | UnreadableDocument) -> bytes:
 
 
 def unpack(data: bytes) -> Extraction:
-    """Raises the `Unreadable` that was packed."""
+    """Raises the `UnreadableDocument` that was packed."""
     if isinstance(result := json.loads(data), str):
         raise UnreadableDocument(result)
     media, addresses, entries, title, has_scripts, wall = result

@@ -64,7 +64,7 @@ _turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 def extract(body: bytes, content_type: str, final_url: str) -> Extraction:
     """What a page, sitemap, feed or style sheet points to, as normalised absolute addresses.
 
-    A body that is itself a picture or video gives its own address. Raises `Unreadable` and nothing else,
+    A body that is itself a picture or video gives its own address. Raises `UnreadableDocument` and nothing else,
     whatever the body.
     """
     with _lock:
