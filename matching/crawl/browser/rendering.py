@@ -35,7 +35,10 @@ _SCROLL = """() => {
 
 
 def render(fetcher: Fetcher, url: str) -> Extraction:
-    """The links and media that the page's source lacks. Raises `Problem`, `Postponed` or `BrowserUnavailable`."""
+    """The links and media that the page's source lacks.
+
+    Raises `Problem`, `Postponed` or `BrowserUnavailable`.
+    """
     deadline = time.monotonic() + SECONDS
     traffic = Traffic(fetcher, deadline)
     try:

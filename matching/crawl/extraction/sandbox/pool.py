@@ -64,8 +64,8 @@ _turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 def extract(body: bytes, content_type: str, final_url: str) -> Extraction:
     """What a page, sitemap, feed or style sheet points to, as normalised absolute addresses.
 
-    A body that is itself a picture or video gives its own address. Raises `UnreadableDocument` and nothing else,
-    whatever the body.
+    A body that is itself a picture or video gives its own address. Raises `UnreadableDocument` and
+    nothing else, whatever the body.
     """
     with _lock:
         turn = _turns.setdefault(final_url.split("/")[2], threading.Lock())
