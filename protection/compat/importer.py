@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
@@ -13,6 +14,9 @@ from protection.compat import members
 from protection.compat.moved import MEMBERS, MODULES, NAMES
 
 _PACKAGES = {old.rsplit(".", cut)[0] for old in (*MODULES, *NAMES) for cut in range(1, old.count("."))}
+_ABSENT = object()
+# What each write to an old name replaced, the latest last.
+_replaced: dict[tuple[str, str], list[object]] = defaultdict(list)
 
 
 def _present_place(module: ModuleType, name: str) -> tuple[ModuleType, str] | None:
@@ -42,15 +46,19 @@ class _Forwarding(ModuleType):
     def __setattr__(self, name: str, value: object) -> None:
         is_child = isinstance(value, ModuleType) and value.__name__ == f"{self.__name__}.{name}"
         if not is_child and name not in vars(self) and (place := _present_place(self, name)):
+            _replaced[self.__name__, name].append(getattr(*place, _ABSENT))
             setattr(*place, value)
         else:
             super().__setattr__(name, value)
 
     def __delattr__(self, name: str) -> None:
-        if name not in vars(self) and (place := _present_place(self, name)):
-            delattr(*place)
-        else:
-            super().__delattr__(name)
+        """Patching tools undo a write by deleting it, since the name was not in this module's own dict."""
+        place = None if name in vars(self) else _present_place(self, name)
+        if place is None:
+            return super().__delattr__(name)
+        earlier = _replaced[self.__name__, name]
+        value = earlier.pop() if earlier else _ABSENT
+        return delattr(*place) if value is _ABSENT else setattr(*place, value)
 
     def __dir__(self) -> list[str]:
         moved = dir(import_module(MODULES[self.__name__])) if self.__name__ in MODULES else []

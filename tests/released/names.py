@@ -42,7 +42,7 @@ def names(root):
     for file in sorted(file for package in PACKAGES for file in (root / package).rglob("*.py")):
         parts = file.relative_to(root).with_suffix("").parts
         module = ".".join(parts).removesuffix(".__init__")
-        if "migrations" in parts or not _is_public(module):
+        if "migrations" in parts or parts[-1] == "__main__":
             continue
         yield module
         if (

@@ -115,6 +115,11 @@ def test_patching_an_old_name_changes_what_the_product_reads():
     with mock.patch("cases.photos.MAX_PHOTOS", 1), mock.patch("cases.consent.give") as patched:
         assert (photos.MAX_PHOTOS, consents.give) == (1, patched)
     assert (photos.MAX_PHOTOS, consents.give) == (limit, give)
+    with pytest.MonkeyPatch.context() as patch:
+        for value in (1, 2):
+            patch.setattr(import_module("cases.photos"), "MAX_PHOTOS", value)
+            assert value == photos.MAX_PHOTOS
+    assert limit == photos.MAX_PHOTOS
 
 
 def test_a_renamed_field_is_read_written_and_queried_by_its_old_name(caseworker):
