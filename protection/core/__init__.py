@@ -1,1 +1,1 @@
-"""What every package may use: refusals, hooks, logs and the parser of typed addresses."""
+"""What every other package may use. It imports none of them."""

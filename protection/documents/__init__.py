@@ -1,1 +1,1 @@
-"""Files that people read and write: PDF, tables and text."""
+"""Files that people bring and take away."""

@@ -10,6 +10,8 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+from protection.documents.text import UNICODE, decode
+
 T = TypeVar("T")
 
 # A practice installation shares the models and the locale, and no key, service or mail server.
@@ -33,12 +35,10 @@ def _variables() -> dict[str, str]:
 
     file = Path(".env")
     if file.is_file():
-        saved = file.read_bytes()
-        encoding = "utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        try:
-            Reader.read_env(io.StringIO("\n".join(saved.decode(encoding).splitlines())))
-        except UnicodeDecodeError:
-            raise ImproperlyConfigured("The .env file is not UTF-8 text. Save it again as UTF-8.") from None
+        saved = decode(file.read_bytes(), UNICODE)
+        if saved is None:
+            raise ImproperlyConfigured("The .env file is not UTF-8 text. Save it again as UTF-8.")
+        Reader.read_env(io.StringIO("\n".join(saved.splitlines())))
     if folder := os.environ.get("PROTECTION_PRACTICE_DIR"):
         shared = {name: value for name, value in Reader.ENVIRON.items() if name in SHARED_WITH_PRACTICE}
         return shared | {"PROTECTION_DATA_DIR": folder}

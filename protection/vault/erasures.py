@@ -24,6 +24,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from filelock import FileLock
 
 from protection.core.refusals import Refused
+from protection.documents.text import UNICODE, decode
 from protection.vault import backup_folder, master, signing
 from protection.vault.models import JournalEntry
 
@@ -146,9 +147,8 @@ def _merge_into(file: Path, items: set[ListEntry]) -> None:
 
 
 def read(file: Path) -> ErasureList:
-    saved = file.read_bytes()
-    encoding = "utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    first, *lines = saved.decode(encoding, errors="replace").strip().splitlines() or [""]
+    saved = decode(file.read_bytes(), UNICODE) or ""
+    first, *lines = saved.strip().splitlines() or [""]
     if not first.startswith((HEADER + " ", HEADER_2 + " ")):
         raise Refused("not_an_erasure_list", f"{file} is not a list of erasures.")
     try:

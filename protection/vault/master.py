@@ -9,6 +9,8 @@ from pathlib import Path
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
+from protection.documents.text import UNICODE
+from protection.documents.text import decode as decode_text
 from protection.vault import cipher
 
 # 32 random bytes hold about 30 different values. A made-up key holds few.
@@ -43,8 +45,7 @@ def is_available() -> bool:
 
 
 def read_file(file: Path) -> list[bytes]:
-    saved = file.read_bytes()
-    return parse(saved.decode("utf-16" if saved[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace"))
+    return parse(decode_text(file.read_bytes(), UNICODE) or "")
 
 
 def parse(text: str) -> list[bytes]:

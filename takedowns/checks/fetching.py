@@ -156,7 +156,7 @@ def _body(download: net.Download, known: Container[str]) -> tuple[bytes, bool]:
 
 def _read(fetched: Fetched, response: net.Response) -> Fetched:
     content = extract(response.body, response.content_type, response.url)
-    tree = parse_html(decode(response.body, response.content_type)[0])
+    tree = parse_html(decode(response.body, response.content_type, response.url)[0])
     # Unlike the crawler, a check also suspects a page that has a picture: it may be the puzzle.
     wall = wall_in(tree, response.url, len(content.links))
     tree.strip_tags(["script", "style"])

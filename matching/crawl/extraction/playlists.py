@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import m3u8
 from lxml import etree
 
+from matching.crawl.extraction.charsets import UTF_8, decode
 from matching.crawl.extraction.feeds import elements
 from matching.crawl.extraction.normalisation import normalise
 from matching.crawl.extraction.results import UnreadableDocument
@@ -58,7 +59,7 @@ class Plan:
 
 def plan_hls(body: bytes, url: str) -> Plan:
     try:
-        playlist = m3u8.loads(body.decode("utf-8-sig", "replace"))
+        playlist = m3u8.loads(decode(body, UTF_8)[0])
         if playlist.playlists:
             return Plan(variant=_absolute(max(playlist.playlists, key=_variant_merit).uri, url))
         return _bounded(_hls_segments(playlist, url), playlist.is_endlist)

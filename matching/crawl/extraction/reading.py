@@ -19,7 +19,7 @@ def read(body: bytes, content_type: str, final_url: str) -> Extraction:
         return read_listing(body, content_type, final_url)
     if found is BodyFormat.OTHER:
         return Extraction()
-    text, encoding = decode(body, content_type)
+    text, encoding = decode(body, content_type, final_url)
     if content_type.lower().startswith("text/css"):
         return read_stylesheet(text, final_url)
     if found is BodyFormat.TEXT and text.lstrip().startswith(("http://", "https://")) and "<" not in text:

@@ -3,6 +3,7 @@
 import enum
 import re
 
+from matching.crawl.extraction.charsets import UTF_8, decode
 from matching.crawl.extraction.results import MediaKind
 
 # Enough for an XML prologue with comments, and for several MPEG-TS packets.
@@ -53,9 +54,7 @@ def sniff(body: bytes) -> BodyFormat:
         return BodyFormat.VIDEO
     if head.startswith(b"\x1f\x8b"):
         return BodyFormat.GZIP
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        head = head.decode("utf-16", "ignore").encode()
-    head = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    head = decode(head, UTF_8)[0].encode().lstrip()
     if head.startswith(b"#EXTM3U"):
         return BodyFormat.HLS
     if head.startswith(b"<?xml") and b"<!ENTITY" in head:

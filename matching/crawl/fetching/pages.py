@@ -82,7 +82,7 @@ def _read(
         raise Problem(error.reason) from None
     skill_found = None
     if skill and sniff(body) in (BodyFormat.HTML, BodyFormat.TEXT):
-        more = skill(extraction.decode(body, content_type)[0], url)
+        more = skill(extraction.decode(body, content_type, url)[0], url)
         skill_found = len(more.media)
         wall = None if more.media else found.wall
         found = replace(found, media=more.media + found.media, links=found.links + more.links, wall=wall)

@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.utils import timezone
 from protego import Protego
 
+from matching.crawl.extraction import charsets
 from matching.crawl.fetching.results import Problem
 from matching.crawl.models import Host
 from protection import net
@@ -37,7 +38,7 @@ class Robots:
             if self._failure and time.monotonic() < self._failure[0]:
                 raise self._failure[1]
             try:
-                text = fetch().decode("utf-8-sig", "replace").replace("\0", "")
+                text = charsets.decode(fetch())[0].replace("\0", "")
             except Problem as problem:
                 if problem.passing:
                     # Until the rules can be read, nothing is allowed.

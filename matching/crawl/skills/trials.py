@@ -55,7 +55,9 @@ def fetch_sample(session: FetchSession, url: str) -> Sample:
     except UnreadableDocument as error:
         raise Problem(error.reason) from None
     return Sample(
-        download.url, decode(body, download.content_type)[0], frozenset(found.url for found in known)
+        download.url,
+        decode(body, download.content_type, download.url)[0],
+        frozenset(found.url for found in known),
     )
 
 

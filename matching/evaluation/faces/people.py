@@ -10,6 +10,7 @@ from pathlib import Path
 
 from matching.vision import limits
 from matching.vision.images.formats import HEAD_BYTES, FormatKind, sniff
+from matching.vision.text import decode
 
 GROUPS_FILE = "groups.csv"
 KEY_DIGITS = 8
@@ -76,7 +77,8 @@ def _read_groups(path: Path) -> dict[str, dict[str, str]]:
     """The first column is the subfolder's name; every other is a way of grouping."""
     if not path.is_file():
         return {}
-    text = _text(path.read_bytes())
+    if (text := decode(path.read_bytes())) is None:
+        raise UnusableFolder(f"{path} cannot be read. Save it again as UTF-8.")
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
     try:
         rows = [
@@ -90,13 +92,3 @@ def _read_groups(path: Path) -> dict[str, dict[str, str]]:
         row[0]: {heading: value for heading, value in zip(rows[0][1:], row[1:], strict=False) if value}
         for row in rows[1:]
     }
-
-
-def _text(content: bytes) -> str:
-    """Spreadsheets save UTF-8 with or without a mark, UTF-16, or in Japan Shift_JIS."""
-    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return content.decode("utf-16", "replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp932", "replace")

@@ -1,6 +1,5 @@
 """Hashes in the text formats of ThreatExchange's tools: PDQ for pictures, vPDQ for videos."""
 
-import codecs
 import csv
 import json
 import re
@@ -11,6 +10,7 @@ from enum import StrEnum
 
 from matching.vision.copies.fingerprints import Fingerprint
 from matching.vision.copies.videos import Frame
+from matching.vision.text import decode
 
 # Room for 150,000 hashes, and read in a few seconds.
 MAX_FILE_BYTES = 10 * 1024**2
@@ -115,15 +115,8 @@ def read_hashes(data: bytes) -> HashFile:
 def _decode(data: bytes) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise InvalidHashFile(HashFileProblem.TOO_LARGE)
-    if data.startswith(_BINARY):
+    if data.startswith(_BINARY) or (text := decode(data)) is None:
         raise InvalidHashFile(HashFileProblem.NOT_TEXT)
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    else:
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.decode("cp932", "replace")
     # UTF-16 without its mark is ASCII between zero bytes.
     return re.sub("[\0\x1a\u200b\ufeff]", "", unicodedata.normalize("NFKC", text)).lower()
 

@@ -10,8 +10,9 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from protection.core.refusals import Refused
-from protection.documents.tables import encodings, workbooks
+from protection.documents.tables import workbooks
 from protection.documents.tables.rows import Row, filled, tidy
+from protection.documents.text import decode
 
 MAX_BYTES = 10 * 1024 * 1024
 SEPARATORS = "\t;,|"
@@ -19,6 +20,7 @@ SEPARATORS = "\t;,|"
 SAMPLE_ROWS = 200
 _DECLARED = re.compile(r'"?sep=(.)"?[,;]*\n', re.I)
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_BINARY = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 # What `writing` puts before a cell that a spreadsheet would run, so that our own files read back.
 _ESCAPED_FORMULA = re.compile(r"\A'(?=[=+\-@＝＋－＠])")
 
@@ -32,7 +34,14 @@ def read(data: bytes, *, split: bool = True) -> list[Row]:
     if data.startswith(_OLD_OFFICE):
         detail = _("This is an old Excel file, or has a password. Save it as xlsx or CSV, with no password.")
         raise Refused("old_workbook", detail)
-    return read_text(encodings.decode(data), split=split)
+    return read_text(text_of(data), split=split)
+
+
+def text_of(data: bytes) -> str:
+    text = decode(data)
+    if text is None or _BINARY.search(text := text.rstrip("\x00\x1a")):
+        raise Refused("not_a_table", _("This is not a text, CSV or xlsx file."))
+    return text
 
 
 def read_text(text: str, *, split: bool = True) -> list[Row]:

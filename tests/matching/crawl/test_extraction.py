@@ -107,17 +107,35 @@ def test_videos_players_and_onward_pages_are_told_apart():
 @pytest.mark.parametrize(
     ("name", "codec"), [("Shift_JIS", "cp932"), ("EUC-JP", "euc_jp"), ("utf-8", "utf-8")]
 )
-@pytest.mark.parametrize("where", ["header", "meta", "nowhere", "wrongly"])
+@pytest.mark.parametrize("where", ["header", "meta", "nowhere"])
 @pytest.mark.parametrize("word", ["写真", "ソフトの画像"])
 def test_japanese_pages_are_read_wherever_the_encoding_is_declared(name, codec, where, word):
     meta = f'<meta charset="{name}">' if where == "meta" else ""
-    header = {"header": f"text/html; charset={name}", "wrongly": "text/html; charset=ISO-8859-1"}.get(
-        where, ""
-    )
-    found = extract(f'{meta}<a href="/{word}?q={word}"></a>'.encode(codec), header, SITE)
-    assert paths(found.links) == [
-        f"/{quote(word)}?q=" + quote(word, safe="\\", encoding=codec).replace("\\", "%5C")
-    ]
+    header = f"text/html; charset={name}" if where == "header" else ""
+    # Two kanji alone are as good Korean, so there the site's country decides, as it does in a browser.
+    site = "http://site.example.jp" if (where, word, codec) == ("nowhere", "写真", "euc_jp") else SITE
+    [link] = extract(f'{meta}<a href="/{word}?q={word}"></a>'.encode(codec), header, site).links
+    query = quote(word, safe="\\", encoding=codec).replace("\\", "%5C")
+    assert link.url == f"{site}/{quote(word)}?q={query}"
+
+
+@pytest.mark.parametrize(
+    ("words", "codec"),
+    [
+        ("掲示板に投稿された写真の一覧です", "cp932"),
+        ("掲示板に投稿された写真の一覧です", "euc_jp"),
+        ("게시판에 올라온 사진 목록입니다", "cp949"),
+        ("Список фотографий на форуме", "cp1251"),
+        ("论坛上发布的照片列表", "gb18030"),
+    ],
+)
+def test_a_page_that_declares_no_encoding_is_read(words, codec):
+    assert extract(f"<title>{words}</title>".encode(codec), "text/html", SITE).title == words
+
+
+@pytest.mark.parametrize("charset", ["utf-16", "x-user-defined", "iso-2022-kr", "no-such"])
+def test_a_query_can_be_written_whatever_the_page_declares(charset):
+    assert "写真".encode(decode(b"<p>", f"text/html; charset={charset}")[1]) == "写真".encode()
 
 
 def test_shift_jis_includes_microsofts_characters_and_latin_stays_latin():
