@@ -1,5 +1,6 @@
 """The "may be a minor" stop, its referral to a hotline, and its lifting by two people."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from cases import hooks
 from cases.access import Anyone, changed, locked_for, locked_for_review, staff_or_none
 from cases.models import Case, MinorStop, Policy, StoppedUrl
 from protection.audit.chain import Actor
+from protection.core.links import without_anchor
 from protection.core.refusals import Conflict, Forbidden, Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -25,11 +27,14 @@ def address_hash(url: str) -> str:
 
 
 def _marks(urls: Iterable[str]) -> Iterator[tuple[str, UUID]]:
-    by_hash = {address_hash(url): url for url in urls if url}
+    """An anchor is only a place on the page, so it neither narrows a stop nor gets round one."""
+    by_hash: dict[str, set[str]] = defaultdict(set)
+    for url in filter(None, urls):
+        by_hash[address_hash(without_anchor(url))].add(url)
     hashes = list(by_hash)
     for start in range(0, len(hashes), _AT_ONCE):
         rows = StoppedUrl.objects.filter(hash__in=hashes[start : start + _AT_ONCE])
-        yield from ((by_hash[found], item) for found, item in rows.values_list("hash", "item"))
+        yield from ((url, item) for found, item in rows.values_list("hash", "item") for url in by_hash[found])
 
 
 def stopped_among(urls: Iterable[str]) -> set[str]:
@@ -58,7 +63,8 @@ def stop(case: Case, urls: Iterable[str], *, actor: Staff) -> MinorStop:
     """Stops viewing, export, notices and fetching for the item at these normalised URLs, in every state."""
     case = locked_for_review(case, actor)
     purge = Policy.current().purge_minors and not case.legal_hold
-    made = case.minor_stops.create(urls=sorted(set(filter(None, urls))), purge=purge, stopped_by=actor)
+    forms = {form for url in urls if url for form in (url, without_anchor(url))}
+    made = case.minor_stops.create(urls=sorted(forms), purge=purge, stopped_by=actor)
     StoppedUrl.objects.bulk_create(
         StoppedUrl(stop=made, item=made.pk, hash=address_hash(url)) for url in made.urls
     )

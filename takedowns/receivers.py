@@ -16,10 +16,10 @@ from matching.interface import (
     confirmed_locations,
     files_of,
     is_stopped,
-    normalise,
     stopped_rows,
     unwatch,
 )
+from protection.core import links
 from protection.core.chunking import chunks
 from protection.core.refusals import Conflict
 from protection.staff.models import Staff
@@ -98,12 +98,19 @@ def _of_candidate(case: Case, candidate_id: UUID) -> QuerySet[Finding]:
 
 
 def urls_added(case: Case, urls: list[str], actor: Anyone) -> None:
-    actions.open_all(case, (NewLocation(url) for url in map(normalise, urls) if url))
+    anchorless, locations = actions.keys_without_anchors(case), []
+    for url in filter(None, map(links.canonical, urls)):
+        earlier = actions.without_anchors(NewLocation(url))
+        if earlier.page_url != url and earlier.keys in anchorless:
+            urls_repeated(case, [earlier.page_url], actor)
+        else:
+            locations.append(NewLocation(url))
+    actions.open_all(case, locations)
 
 
 def urls_repeated(case: Case, urls: list[str], actor: Anyone) -> None:
     """The client may have seen it come back, so it is checked now, however it last stood."""
-    keys = [actions.url_key(url) for url in map(normalise, urls) if url]
+    keys = [actions.url_key(url) for url in map(links.canonical, urls) if url]
     if case.is_working:
         rows = case.findings.standing().filter(Q(page_key__in=keys) | Q(media_key__in=keys))
         schedule.check_soon(rows.defer("memory"))
@@ -139,7 +146,8 @@ def erasing(case: Case) -> None:
 
 def _at(urls: Iterable[str], rows: Iterable[UUID]) -> list[Finding]:
     """In every case: the item's own findings, and any other on a page that is stopped."""
-    choices = [Q(page_key__in=chunk) for chunk in chunks(map(actions.url_key, urls))]
+    keys = map(actions.url_key, urls)
+    choices = [Q(page_key__in=chunk) | Q(whole_page_key__in=chunk) for chunk in chunks(keys)]
     choices += [Q(pk__in=chunk) for chunk in chunks(rows)]
     found = {row.pk: row for choice in choices for row in Finding.objects.filter(choice)}
     ids = {row.case_id for row in found.values()}

@@ -1,8 +1,7 @@
 """URLs that the client already knows. They rest here, unfetched, until they may be passed on."""
 
-import re
-import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from uuid import UUID
 
 from django.db import transaction
@@ -15,33 +14,36 @@ from cases.access import Anyone, changed, locked_for, refuse_under_hold
 from cases.models import Address, Case
 from cases.models.case import ClientChange
 from cases.team import client_changes
+from protection.core import links
+from protection.core.links import refusing
 from protection.core.refusals import Refused
-from protection.net import FetchError, Target
 from protection.staff.models import Staff
 
 # More than anybody pastes by hand. Staff import longer lists as findings.
 MAX_AT_ONCE = 200
 MAX_ADDRESSES = 2000
-# What people and mail programs put around an address, and what comes along unseen in a paste.
-_AROUND = '<>"“”「」『』、。,\u200b\u200e\ufeff'
-_BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)")
 
 
-def _normalised(typed: str) -> str:
-    if "！" <= typed[:1] <= "～":  # typed with a Japanese keyboard in full-width mode
-        typed = unicodedata.normalize("NFKC", typed)
-    try:
-        return Target.parse(f"https://{typed}" if _BARE_HOST.match(typed) else typed).url
-    except FetchError:
-        detail = _("“%(text)s” is not a web address. Put each address on its own line, with nothing else.")
-        raise Refused("bad_url", detail % {"text": typed[:60]}) from None
-
-
-def parse(text: str) -> list[str]:
-    typed = [bare for word in text.split() if (bare := word.strip(_AROUND))]
-    if len(typed) > MAX_AT_ONCE:
+def read(text: str) -> list[links.Link]:
+    """Other words are passed over, but never an address that is damaged."""
+    found = list(islice(links.find(text), MAX_AT_ONCE + 1))
+    if len(found) > MAX_AT_ONCE:
         raise Refused("too_many_urls", _("Add up to %(count)d addresses at a time.") % {"count": MAX_AT_ONCE})
-    return list(dict.fromkeys(map(_normalised, typed)))
+    if damaged := [link for link in found if link.fault]:
+        raise Refused("bad_url", refusing.cause(damaged[0].typed, damaged[:1]))
+    if text.strip() and not found:
+        raise Refused("bad_url", refusing.cause(text, []))
+    return found
+
+
+def parse(text: str, chosen: Mapping[str, Sequence[str]] | None = None) -> list[str]:
+    """`chosen` holds the client's answer about each address that is unclear, by what they typed."""
+    urls: list[str] = []
+    for link in read(text):
+        if link.is_unsure and link.typed not in (chosen or {}):
+            raise Refused("bad_url", refusing.cause(link.typed, [link]))
+        urls += [*(chosen[link.typed] if chosen and link.is_unsure else [link.url]), link.file]
+    return list(dict.fromkeys(filter(None, urls)))
 
 
 def waiting(case: Case) -> QuerySet[Address]:

@@ -16,6 +16,7 @@ from cases.client import visit
 from cases.client.visit import page, public
 from cases.consent import wordings
 from cases.forms import client as forms
+from cases.forms.links import readable
 from cases.forms.shared import PhotosForm
 from cases.intake import drafts, submission
 from cases.models import ConsentKind, Draft, Policy
@@ -122,7 +123,8 @@ def situation(request: HttpRequest, draft: Draft) -> HttpResponse:
 
 @_step
 def addresses(request: HttpRequest, draft: Draft) -> HttpResponse:
-    form = forms.AddressesForm(posted(request), initial={"urls": "\n".join(drafts.answers(draft).urls)})
+    known = drafts.answers(draft).urls
+    form = forms.AddressesForm(posted(request), initial={"urls": "\n".join(known)}, known=known)
     if form.is_valid():
         return _onward(draft, "addresses", **form.cleaned_data)
     lead = _("If you do not know, leave this empty. Please do not go searching: that is our job.")
@@ -189,9 +191,8 @@ def check(request: HttpRequest, draft: Draft) -> HttpResponse:
         return redirect("client:receipt")
     agreed = [kind.label for kind in ConsentKind if kind in (answers.consents or ())]
     reach = submission.WAYS_TO_REACH[answers.reach]
-    return _show(
-        request, draft, "check", "check", agreed=agreed, reach=reach, with_photos="photos" in _steps(draft)
-    )
+    shown = {"agreed": agreed, "reach": reach, "understood": list(map(readable, answers.urls))}
+    return _show(request, draft, "check", "check", with_photos="photos" in _steps(draft), **shown)
 
 
 @public

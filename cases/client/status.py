@@ -15,6 +15,7 @@ from cases.client import progress, unsent, visit
 from cases.client.visit import ask, page, public, with_case
 from cases.consent import consents
 from cases.forms.client import MoreAddressesForm, ReceiptForm
+from cases.forms.links import readable
 from cases.forms.shared import MessageForm, PhotosForm
 from cases.identity import photos
 from cases.models import Case, ConsentKind
@@ -87,14 +88,14 @@ def add_addresses(request: HttpRequest, case: Case) -> HttpResponse:
     if request.POST.get("adult") == "no":
         return redirect("client:address_under_18")
     form = MoreAddressesForm(posted(request))
-    return ask(
-        request,
-        lambda: client_urls.add(case, form.cleaned_data["urls"], actor=Actor.CLIENT),
-        _("Thank you. We have the addresses, and you do not need to look at them again."),
-        form=form,
-        heading=_("Tell us about an address"),
-        button=_("Send"),
-    )
+
+    def add() -> HttpResponse:
+        urls = form.cleaned_data["urls"]
+        client_urls.add(case, urls, actor=Actor.CLIENT)
+        # Only in the answer to the form itself, so that no page that can be opened later shows them.
+        return page(request, "addresses_added", understood=list(map(readable, urls)))
+
+    return ask(request, add, "", form=form, heading=_("Tell us about an address"), button=_("Send"))
 
 
 @with_case

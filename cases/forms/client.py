@@ -1,5 +1,8 @@
 """The questions that a client is asked."""
 
+import hashlib
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -8,11 +11,13 @@ from django.utils.translation import gettext_lazy as _
 
 from cases.casework import client_urls
 from cases.consent import wordings
+from cases.forms.links import Readings
 from cases.forms.shared import Line, Radios, Text, WordingForm
 from cases.intake import submission
 from cases.models import ConsentKind
+from protection.core.links import MAX_URL_LENGTH, Link, quoted
 from protection.core.refusals import Refused
-from protection.net.targets import MAX_URL_LENGTH
+from protection.web.forms import refusals_on
 
 YES_OR_NO = [("yes", _("Yes")), ("no", _("No"))]
 
@@ -53,11 +58,32 @@ class AddressesForm(forms.Form):
         max_length=client_urls.MAX_AT_ONCE * MAX_URL_LENGTH,
     )
 
-    def clean_urls(self) -> list[str]:
-        try:
-            return client_urls.parse(self.cleaned_data["urls"])
-        except Refused as refusal:
-            raise forms.ValidationError(refusal.detail) from None
+    def __init__(self, *args: Any, known: Collection[str] = (), **options: Any) -> None:
+        """`known` holds addresses that the client has settled before, and that are not asked about again."""
+        super().__init__(*args, **options)
+        self._questions: dict[str, str] = {}
+        self._settled = {url: [url] for url in known}
+        with suppress(Refused):  # cleaning reports it
+            typed = self.fields["urls"].to_python(self["urls"].data) or ""
+            for link in client_urls.read(typed[: client_urls.MAX_AT_ONCE * MAX_URL_LENGTH]):
+                if link.is_unsure and link.typed not in known:
+                    self._ask(link)
+
+    def _ask(self, link: Link) -> None:
+        # Named for the text, so that an answer never outlives a change to it.
+        name = "reading-" + hashlib.sha256(link.typed.encode(errors="replace")).hexdigest()[:12]
+        self._questions[link.typed] = name
+        hint = _("We could not be sure how to read “%(text)s”.") % {"text": quoted(link.typed)}
+        self.fields[name] = Readings(link.readings, label=_("Which is the address?"), help_text=hint)
+
+    def clean(self) -> None:
+        if "urls" not in self.cleaned_data:
+            return
+        chosen = {typed: self.cleaned_data.pop(name, []) for typed, name in self._questions.items()}
+        with refusals_on(self, "urls"):
+            self.cleaned_data["urls"] = client_urls.parse(self.cleaned_data["urls"], self._settled | chosen)
+        if self.fields["urls"].required and not self.errors and not self.cleaned_data["urls"]:
+            self.add_error("urls", _("No address is left to send. Paste it again, or send us a message."))
 
 
 class MoreAddressesForm(AddressesForm):

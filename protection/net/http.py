@@ -70,6 +70,9 @@ class Client:
         """`follow` is asked about each redirect's target; if it declines, the redirect is the answer."""
         target, clock = Target.parse(url), FetchTimer(limits)
         sent = _DEFAULT_HEADERS | {name.lower(): value for name, value in (headers or {}).items()}
+        if "referer" in sent:
+            # A fragment may be a locker's key, and no browser sends it.
+            sent["referer"] = sent["referer"].partition("#")[0]
         hops: list[Hop] = []
         while True:
             connection, answer = self._send(method, target, sent, body, clock)

@@ -5,6 +5,7 @@ from cases.team import assignment
 from matching import engine
 from matching.crawl.extraction.normalisation import normalise
 from matching.vision.results import Failure
+from protection.core.links import has_route
 from protection.jobs import ledger
 from protection.staff.hooks import account_disabled
 
@@ -16,8 +17,7 @@ def _clean_photo(upload: bytes) -> bytes | str:
 
 def _url_forms(url: str) -> set[str]:
     # Where the fragment names the post, the address without it is the whole site's.
-    fragment = url.partition("#")[2]
-    route = f"#{fragment}" if fragment.startswith(("/", "!")) else ""
+    route = url[url.index("#") :] if has_route(url) else ""
     return {plain + route if (plain := normalise(url, page=page)) else url for page in (True, False)}
 
 

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from cases.access import case_for
 from protection.documents import tables
 from takedowns.access import import_for
+from takedowns.address_lists import Outcome
 from takedowns.api.base import CaseworkView
 from takedowns.findings import imports
 
@@ -25,10 +26,15 @@ class AddressListSerializer(serializers.Serializer[Any]):
 
 class ImportLineSerializer(serializers.Serializer[Any]):
     row = serializers.CharField()
-    outcome = serializers.ChoiceField(imports.Outcome.values)
+    outcome = serializers.ChoiceField(Outcome.values)
     page_url = serializers.CharField()
     media_url = serializers.CharField()
-    text = serializers.CharField(help_text="What stood in a row that could not be used.")
+    text = serializers.CharField(help_text="What stood in a row that could not be used, or is in question.")
+    wrapper = serializers.CharField(help_text="The mail filter's or jump page's address that it came in.")
+    choices = serializers.ListField(
+        child=serializers.CharField(), help_text="What may be sent in `chosen`, for `choices_for`."
+    )
+    choices_for = serializers.CharField(help_text="`page_url` or `media_url`.")
 
 
 class ImportPreviewSerializer(serializers.Serializer[Any]):
@@ -36,10 +42,18 @@ class ImportPreviewSerializer(serializers.Serializer[Any]):
     lines = ImportLineSerializer(many=True)
 
 
+class ImportChoiceSerializer(serializers.Serializer[Any]):
+    line = serializers.IntegerField(min_value=0, help_text="A place in `lines`, from 0.")
+    urls = serializers.ListField(child=serializers.CharField(), help_text="Those of its `choices` to add.")
+
+
 class ImportAnswerSerializer(serializers.Serializer[Any]):
     may_be_minor = serializers.ListField(
         child=serializers.IntegerField(min_value=0),
         help_text="Places in `lines`, from 0, that are stopped and never fetched. Send [] if there is none.",
+    )
+    chosen = ImportChoiceSerializer(
+        many=True, required=False, help_text="An `unsure` line is added only if it is answered here."
     )
 
 
@@ -53,7 +67,7 @@ class Preview(CaseworkView):
         """Says what was understood of a list. Nothing is added or fetched until it is confirmed."""
         case, body = case_for(self.actor, case_id), self.parse(AddressListSerializer)
         file = body.get("file")
-        content = (file.read(tables.MAX_BYTES + 1), file.name) if file else (body["text"].encode(), "")
+        content = (file.read(tables.MAX_BYTES + 1), file.name) if file else (body["text"], "")
         return Response(ImportPreviewSerializer(imports.preview(case, *content, actor=self.actor)).data, 201)
 
 
@@ -61,4 +75,6 @@ class Confirm(CaseworkView):
     @extend_schema(request=ImportAnswerSerializer, responses=ImportResultSerializer)
     def post(self, request: Request, import_id: UUID) -> Response:
         waiting, body = import_for(self.actor, import_id), self.parse(ImportAnswerSerializer)
-        return Response({"opened": imports.confirm(waiting, set(body["may_be_minor"]), actor=self.actor)})
+        chosen = {choice["line"]: choice["urls"] for choice in body.get("chosen", ())}
+        opened = imports.confirm(waiting, set(body["may_be_minor"]), actor=self.actor, chosen=chosen)
+        return Response({"opened": opened})

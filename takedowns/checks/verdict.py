@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from matching.interface import MediaKind, Traits
+from protection.core import links
 from takedowns.checks.fetching import Fetched, ResponseKind, fetch
 from takedowns.checks.likeness import Comparer, Likeness, traits_of
 from takedowns.models import Reason, State
@@ -55,10 +56,29 @@ class Examination:
         self._memory, self._seen, self._original = memory, seen, original
         self._known = () if whole else memory.digests
         self._fetched = 0
+        self._addresses = page_url, media_url
+        page_url, media_url = map(links.without_anchor, self._addresses)
         self._page = fetch(page_url, known=self._known)
         self._file = self._page if media_url in ("", page_url) else self._fetch(media_url)
 
     def verdict(self) -> Verdict:
+        verdict = self._judged()
+        if self._cannot_see():
+            if verdict.state is State.REMOVED:
+                return self._says(State.UNKNOWN, Reason.SCRIPTED)
+            if verdict.reason is Reason.FILE_REMAINS:
+                return replace(verdict, state=State.LIVE, reason=Reason.SERVED)
+        return verdict
+
+    def _cannot_see(self) -> bool:
+        """The server is never sent a route or a key, so its answer may say nothing of what they show."""
+        if any(map(links.has_route, self._addresses)):
+            return True
+        # A locker's path still names the file, so "not found" is about that file.
+        is_told = self._memory.embedded or self._page.answer is ResponseKind.GONE
+        return any(map(links.has_key, self._addresses)) and not is_told
+
+    def _judged(self) -> Verdict:
         self._note_surroundings()
         file = self._file
         if not self._memory.has_hash:

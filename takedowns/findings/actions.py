@@ -1,7 +1,7 @@
 """Opening findings, and what staff do to one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from uuid import UUID
 
@@ -24,7 +24,9 @@ from matching.interface import (
     unwatch,
 )
 from protection.audit.chain import Actor
-from protection.core.refusals import Conflict, Refused
+from protection.core import links
+from protection.core.links import refusing
+from protection.core.refusals import Conflict
 from protection.jobs import dispatch
 from protection.staff.models import Staff
 from takedowns import access
@@ -112,6 +114,8 @@ def open_all(case: Case, locations: Iterable[NewLocation]) -> tuple[list[Finding
             media_url=location.media_url,
             page_key=page_key,
             media_key=media_key,
+            whole_page_key=url_keys.whole_key(location.page_url),
+            whole_media_key=url_keys.whole_key(location.media_url),
             site_key=url_keys.site_key(location.page_url),
             stopped=not stopped.isdisjoint((location.page_url, location.media_url)),
             due_at=None,
@@ -132,11 +136,39 @@ def open_all(case: Case, locations: Iterable[NewLocation]) -> tuple[list[Finding
     return [known[key] for key in wanted], len(new) + len(revived)
 
 
-def _address(text: str, name: str) -> str:
-    if url := url_keys.one(text):
-        return url
-    detail = _("%(field)s is not a web address. It must start with http:// or https:// and hold no password.")
-    raise Refused("bad_url", detail % {"field": name})
+def keys_without_anchors(case: Case) -> set[tuple[str, str]]:
+    """Of the findings that were opened while anchors were dropped."""
+    rows = case.findings.filter(anchor_unknown=True, retracted_at=None)
+    return set(rows.values_list("page_key", "media_key"))
+
+
+def without_anchors(location: NewLocation) -> NewLocation:
+    """As it was stored while anchors were dropped. One that lost its locker's key was another address."""
+    page, media = (
+        url if links.has_key(url) else links.without_anchor(url)
+        for url in (location.page_url, location.media_url)
+    )
+    return replace(location, page_url=page, media_url=media)
+
+
+def _as_typed(case: Case, page_url: str, media_url: str) -> NewLocation:
+    page = refusing.required(page_url, "page_url:")
+    location = NewLocation(
+        page.url, refusing.required(media_url, "media_url:").url if media_url else page.file
+    )
+    if case.findings.filter(page_key=location.keys[0], media_key=location.keys[1]).exists():
+        return location
+    # An earlier release took each field whole, with any punctuation at its end.
+    whole = NewLocation(
+        links.canonical(page_url) or page.url, links.canonical(media_url) or location.media_url
+    )
+    for earlier in map(without_anchors, (location, whole)):
+        page_key, media_key = earlier.keys
+        if case.findings.filter(
+            anchor_unknown=True, retracted_at=None, page_key=page_key, media_key=media_key
+        ):
+            return earlier
+    return location
 
 
 @transaction.atomic
@@ -145,10 +177,10 @@ def add(
 ) -> Finding:
     """A location that the client already knows. Adding it again gives the same finding."""
     case = access.working(case, actor)
-    page_url, media_url = _address(page_url, "page_url"), media_url and _address(media_url, "media_url")
+    location = _as_typed(case, page_url, media_url)
     if may_be_minor:
-        minors.stop(case, NewLocation(page_url, media_url).item_urls, actor=actor)
-    (finding,), opened = open_all(case, [NewLocation(page_url, media_url)])
+        minors.stop(case, location.item_urls, actor=actor)
+    (finding,), opened = open_all(case, [location])
     if opened:
         changed("finding.added", case, actor, finding)
     return finding

@@ -20,6 +20,7 @@ from matching.interface import (
     digests_of,
 )
 from protection.core.chunking import chunks
+from protection.core.links import without_anchor
 from takedowns.checks.fetching import Fetched
 from takedowns.evidence.captures import imagery_digests
 from takedowns.findings import url_keys
@@ -43,12 +44,17 @@ def _digests(memory: Memory) -> dict[str, Bond]:
     }
 
 
+def _with_whole(url: str) -> list[str]:
+    """A stop ignores an anchor, but a hotline needs the address with it, which may hold a locker's key."""
+    return list(dict.fromkeys(filter(None, (url, without_anchor(url)))))
+
+
 def outline(finding: Finding) -> Occurrence:
     """All but its evidence, which takes a query."""
     memory = Memory.load(finding.memory)
     own = finding.media_url or (finding.page_url if memory.has_hash else "")
     links = Links(
-        dict.fromkeys(memory.copies, Bond.COPY) | ({own: Bond.SAME} if own else {}),
+        dict.fromkeys(memory.copies, Bond.COPY) | dict.fromkeys(_with_whole(own), Bond.SAME),
         _digests(memory),
         dict.fromkeys(filter(None, (finding.pk, finding.candidate_id)), Bond.SAME),
     )
@@ -58,7 +64,7 @@ def outline(finding: Finding) -> Occurrence:
         finding.case_id,
         _frames(memory),
         memory.video,
-        pages=[finding.page_url] if own else (),
+        pages=_with_whole(finding.page_url) if own else (),
         bare_page=() if own else minors.forms_of(finding.page_url),
         shows=() if own else memory.page_media,
     )
@@ -79,6 +85,7 @@ def _in_full(finding: Finding) -> Occurrence:
 def occurrences_at(links: Links) -> Iterator[Occurrence]:
     keys, rows = [url_keys.url_key(url) for url in links.urls], list(links.rows)
     wanted = Q(page_key__in=keys) | Q(media_key__in=keys) | Q(pk__in=rows) | Q(candidate_id__in=rows)
+    wanted |= Q(whole_page_key__in=keys) | Q(whole_media_key__in=keys)
     return map(
         _in_full, Finding.objects.filter(wanted).only(*_COLUMNS).order_by().prefetch_related("captures")
     )
@@ -112,14 +119,16 @@ def _files(findings: Iterable[Finding]) -> dict[str, set[str]]:
 def shown_on(pages: Collection[str]) -> Iterator[Shown]:
     counts: dict[tuple[UUID, str], tuple[Counter[str], int]] = {}
     for chunk in chunks(map(url_keys.url_key, pages)):
-        for finding in Finding.objects.filter(page_key__in=chunk):
+        for finding in Finding.objects.filter(Q(page_key__in=chunk) | Q(whole_page_key__in=chunk)):
             if (site := (finding.case_id, finding.site_key)) not in counts:
                 near = Finding.objects.filter(case=site[0], site_key=site[1]).exclude(checked_at=None)
                 shown = _files(near.order_by()[:PAGES_COMPARED])
                 counts[site] = Counter(url for files in shown.values() for url in files), len(shown)
             seen, total = counts[site]
             for url in filter(None, {finding.media_url, *Memory.load(finding.memory).page_media}):
-                yield Shown(finding.page_url, url, url == finding.media_url, max(1, seen[url]), total)
+                yield Shown(
+                    without_anchor(finding.page_url), url, url == finding.media_url, max(1, seen[url]), total
+                )
 
 
 def catch_checked(finding: Finding, sighting: Iterable[Fetched]) -> bool:

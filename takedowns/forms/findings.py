@@ -4,13 +4,17 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from cases.forms.links import NONE, Readings
 from cases.forms.shared import Radios, Text
 from matching.interface import Clarity
 from protection.documents import tables
 from protection.web.editing import EditForm
+from takedowns.address_lists import Line, Outcome
 from takedowns.findings import actions, listing
-from takedowns.findings.imports import Line, Outcome
 from takedowns.models import State
+
+# More than this many questions are not read with care. The rest are asked when the list is added again.
+MAX_QUESTIONS = 100
 
 
 class Search(forms.CharField):
@@ -50,11 +54,20 @@ class ListForm(forms.Form):
         if not self.errors and bool(self.cleaned_data["text"]) == bool(self.cleaned_data["file"]):
             raise forms.ValidationError(_("Paste addresses or choose a file, but not both."))
 
-    def content(self) -> tuple[bytes, str]:
+    def content(self) -> tuple[bytes | str, str]:
         file = self.cleaned_data["file"]
-        return (
-            (file.read(tables.MAX_BYTES + 1), file.name) if file else (self.cleaned_data["text"].encode(), "")
-        )
+        return (file.read(tables.MAX_BYTES + 1), file.name) if file else (self.cleaned_data["text"], "")
+
+
+def _question(line: Line) -> Readings:
+    label = _("Row %(row)s: which address should be added?") % {"row": line.row}
+    if line.outcome == Outcome.UNSURE:
+        return Readings(line.choices, label=label, help_text=line.text)
+    if line.outcome == Outcome.NEW:
+        hint = _("It leads to, or shows, another address. Either may be the page to take down.")
+        return Readings(line.choices, label=label, help_text=hint, initial=["0"], required=False)
+    hint = _("This row is already listed under a similar address. Tick this only if it is another post.")
+    return Readings(line.choices, label=label, help_text=hint, initial=[NONE], required=False)
 
 
 class AgeForm(forms.Form):
@@ -72,9 +85,19 @@ class AgeForm(forms.Form):
 
     def __init__(self, *args: Any, lines: Sequence[Line]) -> None:
         super().__init__(*args)
-        self.places = [place for place, line in enumerate(lines) if line.outcome == Outcome.NEW]
+        asked = [place for place, line in enumerate(lines) if line.choices]
+        asked.sort(key=lambda place: lines[place].outcome != Outcome.UNSURE)
+        self.asked = sorted(asked[:MAX_QUESTIONS])
+        for place in self.asked:
+            self.fields[f"reading-{place}"] = _question(lines[place])
+        new = [place for place, line in enumerate(lines) if line.outcome == Outcome.NEW]
+        self.places = list(dict.fromkeys([*self.asked, *new]))
         sent = set(self.data.getlist("minor")) if self.is_bound else set()  # type: ignore[attr-defined]
         self.ticked = [place for place in self.places if str(place) in sent]
+
+    def chosen(self) -> dict[int, list[str]]:
+        sent = [place for place in self.asked if f"reading-{place}" in self.data]
+        return {place: self.cleaned_data[f"reading-{place}"] for place in sent}
 
     def clean_minors(self) -> list[int]:
         answer = self.cleaned_data["minors"]

@@ -77,6 +77,11 @@ class Finding(Leased):
     page_key = models.CharField(max_length=64, db_index=True)
     media_key = models.CharField(max_length=64, db_index=True, blank=True)
     site_key = models.CharField(max_length=64)
+    # Where an address has an anchor, its key without that: a stop holds for the whole page or file.
+    whole_page_key = models.CharField(max_length=64, db_index=True, blank=True)
+    whole_media_key = models.CharField(max_length=64, db_index=True, blank=True)
+    # It was opened by a release that dropped anchors, so it may have been typed with any.
+    anchor_unknown = models.BooleanField(default=False)
     # A `checks.memory.Memory`.
     memory = SealedJSON("finding.memory", default=dict)
 
@@ -175,6 +180,6 @@ class Import(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
-    # The fields of each `imports.Line`.
+    # The fields of each `address_lists.Line`.
     lines = SealedJSON("import.lines.1")
     created_at = models.DateTimeField(default=timezone.now)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -10,12 +11,12 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from protection.audit import chain as audit
+from protection.core import links
+from protection.core.links import refusing
 from protection.core.refusals import Conflict, Refused
-from protection.net import FetchError, Target
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns import routes
-from takedowns.findings import url_keys
 from takedowns.models import NoticeState, Recipient, RecipientKind
 from takedowns.routes import languages
 from takedowns.sites import hosts
@@ -59,8 +60,11 @@ class Directory:
 
 def _host(typed: str) -> str:
     typed = typed.removeprefix("*.")
-    url = url_keys.one(typed) or url_keys.one(f"https://{typed}")
-    host = hosts.host_of(url or "").removeprefix("www.")
+    host = ""
+    # A name under any top-level domain will do here, since nothing but a host name is expected.
+    for text in (f"https://{typed}", typed):
+        with suppress(links.NotOneAddress):
+            host = hosts.host_of(links.one(text).url).removeprefix("www.")
     if "." not in host and not hosts.is_address(host):
         raise Refused("bad_host", _("“%(text)s” is not a host name.") % {"text": typed[:60]})
     return host
@@ -79,12 +83,6 @@ def _tidy(recipient: Recipient) -> None:
     except (ValidationError, UnicodeError):
         detail = _("“%(text)s” is not one email address.") % {"text": recipient.email[:60]}
         raise Refused("bad_email", detail) from None
-    try:
-        if recipient.form_url:
-            recipient.form_url = Target.parse(recipient.form_url).url
-    except FetchError:
-        detail = _("“%(text)s” is not a web address.") % {"text": recipient.form_url[:60]}
-        raise Refused("bad_url", detail) from None
     if recipient.route:
         routes.get(recipient.route)
     if not re.fullmatch(r"([A-Z]{2})?", recipient.country):
@@ -99,6 +97,10 @@ def write(recipient: Recipient, fields: Mapping[str, Any], confirmed_by: Staff |
     for name, value in fields.items():
         setattr(recipient, name, value)
     _tidy(recipient)
+    if recipient.form_url and recipient.form_url != before[1]:
+        url = refusing.required(recipient.form_url).url
+        # One that is stored in an older spelling is still the address that was confirmed.
+        recipient.form_url = before[1] if url == links.canonical(before[1]) else url
     if not recipient._state.adding and before != (recipient.email, recipient.form_url):
         recipient.confirmed_by, recipient.guessed = None, fields.get("guessed", False)
     recipient.confirmed_by = recipient.confirmed_by or confirmed_by

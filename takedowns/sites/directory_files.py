@@ -83,16 +83,22 @@ def _fields(values: Mapping[str, str]) -> dict[str, Any]:
     return fields
 
 
+def _with_link(record: tables.Record) -> Mapping[str, str]:
+    """A form is often a word with a hyperlink."""
+    link = record.row.link_at(record.columns.get("form_url", -1))
+    return {**record.values, "form_url": link} if link.lower().startswith("http") else record.values
+
+
 def import_file(data: bytes, *, actor: Staff) -> ImportedRecipients:
     """A row with a known name and kind changes that recipient. A new address must be confirmed afterwards."""
     require_role(actor, Role.CASEWORKER)
-    records = tables.records(tables.read(data), COLUMNS)
+    records = tables.records(tables.read(data), COLUMNS, urls=["form_url"])
     added, updated, problems = 0, 0, []
     with transaction.atomic():
         known = {(each.kind, each.name.casefold()): each.pk for each in directory.Directory().all}
         for record in records:
             try:
-                fields = _fields(record.values)
+                fields = _fields(_with_link(record))
                 key = fields["kind"], " ".join(fields["name"].split()).casefold()
                 recipient = Recipient.objects.get(pk=known[key]) if key in known else Recipient(name="")
                 directory.write(recipient, fields, None)

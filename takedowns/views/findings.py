@@ -16,8 +16,8 @@ from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
 from protection.web.paging import page_of
 from takedowns.access import import_for
+from takedowns.address_lists import Outcome
 from takedowns.findings import actions, imports, listing
-from takedowns.findings.imports import Outcome
 from takedowns.forms.findings import AgeForm, FilterForm, ListForm
 from takedowns.notices import bulk_drafting, drafts
 from takedowns.views.pages import ask, chosen_ids, keep_search, telling, with_search
@@ -100,13 +100,16 @@ def preview(request: StaffRequest, import_id: UUID) -> HttpResponse:
     form = AgeForm(posted(request), lines=lines)
 
     def confirm() -> HttpResponse | None:
-        opened = imports.confirm(waiting, form.cleaned_data["minors"], actor=request.user)
+        opened = imports.confirm(
+            waiting, form.cleaned_data["minors"], actor=request.user, chosen=form.chosen()
+        )
         messages.success(
             request, _("Findings added: %(count)d. They are being checked now.") % {"count": opened}
         )
         return redirect("cases:stops", case.pk) if form.cleaned_data["minors"] else None
 
     harmless = (Outcome.HEADING, Outcome.KNOWN, Outcome.REPEATED)
+    unasked = [line for place, line in enumerate(lines) if place not in form.asked]
     return ask(
         request,
         confirm,
@@ -116,6 +119,6 @@ def preview(request: StaffRequest, import_id: UUID) -> HttpResponse:
         case=case,
         new=[(place, lines[place]) for place in form.places[:PREVIEW_ROWS]],
         not_shown=max(0, len(form.places) - PREVIEW_ROWS),
-        skipped=[line for line in lines if line.outcome in harmless],
-        unusable=[line for line in lines if line.outcome not in (Outcome.NEW, *harmless)],
+        skipped=[line for line in unasked if line.outcome in harmless],
+        unusable=[line for line in unasked if line.outcome not in (Outcome.NEW, *harmless)],
     )

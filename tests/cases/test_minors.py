@@ -39,7 +39,7 @@ def test_where_age_is_in_doubt_staff_decide_on_each_url(supervisor, heard):
 @pytest.mark.parametrize(
     ("typed", "url"),
     [
-        ("example.org/a#top", "https://example.org/a"),
+        ("example.org/a#top", "https://example.org/a#top"),
         ("\ufeff「https://example.org/a」、 <example.org/a>,", "https://example.org/a"),
         ("Ｅｘａｍｐｌｅ．ｏｒｇ／ａ", "https://example.org/a"),
         ("ｈｔｔｐｓ：／／ｅｘａｍｐｌｅ．ｏｒｇ／ａ", "https://example.org/a"),

@@ -9,6 +9,6 @@ _NOT_FOR_QUERIES = ("utf-16", "replacement", "x-user-defined")
 
 
 def decode(body: bytes, content_type: str = "", url: str | None = None) -> tuple[str, str]:
-    """The text, and the encoding of its links' queries. The address's country helps where none is declared."""
+    """The text, and the encoding of its links' queries. Where none is declared, `url`'s country helps."""
     encoding, text = html_to_unicode(content_type, body, url=url)
     return text, "utf-8" if encoding.startswith(_NOT_FOR_QUERIES) else encoding

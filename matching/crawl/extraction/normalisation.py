@@ -5,6 +5,7 @@ import re
 from urllib.parse import quote, urljoin
 
 from matching.crawl.extraction.results import MediaKind
+from protection.core.links.spelling import tidy_path
 from protection.net import FetchError, Target
 
 IMAGE_ENDINGS = (
@@ -47,8 +48,6 @@ _USELESS = re.compile(
 
 # Most addresses are like this, and need no more than their origin looked at.
 _PLAIN = re.compile(r"(https?://[\w.:-]{1,260})?((?:/[\w~-][\w.~-]{0,199}){1,20}/?)", re.ASCII)
-_ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
-_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _CONTROLS = re.compile(r"[\t\r\n]")
 _PRINTABLE = bytes(range(0x21, 0x7F))
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/?]*|/\([A-Z]\([a-z0-9]{24}\)\)", re.I)
@@ -80,10 +79,7 @@ def normalise(url: str, base: str = "", *, encoding: str = "utf-8", page: bool =
     except (FetchError, ValueError):
         return None
     path, _, query = target.path.partition("?")
-    if "%" in path:
-        path = _ESCAPE.sub(_tidy_escape, path)
-    if "/." in path:
-        path = urljoin("http://host/", f"/.{path}").removeprefix("http://host")
+    path = tidy_path(path)
     if page:
         path = _SESSION_IN_PATH.sub("", path) or "/"
         query = "&".join(pair for pair in query.split("&") if pair and not _NOISE.match(pair))
@@ -109,8 +105,3 @@ def _origin(url: str) -> str | None:
         return Target.parse(url).origin
     except FetchError:
         return None
-
-
-def _tidy_escape(match: re.Match[str]) -> str:
-    character = chr(int(match[1], 16))
-    return character if _UNRESERVED.match(character) else match[0].upper()

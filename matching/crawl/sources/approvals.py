@@ -1,7 +1,6 @@
 """What staff can do with a source. Only a supervisor's approval lets the crawler visit one."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
@@ -23,6 +22,7 @@ from matching.crawl.scope import Scope
 from matching.crawl.sources import passes
 from protection import net
 from protection.audit import chain as audit
+from protection.core.links import refusing
 from protection.core.refusals import Conflict, Refused
 from protection.jobs import dispatch
 from protection.staff.models import Staff
@@ -70,17 +70,11 @@ DEFAULT_TERMS = Terms()
 
 
 def checked_address(typed: str) -> str:
-    """Accepts what people type: no scheme, or full-width letters."""
-    text = typed.strip()
-    if not text[:4].isascii():
-        text = unicodedata.normalize("NFKC", text)
-    if re.match(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?]|$)", text):
-        text = f"https://{text}"
-    url = normalise(text, page=True)
-    if url is None or len(url) > MAX_PAGE_URL_LENGTH or len(text.split()) > 1:
-        raise Refused(
-            "bad_url", _("Give one web address, starting with http:// or https://, with no password.")
-        )
+    """As the crawler writes it, so without a fragment."""
+    lead = _("Give one web address.")
+    url = normalise(refusing.required(typed, lead).url, page=True)
+    if url is None or len(url) > MAX_PAGE_URL_LENGTH:
+        raise Refused("bad_url", _("The address is too long to start a crawl from."))
     target = net.Target.parse(url)
     if settings.ONLY_ORIGINS and target.origin not in settings.ONLY_ORIGINS:
         raise Refused("forbidden_origin", _("This installation may fetch only its practice site."))

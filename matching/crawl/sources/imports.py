@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from django.utils.translation import gettext as _
 
@@ -34,6 +35,7 @@ COLUMNS = {
     "reason": ["note", "notes", "why", "理由", "備考", "メモ"],
     "requests_per_second": ["rate", "rps", "毎秒のリクエスト数", "頻度"],
 }
+_SEVERAL_COLUMNS = re.compile(r"^[^/,]*+(?://)?[^/,]*+,|[,;]https?://|/,|\t")
 _NUMBER = re.compile(r"\d{1,4}(?:\.\d+)?(?:[eE][+-]?\d\d?)?|\.\d+|0,\d+|\d{1,3},\d{1,2}")
 
 
@@ -54,7 +56,7 @@ def read(data: bytes) -> list[Listed]:
     """Refuses the whole file, naming its bad rows, so that no site is left out unnoticed."""
     listed: dict[str, Listed] = {}
     faults = []
-    for number, values in _entries(data):
+    for count, (number, values) in enumerate(_entries(data)):
         try:
             url = approvals.checked_address(values["url"])
             rate = _rate(values.get("requests_per_second", ""))
@@ -63,7 +65,7 @@ def read(data: bytes) -> list[Listed]:
             faults.append(_("Row %(number)s: %(fault)s") % {"number": number, "fault": refusal.detail})
         if len(faults) == 10:
             break
-        if len(listed) > MAX_SOURCES:
+        if len(listed) > MAX_SOURCES or count > tables.MAX_ROWS:
             raise Refused(
                 "too_many_sources", _("The list has over 1,000 sites. Split it into shorter lists.")
             )
@@ -90,24 +92,41 @@ def import_list(data: bytes, reason: str, *, actor: Staff) -> ImportedSources:
 
 
 def _entries(data: bytes) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = [row for row in tables.read(data, split=False) if not row.cells[0].startswith("#")]
+    source = tables.text_or_rows(data)
     try:
-        records = tables.records(tables.read(data), COLUMNS)
+        rows = tables.read_text(source) if isinstance(source, str) else source
+        records = tables.records(rows, COLUMNS, urls=["url"])
     except Refused as refusal:
         if refusal.code != "no_header":
             raise
     else:
-        yield from ((r.number, dict(r.values)) for r in records if not r.row.cells[0].startswith("#"))
+        for record in records:
+            if not _is_comment(record.row):
+                for url in _addresses(record.row, record.columns["url"]):
+                    yield record.number, {**record.values, "url": url}
         return
     # With no header, a line is one address, and a comma in it may be part of it.
-    for row in lines:
-        cells = [cell.strip('",;') for cell in row.cells if cell]
-        if len(cells) > 1 or re.search(r"^[^/]*(?://)?[^/]*,|[,;]https?://|/,", cells[0]):
+    for row in tables.read_text(source, split=False) if isinstance(source, str) else source:
+        if _is_comment(row):
+            continue
+        cells = {place: cell.strip('",;') for place, cell in enumerate(row.cells) if cell}
+        if len(cells) > 1 or any(map(_SEVERAL_COLUMNS.search, cells.values())):
             detail = _(
                 "Row %(number)s has several columns. Add a first row that names them: url, reason, rate."
             )
             raise Refused("no_header", detail % {"number": row.number})
-        yield row.number, {"url": cells[0]}
+        yield from ((row.number, {"url": url}) for url in _addresses(row, min(cells)))
+
+
+def _is_comment(row: tables.Row) -> bool:
+    return row.cells[0].startswith("#")
+
+
+def _addresses(row: tables.Row, column: int) -> list[str]:
+    """Those in the cell. One that is not plain stays as typed, to be taken whole or refused."""
+    found = list(islice(tables.links_in(row, column), MAX_SOURCES + 1))
+    typed = [link.typed if link.fault or link.is_unsure else link.url for link in found]
+    return typed or ["".join(row.cells[column : column + 1])]
 
 
 def _rate(cell: str) -> float:

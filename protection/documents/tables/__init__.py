@@ -7,8 +7,9 @@ for record in tables.records(rows, {"url": ["URL", "address"], "note": ["note", 
 tables.to_csv(header, rows), tables.to_xlsx([tables.Sheet("Title", header, rows)])
 """
 
+from protection.documents.tables.cell_links import links_in
 from protection.documents.tables.columns import Record, records
-from protection.documents.tables.reading import MAX_BYTES, read, read_text
+from protection.documents.tables.reading import MAX_BYTES, read, read_text, text_or_rows
 from protection.documents.tables.rows import MAX_ROWS, Row
 from protection.documents.tables.writing import CSV_TYPE, XLSX_TYPE, Sheet, csv_lines, to_csv, to_xlsx
 
@@ -21,9 +22,11 @@ __all__ = [
     "Row",
     "Sheet",
     "csv_lines",
+    "links_in",
     "read",
     "read_text",
     "records",
+    "text_or_rows",
     "to_csv",
     "to_xlsx",
 ]

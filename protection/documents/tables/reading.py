@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from protection.core.refusals import Refused
 from protection.documents.tables import workbooks
-from protection.documents.tables.rows import Row, filled, tidy
+from protection.documents.tables.rows import MAX_COLUMNS, MAX_ROWS, Row, filled, tidy
 from protection.documents.text import decode
 
 MAX_BYTES = 10 * 1024 * 1024
@@ -27,6 +27,12 @@ _ESCAPED_FORMULA = re.compile(r"\A'(?=[=+\-@＝＋－＠])")
 
 def read(data: bytes, *, split: bool = True) -> list[Row]:
     """The rows that are not blank. Without `split`, each line of a text file is one cell."""
+    source = text_or_rows(data)
+    return read_text(source, split=split) if isinstance(source, str) else source
+
+
+def text_or_rows(data: bytes) -> str | list[Row]:
+    """A text file's text, or a workbook's rows."""
     if len(data) > MAX_BYTES:
         raise Refused("file_too_large", _("The file is over 10 MB. Split it into smaller files."))
     if data.startswith(b"PK\x03\x04"):
@@ -34,7 +40,7 @@ def read(data: bytes, *, split: bool = True) -> list[Row]:
     if data.startswith(_OLD_OFFICE):
         detail = _("This is an old Excel file, or has a password. Save it as xlsx or CSV, with no password.")
         raise Refused("old_workbook", detail)
-    return read_text(text_of(data), split=split)
+    return text_of(data)
 
 
 def text_of(data: bytes) -> str:
@@ -45,9 +51,11 @@ def text_of(data: bytes) -> str:
 
 
 def read_text(text: str, *, split: bool = True) -> list[Row]:
-    text = re.sub(r"\r+\n|[\r\u2028\x85]", "\n", text)
+    text = re.sub(r"(?<!\r)\r++\n|[\r\u2028\x85]", "\n", text)
     if not split:
-        return filled(Row(number, tidy([line])) for number, line in enumerate(io.StringIO(text), 1))
+        return filled(
+            Row(number, tidy([line])) for number, line in enumerate(io.StringIO(text), 1) if line.strip()
+        )
     if declared := _DECLARED.match(text):
         return filled(_rows(text[declared.end() - 1 :], declared[1]))
     return filled(_rows(text, max(SEPARATORS, key=lambda separator: _regularity(text, separator))))
@@ -62,12 +70,18 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         ended = True
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
-    number = 1
+    number, count = 1, 0
     try:
         for cells in reader:
             if ended:  # the reader ran off the end inside quotation marks, swallowing the rows below
                 raise csv.Error
-            yield Row(number, tidy(_ESCAPED_FORMULA.sub("", cell) for cell in cells))
+            count += len(cells)
+            if count > MAX_ROWS * MAX_COLUMNS:
+                raise Refused(
+                    "file_too_large", _("The file has too many cells. Split it into smaller files.")
+                )
+            if any(cells):
+                yield Row(number, tidy(_ESCAPED_FORMULA.sub("", cell) for cell in cells))
             number = reader.line_num + 1
     except csv.Error:
         detail = _(

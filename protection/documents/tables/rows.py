@@ -23,10 +23,14 @@ class Row:
     cells: tuple[str, ...]
     sheet: str = ""  # named only in a workbook with several sheets
     links: tuple[str, ...] = ()  # where the row's hyperlinks lead, which may differ from what they say
+    link_columns: tuple[int, ...] = ()  # the cell that each of them is in
 
     @property
     def place(self) -> str:
         return f"{self.sheet}!{self.number}" if self.sheet else str(self.number)
+
+    def link_at(self, column: int) -> str:
+        return self.links[self.link_columns.index(column)] if column in self.link_columns else ""
 
 
 def tidy(cells: Iterable[str]) -> tuple[str, ...]:
@@ -43,6 +47,10 @@ def filled(rows: Iterable[Row]) -> list[Row]:
         if row.cells and not (len(row.cells) == 1 and _FENCE.fullmatch(row.cells[0])):
             kept.append(row)
         if len(kept) > MAX_ROWS:
-            detail = _("The file has more than %(limit)s rows. Split it into smaller files.")
-            raise Refused("too_many_rows", detail % {"limit": f"{MAX_ROWS:,}"})
+            raise too_many_rows()
     return kept
+
+
+def too_many_rows() -> Refused:
+    detail = _("The file has more than %(limit)s rows. Split it into smaller files.")
+    return Refused("too_many_rows", detail % {"limit": f"{MAX_ROWS:,}"})

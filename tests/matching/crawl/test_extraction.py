@@ -116,7 +116,7 @@ def test_japanese_pages_are_read_wherever_the_encoding_is_declared(name, codec, 
     site = "http://site.example.jp" if (where, word, codec) == ("nowhere", "写真", "euc_jp") else SITE
     [link] = extract(f'{meta}<a href="/{word}?q={word}"></a>'.encode(codec), header, site).links
     query = quote(word, safe="\\", encoding=codec).replace("\\", "%5C")
-    assert link.url == f"{site}/{quote(word)}?q={query}"
+    assert link == f"{site}/{quote(word)}?q={query}"
 
 
 @pytest.mark.parametrize(
