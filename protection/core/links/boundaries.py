@@ -13,7 +13,8 @@ _DOMAIN = r"[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){1,8}+"
 _START = re.compile(
     r"(?P<scheme>https?://)"
     # Another scheme, or a mistyped one. It is reported, not passed over.
-    r"|(?P<broken>(?<![a-z])(?:[a-z]{0,12}+(?<!http)(?<!https)://|h?ttps?(?::/?|[;:]?//|: //)(?=[\w/])))"
+    r"|(?P<broken>blob:https?://|(?<![a-z])(?:[a-z]{0,12}+(?<!http)(?<!https)://"
+    r"|h?ttps?(?::/?|[;:]?//|: //)(?=[\w/])))"
     rf"|(?<![a-z0-9@./:_%=\\-])(?P<bare>{_DOMAIN})(?![@_])",
     re.I | re.ASCII,
 )
@@ -22,7 +23,8 @@ _CLOSERS = dict(zip(")]}）］】」』〉》〕｝", "([{（［【「『〈《�
 _NEXT = r"[hH][tT][tT][pP][sS]?://"
 _BREAK = re.compile(
     rf"""(?P<end>[\s<>"`“”„«»‘＜＞＂｜\x00-\x1f]|$)|(?P<next>{_NEXT})"""
-    rf"|(?P<bare>(?<=[^\x00-\x7f]){_DOMAIN}/)|[|'’、。{re.escape(''.join([*_CLOSERS, *_CLOSERS.values()]))}]"
+    rf"|(?P<bare>(?<=[,;\x80-\U0010ffff]){_DOMAIN}/)"
+    rf"|[|'’、。{re.escape(''.join([*_CLOSERS, *_CLOSERS.values()]))}]"
 )
 # The path of an archive, a proxy or a jump page, after which another address is part of this one.
 _CARRIER = re.compile(
@@ -33,7 +35,8 @@ _REST_OF_NAME = re.compile(
     rf"(?:[ \u3000]{{1,2}}[^\s<>\":|,;、。]{{1,100}}?){{1,7}}?{ENDING}(?:[?#][!#-;=?-~]++)?(?![a-z0-9/])",
     re.I,
 )
-_REST_OF_CELL = re.compile(r"[ \u3000]++[\w%][^\n\t]{0,300}+$")
+_REST_OF_CELL = re.compile(r"[ \u3000]++[\w%][^\n\t]{0,300}+(?=\n|$)")
+_REST_AFTER_HOST = re.compile(r" /[!-~]++")
 _NEXT_LINE = re.compile(
     r" ?\n[> ]{0,20}+(?P<rest>[\w%&=?/#.~+-][!#-;=?-~]{0,2000}+)(?P<closed>>)?(?=\s|$)", re.ASCII
 )
@@ -139,6 +142,8 @@ def _continued(text: str, start: int, end: int, address: str, *, cell: bool) -> 
         ):
             return [joined, address], line.end()
     last = typed.partition("://")[2].partition("/")[2].rpartition("/")[2]
+    if address == typed and typed.count("/") == 2 and (path := _REST_AFTER_HOST.match(text, end)):
+        return [typed + path[0].lstrip(), address], path.end()
     if address != typed or ends_as_a_file(typed) or typed.count("/") < 3:
         return [address], end
     if (name := _REST_OF_NAME.match(text, end)) and not any(map(_is_address, name[0].split())):
@@ -146,8 +151,10 @@ def _continued(text: str, start: int, end: int, address: str, *, cell: bool) -> 
         is_one_name = (
             last and not last.isdigit() and (cell or len(words) == 1 or re.search(r"\d", words[-1][:-4]))
         )
-        return ([whole] if is_one_name else [whole, address]), name.end()
-    if cell and (rest := _REST_OF_CELL.match(text, end)) and last and not last.isdigit():
+        is_remark = re.search("[ぁ-ん：][A-Za-z]", name[0])
+        return ([whole] if is_one_name and not is_remark else [whole, address]), name.end()
+    is_search = "=" in last and not last[-1].isascii()
+    if (cell or is_search) and (rest := _REST_OF_CELL.match(text, end)) and last and not last.isdigit():
         words = rest[0].split()
         if not any(map(_is_address, words)):
             whole = typed + rest[0].rstrip()

@@ -36,7 +36,7 @@ _MARKUP = re.compile(
         (
             r"<(?P<tag>/?(?:a|img|video|source|iframe|embed))(?P<attributes>\s[^<>]*+)?>",
             r"\[(?:img|video)(?:[ =][^\[\]\n]{0,200}+)?\]"
-            r"\s*+(?P<shown>(?:[^\[\n]|\[\w*+\])++)\[/(?:img|video)\]",
+            r"\s*+(?P<shown>(?:[^\[\n]|\[(?!img|video)\w*+\])++)\[/(?:img|video)\]",
             r"\[img=(?P<named>[^\[\]\s/]*+/[^\[\]\s]*+)\]",
             r"""\[(?:url|link)=["']?(?P<target>(?:[^\[\]\n"]|\[\w*+\])++)(?:"[^\[\]\n]*+)?\]""",
             r"(?P<end>\[/(?:url|link)\])",

@@ -20,7 +20,7 @@ MAX_INSIDE_A_LINK = 50
 _COULD_HOLD_ONE = re.compile(
     r"[.．][^\w ]{0,3}[^\W\d_]|[/／\\]{2}|[:：][/\\]|\d\.\d++\.\d++\.|(?:\.|dot|ドット)[\])}]|&#", re.I
 )
-_SCHEME = re.compile(r"[a-z]{0,12}(?::\s?/|[;:]?//)|h?ttps?:", re.I)
+_SCHEME = re.compile(r"[a-z]{0,12}(?::\s?/|[;:]?//)|h?ttps?:|blob:", re.I)
 
 
 class NotOneAddress(ValueError):

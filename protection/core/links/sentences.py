@@ -1,8 +1,13 @@
 """Tells an address from the words around it, in languages that put no space between them."""
 
 import re
+from itertools import islice
 
 from protection.core.links.files import ENDING, ends_as_a_file
+
+# Where an address ends is settled within so many changes of script, by so much of what follows each.
+MAX_CHANGES = 12
+LOOKAHEAD = 400
 
 _PARTICLE = (
     "(?:には|にも|にて|では|でも|から|まで|より|など|とか|および|または|って|[にでをがはものとやへか])"
@@ -28,7 +33,6 @@ _HOST_THEN_WORDS = re.compile(
     re.I,
 )
 _PATH = re.compile(r"(?:https?://)?+[^/?#]*+", re.I)
-_BRACKETS = "([（［【「『〈《〔｛"
 _PUNCTUATION = "、。，．！？；：・"
 
 
@@ -39,27 +43,28 @@ def readings(token: str) -> list[str]:
     if host := _HOST_THEN_WORDS.match(token):
         return [host[0]]
     authority = _PATH.match(token)
-    for run in _NOT_ASCII.finditer(token, authority.end() if authority else 0):
+    for run in islice(_NOT_ASCII.finditer(token, authority.end() if authority else 0), MAX_CHANGES):
         if found := _at_change_of_script(token, run.start()) or _within_words(token, run):
             return found
     return [token]
 
 
 def _at_change_of_script(token: str, start: int) -> list[str]:
-    before, words = token[:start], token[start:]
+    before, words = token[:start], token[start : start + LOOKAHEAD]
     if before[-1] in "([":
         if before[-2] in "_=":
             return []
-        before, words = before[:-1], token[start - 1 :]
+        before, words = before[:-1], before[-1] + words
     if words.startswith("…"):
         return [before + "…"]
     if _CONTINUATION.match(words) and before[-1] != "=" and not _MORE_ADDRESS.search(words):
-        return [before]
+        # After a slash, a word or two may as well be a tag.
+        return [before] if before[-1] != "/" or _POLITE.search(words) else [before, token]
     if ends_as_a_file(before) or words[0] in _PUNCTUATION:
         return [before]
     goes_on = _MORE_ADDRESS.search(words)
     if before[-1] in "/=#?&_+-":
-        is_aside = not words[0].isalnum() and words[0] != "【" and before[-1] == "/"
+        is_aside = not words[0].isalpha() and words[0] != "【" and before[-1] == "/"
         if goes_on or not (is_aside or (before[-1] == "/" and _PARTICLE_AND_NOUN.match(words))):
             return []
         return [before, token]
@@ -70,7 +75,7 @@ def _at_change_of_script(token: str, start: int) -> list[str]:
     # Digits or a word inside a Japanese title are no sign that the address has ended.
     if not re.split("[/=#]", before)[-1].isascii():
         return []
-    if words[0] in _BRACKETS or not words[0].isalnum():
+    if not (words[0].isalpha() or words[0].isdecimal()):
         return [before]
     if _STARTS_WITH_PARTICLE.match(words):
         return [before] if _POLITE.search(words) else [before, token]
@@ -79,7 +84,7 @@ def _at_change_of_script(token: str, start: int) -> list[str]:
 
 def _within_words(token: str, run: re.Match[str]) -> list[str]:
     remark = _REMARK.search(token, run.start() + 1, run.end())
-    if remark is None or _MORE_ADDRESS.search(token, remark.start()):
+    if remark is None or _MORE_ADDRESS.search(token, remark.start(), remark.start() + LOOKAHEAD):
         return []
     return (
         [token[: remark.start()], token]

@@ -28,7 +28,7 @@ _ADDRESS = re.compile(r"https?://", re.I)
 _ENCODED_ADDRESS = re.compile(r"https?(?::|%(?:25)?3a)(?:/|%(?:25)?2f){2}", re.I)
 _BASE64_ADDRESS = re.compile(r"(?:a1)?(aHR0c[\w+/-]+)=*", re.ASCII)
 _BARE_ADDRESS = re.compile(r"([a-z0-9.-]+\.[a-z]+)(?:[/?]|$)", re.I)
-_PROOFPOINT_3 = re.compile(r"/v3/__(?P<url>.+?)__;(?P<taken>[\w-]*)!", re.ASCII)
+_PROOFPOINT_3 = re.compile(r"https?://[^/]++/v3/__(?P<url>.+?)__;(?P<taken>[\w-]*)!", re.ASCII)
 _BASE64_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 _IN_PATH = re.compile(
     r"/RU=(?P<search>[^/]+)/RK=|^/(?:amp|c)/s/(?P<amp>.+)|/(?P<last>https?(?::|%3a).+)", re.I
@@ -46,7 +46,7 @@ class Wrapped:
 
 def unwrap(url: str) -> Wrapped | None:
     """Takes one layer off an address in its one spelling."""
-    if filtered := _PROOFPOINT_3.search(url):
+    if filtered := _PROOFPOINT_3.match(url):
         return Wrapped(_proofpoint(filtered["url"], filtered["taken"]))
     parts = urlsplit(url)
     found = _in_path(parts) or _in_query(parts)

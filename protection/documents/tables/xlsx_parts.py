@@ -2,6 +2,7 @@
 
 import io
 import posixpath
+import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,9 +15,12 @@ from protection.core.refusals import Refused
 
 # A full table of long addresses unpacks to about a third of this.
 MAX_UNPACKED_BYTES = 40 * 1024 * 1024
-# A full table of twenty columns takes about two thirds of this, and a few seconds.
-MAX_STEPS = 2_500_000
+# A full table of ten columns takes about two thirds of this, and a few seconds.
+MAX_STEPS = 1_500_000
 _CHUNK_BYTES = 1 << 20
+# Formatting a column writes one of these for every row. They are dropped unparsed, which is far quicker.
+_BLANK_CELL = re.compile(rb'<c r="[^<>/]*+/>')
+_BLANK_ROW = re.compile(rb'<row r="[^<>/]*+(?:/>|></row>)')
 
 # Its name without a prefix, its attributes, and the text directly inside it.
 Element = tuple[str, dict[str, str], str]
@@ -74,6 +78,7 @@ class Package:
                 self._bytes += len(chunk)
                 if self._bytes > MAX_UNPACKED_BYTES:
                     raise too_large()
+                chunk = _BLANK_ROW.sub(b"", _BLANK_CELL.sub(b"", chunk))
                 self.spend(chunk.count(b"<") - chunk.count(b"</"))
                 parser.Parse(chunk)
                 yield from ended

@@ -171,7 +171,14 @@ WRAPPED = {
 }
 SEVERAL = [
     *("{}、{}", "{},{}", "{};{}", "{}|{}", "{} {}", "{}{}", "{}と{}です", "「{}」「{}」", "{}\r\n{}"),
-    *("[url]{}[/url][url]{}[/url]", "[a]({})[b]({})", "（{}）（{}）", "{}・{}", "[url={}]open, and {}"),
+    *(
+        "[url]{}[/url][url]{}[/url]",
+        "[a]({})[b]({})",
+        "（{}）（{}）",
+        "{}・{}",
+        "①{}②{}",
+        "[url={}]open, and {}",
+    ),
 ]
 DAMAGED = {
     "https://board.test/post/12…": "cut_short",
@@ -185,6 +192,7 @@ DAMAGED = {
     "https:/board.test/1": "malformed",
     "https//board.test/1": "malformed",
     "htps://board.test/1": "malformed",
+    "blob:https://board.test/550e8400": "malformed",
     "ftp://board.test/1": "malformed",
     "https://board": "malformed",
     "https://www,board.test/1": "malformed",
@@ -209,6 +217,9 @@ UNSURE = {
         "https://b.test/2024/05/a-long-",
     ],
     "https://b.test/wiki/Foo_(bar": ["https://b.test/wiki/Foo_(bar)", "https://b.test/wiki/Foo_(bar"],
+    "https://b.test/tag/は": ["https://b.test/tag/", spelt("https://b.test/tag/は")],
+    "https://b.test/?q=東京 夏": [spelt("https://b.test/?q=東京 夏"), spelt("https://b.test/?q=東京")],
+    "https://board.test /post/1": [A, "https://board.test/"],
     "https://board.con/1": ["https://board.con/1"],
 }
 PAIRED = [

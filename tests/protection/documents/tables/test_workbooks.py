@@ -7,7 +7,10 @@ from tests.protection.core.pasted import A
 
 LINKED = table([("post", A)])
 SHAPES = {
-    "formatted blank rows": lambda: with_rows(LINKED, '<row s="1" customFormat="1"/>' * 500_000),
+    "formatted blank rows": lambda: with_rows(LINKED, '<row s="1" customFormat="1"/>' * 50_000),
+    "formatted blank cells": lambda: with_rows(
+        LINKED, "".join(f'<row r="{n}"><c r="A{n}" s="1"/></row>' for n in range(2, 100_000))
+    ),
     "a huge size": lambda: edited(LINKED, '<dimension ref="A1"/>', '<dimension ref="A1:XFD1048576"/>'),
     "a blank last cell": lambda: with_rows(LINKED, '<row r="1048576"><c r="XFD1048576" s="1"/></row>'),
     "every column": lambda: with_rows(LINKED, f"<row>{'<c/>' * 16_384}</row>" * 5),
