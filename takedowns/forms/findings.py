@@ -90,13 +90,16 @@ class AgeForm(forms.Form):
         self.asked = sorted(asked[:MAX_QUESTIONS])
         for place in self.asked:
             self.fields[f"reading-{place}"] = _question(lines[place])
+        if self.asked:
+            # A browser sends nothing for boxes that were all unticked, which is not the same as no answer.
+            self.fields["asked"] = forms.BooleanField(initial=True, required=False, widget=forms.HiddenInput)
         new = [place for place, line in enumerate(lines) if line.outcome == Outcome.NEW]
         self.places = list(dict.fromkeys([*self.asked, *new]))
         sent = set(self.data.getlist("minor")) if self.is_bound else set()  # type: ignore[attr-defined]
         self.ticked = [place for place in self.places if str(place) in sent]
 
     def chosen(self) -> dict[int, list[str]]:
-        sent = [place for place in self.asked if f"reading-{place}" in self.data]
+        sent = [place for place in self.asked if "asked" in self.data or f"reading-{place}" in self.data]
         return {place: self.cleaned_data[f"reading-{place}"] for place in sent}
 
     def clean_minors(self) -> list[int]:

@@ -71,6 +71,13 @@ def test_the_preview_asks_where_it_could_be_either(portal, case):
     assert stored(case) == {(A, ""), (viewer, ""), (FILE, "")}
 
 
+def test_an_address_that_is_unticked_is_left_out(portal, case):
+    preview = preview_of(portal, case, text=f"{A}\nhttps://viewer.test/show?url={FILE}")
+    assert 'name="asked"' in portal.get(preview).text
+    portal.post(preview, {"minors": "none", "asked": "True"})
+    assert stored(case) == {(A, "")}
+
+
 def test_a_script_adds_an_unsure_line_only_by_choosing(api, case):
     text = f"{A}の画像\nhttps://b.test/2の画像"
     preview = api.post(f"/api/v1/cases/{case.pk}/imports/", {"text": text}).json()
