@@ -9,9 +9,9 @@ from rest_framework.response import Response
 from cases.access import case_for
 from protection.documents import tables
 from takedowns.access import import_for
-from takedowns.address_lists import Outcome
 from takedowns.api.base import CaseworkView
 from takedowns.findings import imports
+from takedowns.findings.address_lists import Outcome
 
 
 class AddressListSerializer(serializers.Serializer[Any]):

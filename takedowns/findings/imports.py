@@ -16,9 +16,9 @@ from protection.core import links
 from protection.core.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from takedowns import access
-from takedowns.address_lists import Line, Outcome, read
 from takedowns.findings import actions
 from takedowns.findings.actions import NewLocation
+from takedowns.findings.address_lists import Line, Outcome, read
 from takedowns.models import Import
 
 # A preview that nobody confirmed.

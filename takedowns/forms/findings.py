@@ -9,8 +9,8 @@ from cases.forms.shared import Radios, Text
 from matching.interface import Clarity
 from protection.documents import tables
 from protection.web.editing import EditForm
-from takedowns.address_lists import Line, Outcome
 from takedowns.findings import actions, listing
+from takedowns.findings.address_lists import Line, Outcome
 from takedowns.models import State
 
 # More than this many questions are not read with care. The rest are asked when the list is added again.

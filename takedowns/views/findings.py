@@ -16,8 +16,8 @@ from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
 from protection.web.paging import page_of
 from takedowns.access import import_for
-from takedowns.address_lists import Outcome
 from takedowns.findings import actions, imports, listing
+from takedowns.findings.address_lists import Outcome
 from takedowns.forms.findings import AgeForm, FilterForm, ListForm
 from takedowns.notices import bulk_drafting, drafts
 from takedowns.views.pages import ask, chosen_ids, keep_search, telling, with_search

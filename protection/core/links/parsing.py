@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import islice
 from urllib.parse import urlsplit
 
-from protection.core.links import boundaries, damage, markup, wrappers
+from protection.core.links import damage, wrappers
 from protection.core.links.domains import is_host
 from protection.core.links.link import Doubt, Fault, Link
-from protection.core.links.markup import Kind
-from protection.core.links.mending import mended
+from protection.core.links.reading import boundaries, markup
+from protection.core.links.reading.markup import Kind
+from protection.core.links.reading.mending import mended
 from protection.core.links.spelling import MAX_URL_LENGTH, canonical
 
 # A mail that was forwarded a few times has passed as many filters.

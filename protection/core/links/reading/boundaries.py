@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from protection.core.links import sentences
 from protection.core.links.domains import is_host
 from protection.core.links.files import ENDING, ends_as_a_file
+from protection.core.links.reading import sentences
 from protection.core.links.spelling import MAX_URL_LENGTH
 
 _DOMAIN = r"[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){1,8}+"
