@@ -7,7 +7,6 @@ from matching.crawl.extraction import (
     UnreadableDocument,
     decode,
     extract,
-    normalise,
     sniff,
 )
 from matching.crawl.extraction.markup import parse as parse_html
@@ -44,7 +43,6 @@ __all__ = [  # noqa: RUF022 - grouped by subject
     "UnreadableDocument",
     "decode",
     "extract",
-    "normalise",
     "parse_html",
     "plan_dash",
     "plan_hls",

@@ -195,7 +195,6 @@ MODULES = {
     "protection.staff.sessions": "protection.staff.signin.sessions",
     "protection.tables": "protection.documents.tables",
     "protection.tables.columns": "protection.documents.tables.columns",
-    "protection.tables.encodings": "protection.documents.tables.encodings",
     "protection.tables.reading": "protection.documents.tables.reading",
     "protection.tables.rows": "protection.documents.tables.rows",
     "protection.tables.workbooks": "protection.documents.tables.workbooks",
@@ -266,6 +265,7 @@ NAMES = {
         "Kind": "MediaKind",
         "Unreadable": "UnreadableDocument",
     },
+    "matching.crawl.extraction.charsets": {"SAMPLE_BYTES": "protection.compat.limits:SAMPLE_BYTES"},
     "matching.crawl.extraction.findings": {
         "Entry": "FeedEntry",
         "Kind": "MediaKind",
@@ -332,6 +332,10 @@ NAMES = {
     "protection.net.connections": {"Clock": "FetchTimer", "Pool": "ConnectionPool"},
     "protection.net.errors": {"Reason": "FetchReason"},
     "protection.net.responses": {"Answer": "ResponseHead"},
+    "protection.net.targets": {
+        "DEFAULT_PORTS": "protection.core.links.spelling:DEFAULT_PORTS",
+        "MAX_URL_LENGTH": "protection.core.links.spelling:MAX_URL_LENGTH",
+    },
     "protection.operations.models": {"Trouble": "Incident"},
     "protection.operations.overview": {"Step": "StageFigures"},
     "protection.operations.steering": {"Steering": "Backpressure"},
@@ -339,10 +343,20 @@ NAMES = {
     "protection.portal.audit_search": {"Line": "AuditLine"},
     "protection.portal.checklist": {"Step": "ChecklistStep"},
     "protection.portal.diagnosis": {"Finding": "Diagnosis", "Level": "Severity"},
+    "protection.portal.frame": {"Link": "MenuLink"},
     "protection.staff.guard": {"Guard": "AccessControl"},
+    "protection.tables.encodings": {"decode": "protection.documents.tables.reading:text_of"},
+    "protection.tables.workbooks": {
+        "EXCEL_ROWS": "protection.compat.limits:EXCEL_ROWS",
+        "MAX_UNPACKED_BYTES": "protection.documents.tables.xlsx_parts:MAX_UNPACKED_BYTES",
+    },
     "protection.vault.erasures": {"Item": "ListEntry"},
     "protection.web.cache": {"Json": "JsonSerializer"},
     "protection.web.pdf": {"wrap": "protection.compat.pdf:wrap"},
+    "takedowns.addresses": {
+        "find": "protection.compat.typed_addresses:find",
+        "one": "protection.compat.typed_addresses:one",
+    },
     "takedowns.checks.fetching": {"Answer": "ResponseKind"},
     "takedowns.checks.likeness": {
         "HASHES_PER_SECOND": "matching.traits:HASHES_PER_SECOND",
@@ -352,6 +366,14 @@ NAMES = {
     "takedowns.directory_files": {"Imported": "ImportedRecipients"},
     "takedowns.files": {"File": "protection.web.downloads:Attachment"},
     "takedowns.findings": {"Location": "NewLocation"},
+    "takedowns.hosts": {"is_domain": "protection.core.links.domains:is_domain"},
+    "takedowns.imports": {
+        "COLUMNS": "takedowns.findings.address_lists:COLUMNS",
+        "Line": "takedowns.findings.address_lists:Line",
+        "Outcome": "takedowns.findings.address_lists:Outcome",
+        "QUOTED_CHARACTERS": "protection.core.links.link:QUOTED_CHARACTERS",
+        "read": "takedowns.findings.address_lists:read",
+    },
     "takedowns.models": {
         "Hold": "Suspension",
         "Item": "NoticeFinding",

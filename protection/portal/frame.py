@@ -33,7 +33,7 @@ MENU = [
 
 
 @dataclass(frozen=True)
-class Link:
+class MenuLink:
     url: str
     label: "StrOrPromise"
     current: bool
@@ -51,9 +51,9 @@ def url_for(user: object, name: str) -> str | None:
     return url if isinstance(user, Staff) and user.has_role(*roles) else None
 
 
-def links_for(request: HttpRequest, entries: list[tuple[str, Any]]) -> list[Link]:
+def links_for(request: HttpRequest, entries: list[tuple[str, Any]]) -> list[MenuLink]:
     return [
-        Link(url, label, current=request.path == url or (url != "/" and request.path.startswith(url)))
+        MenuLink(url, label, current=request.path == url or (url != "/" and request.path.startswith(url)))
         for name, label in entries
         if (url := url_for(request.user, name))
     ]

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from protection.core.links.domains import is_host
-from protection.core.links.link import Fault
+from protection.core.links.link import LinkFault
 
 _PASSWORD = re.compile(r"\w+://[^/?#]*@")
 # Chat programs and forums shorten what they show.
@@ -14,19 +14,19 @@ _UNREADABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
 _SUSPECT = re.compile(r"\.\.\.|=3D|â€|вЂ|ã[‚ƒ]")
 
 
-def fault_in(typed: str, url: str | None) -> Fault | None:
+def fault_in(typed: str, url: str | None) -> LinkFault | None:
     """`url` is its one spelling, if it has one."""
     if _PASSWORD.match(typed):
-        return Fault.PASSWORD
+        return LinkFault.PASSWORD
     if _SHORTENED.search(typed):
-        return Fault.CUT_SHORT
+        return LinkFault.CUT_SHORT
     if url is None or _UNREADABLE.search(typed):
-        return Fault.MALFORMED
+        return LinkFault.MALFORMED
     parts = urlsplit(url)
     host = parts.hostname or ""
     if not is_host(host) and (host.rpartition(".")[2].isdigit() or not ("." in host or parts.port)):
-        return Fault.MALFORMED
-    return Fault.CUT_SHORT if _ends_inside_a_character(url) else None
+        return LinkFault.MALFORMED
+    return LinkFault.CUT_SHORT if _ends_inside_a_character(url) else None
 
 
 def is_suspect(typed: str, url: str) -> bool:

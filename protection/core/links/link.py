@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 QUOTED_CHARACTERS = 200
 
 
-class Fault(StrEnum):
+class LinkFault(StrEnum):
     MALFORMED = auto()
     PASSWORD = auto()
     CUT_SHORT = auto()
@@ -31,7 +31,7 @@ class Link:
     file: str = ""
     # The mail filter's or jump page's address that it was taken out of.
     wrapper: str = ""
-    fault: Fault | None = None
+    fault: LinkFault | None = None
     doubt: Doubt | None = None
     # If there is a doubt, what a person should choose from. The first is `url`.
     readings: tuple[str, ...] = ()

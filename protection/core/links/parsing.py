@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from protection.core.links import damage, wrappers
 from protection.core.links.domains import is_host
-from protection.core.links.link import Doubt, Fault, Link
+from protection.core.links.link import Doubt, Link, LinkFault
 from protection.core.links.reading import boundaries, markup
 from protection.core.links.reading.markup import Kind
 from protection.core.links.reading.mending import mended
@@ -119,7 +119,7 @@ def _in_piece(piece: markup.Piece, cell: bool) -> Iterator[tuple[int, Link]]:
     if not piece.text:
         return
     if piece.kind is Kind.PARTIAL:
-        yield piece.position, Link(piece.text, fault=Fault.CUT_SHORT)
+        yield piece.position, Link(piece.text, fault=LinkFault.CUT_SHORT)
     elif piece.kind is not Kind.TEXT:
         if link := _exact(piece.text):
             yield piece.position, link
@@ -162,7 +162,7 @@ def _chosen(span: boundaries.Span) -> Link:
 def _read(typed: str) -> Link:
     """One address, all of which is meant."""
     if len(typed) > MAX_URL_LENGTH:
-        return Link(typed, fault=Fault.MALFORMED)
+        return Link(typed, fault=LinkFault.MALFORMED)
     address, wrapper, file = typed if _SCHEME.match(typed) else f"https://{typed}", "", ""
     for _layer in range(MAX_WRAPPERS):
         url = canonical(address)
@@ -178,4 +178,4 @@ def _read(typed: str) -> Link:
         return (
             replace(link, doubt=Doubt.SPELLING, readings=(url,)) if damage.is_suspect(address, url) else link
         )
-    return Link(typed, fault=Fault.MALFORMED)
+    return Link(typed, fault=LinkFault.MALFORMED)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from protection.core.links.link import Fault, Link, quoted
+from protection.core.links.link import Link, LinkFault, quoted
 from protection.core.links.parsing import NotOneAddress, one
 from protection.core.refusals import Refused
 
@@ -17,9 +17,9 @@ def cause(typed: str, found: Sequence[Link]) -> str:
         detail = _("“%(text)s” holds more than one address.")
     elif not found:
         detail = _("“%(text)s” is not a web address. An address starts with http:// or https://.")
-    elif found[0].fault is Fault.PASSWORD:
+    elif found[0].fault is LinkFault.PASSWORD:
         detail = _("“%(text)s” holds a user name or a password. Give the address without them.")
-    elif found[0].fault is Fault.CUT_SHORT:
+    elif found[0].fault is LinkFault.CUT_SHORT:
         detail = _("“%(text)s” has been cut short. Copy the whole address again.")
     elif found[0].fault:
         detail = _("“%(text)s” is a broken address. Check its start and the site’s name, or copy it again.")
