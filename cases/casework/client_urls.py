@@ -50,11 +50,22 @@ def waiting(case: Case) -> QuerySet[Address]:
     return case.addresses.filter(passed_at=None)
 
 
+def _as_spelt_now(addresses: QuerySet[Address]) -> set[str]:
+    """The first release left an address's escapes and dots as they were typed."""
+    return {
+        spelling
+        for address in addresses
+        for spelling in (address.url, links.canonical(address.url))
+        if spelling
+    }
+
+
 def store(case: Case, urls: Iterable[str]) -> int:
     """Only writes the rows, for a case that the caller holds."""
-    known = {address.url for address in case.addresses.all()}
+    stored = case.addresses.all()
+    known = _as_spelt_now(stored)
     fresh = [url for url in urls if url not in known]
-    if len(known) + len(fresh) > MAX_ADDRESSES:
+    if len(stored) + len(fresh) > MAX_ADDRESSES:
         raise Refused("too_many_urls", _("No more addresses can be added here. Please send us a message."))
     return len(Address.objects.bulk_create(Address(case=case, url=url) for url in fresh))
 
@@ -66,7 +77,7 @@ def add(case: Case, urls: Iterable[str], *, actor: Anyone) -> None:
     if not case.is_open:
         raise case.wrong_state()
     urls = list(urls)
-    passed = {address.url for address in case.addresses.exclude(passed_at=None)}
+    passed = _as_spelt_now(case.addresses.exclude(passed_at=None))
     repeated = [url for url in urls if url in passed]
     count = store(case, urls)
     pass_on_if_clear(case, actor)

@@ -5,7 +5,9 @@ import re
 import pytest
 from django.test import Client
 
-from cases.casework import codes
+from cases.casework import client_urls, codes
+from cases.models.case import ClientChange
+from protection.audit.chain import Actor
 from tests.cases.builders import new_case
 from tests.protection.core import pasted
 from tests.protection.core.pasted import FILE, A, safe_link, spelt
@@ -69,3 +71,12 @@ def test_the_intake_form_lists_what_was_understood_before_it_is_sent(db, client)
     wordings = re.findall(r'name="(\w+_wording)" value="(\d+)"', client.get("/intake/5/").text)
     client.post("/intake/5/", dict(wordings))
     assert '<li class="url">https://b.test/#/post/123</li>' in client.get("/intake/7/").text
+
+
+def test_an_address_that_the_first_release_spelt_otherwise_is_still_a_repeat(own, case):
+    stored = "https://board.test/%7euser/%e5%86%99"
+    client_urls.add(case, [stored], actor=Actor.CLIENT)
+    send(own, stored)
+    case.refresh_from_db()
+    assert (case.addresses.count(), len(found(case))) == (1, 1)
+    assert case.client_change == ClientChange.ADDRESS_REPEATED
