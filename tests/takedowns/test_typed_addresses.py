@@ -2,7 +2,6 @@
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from tests.protection.tables.books import book, table
 
 from cases import minors
 from cases.casework import client_urls
@@ -17,6 +16,7 @@ from takedowns.sites import directory, directory_files
 from tests.cases.builders import new_case
 from tests.protection.core import pasted
 from tests.protection.core.pasted import FILE, A, B, safe_link, spelt
+from tests.protection.documents.tables.books import book, table
 from tests.sites import page
 from tests.staff import portal_as
 from tests.takedowns.builders import checked, picture, post

@@ -50,5 +50,5 @@ def test_every_series_that_a_rule_or_a_panel_names_exists(samples):
 
 
 def test_the_manual_lists_exactly_the_series_that_exist(samples):
-    listed = set(re.findall(r"`(protection_\w+)", (ROOT / "docs" / "operations.md").read_text()))
+    listed = set(re.findall(r"`(protection_\w+)", (ROOT / "docs/operator/operations.md").read_text()))
     assert listed == {re.sub("_(bucket|sum|count)$", "", name) for name, _labels in samples}

@@ -1,9 +1,9 @@
 import pytest
-from tests.protection.tables.books import book, edited, table, with_rows
 
 from protection.core.refusals import Refused
 from protection.documents import tables
 from tests.protection.core.pasted import A
+from tests.protection.documents.tables.books import book, edited, table, with_rows
 
 LINKED = table([("post", A)])
 SHAPES = {
