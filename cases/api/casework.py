@@ -72,9 +72,9 @@ class ReminderDone(CaseView):
 class Timeline(CaseView):
     roles = {"GET": CASEWORKERS}
 
-    @extend_schema(responses=serializers.EventSerializer(many=True))
+    @extend_schema(responses=serializers.TimelineEntrySerializer(many=True))
     def get(self, request: Request, **_ids: Any) -> Response:
         case = self.read("timeline")
         client_changes.mark_seen(case, self.actor)
         events = timeline.events(self.paginate_queryset(timeline.entries(case)) or [])
-        return self.get_paginated_response(serializers.EventSerializer(events, many=True).data)
+        return self.get_paginated_response(serializers.TimelineEntrySerializer(events, many=True).data)

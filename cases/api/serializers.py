@@ -96,7 +96,7 @@ class ReminderSerializer(s.Serializer):
     done_at = s.DateTimeField(allow_null=True)
 
 
-class EventSerializer(s.Serializer):
+class TimelineEntrySerializer(s.Serializer):
     at = s.DateTimeField()
     action = s.CharField()
     text = s.CharField()

@@ -33,7 +33,7 @@ def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
         authority=authority.current(case),
         usable=photos.usable(case).count(),
         photo_count=case.photos.count(),
-        held_addresses=client_urls.waiting(case).count(),
+        waiting_addresses=client_urls.waiting(case).count(),
         stops=case.minor_stops.count() or sum(hooks.stopped_from_elsewhere(case)),
         reminders=case.reminders.filter(done_at=None),
         erasure_date=retention.erasure_date(case),

@@ -25,7 +25,7 @@ ADDRESSES_A_PAGE = 200
 
 
 @allow(Role.CASEWORKER)
-def held_addresses(request: StaffRequest, case_id: UUID) -> HttpResponse:
+def waiting_addresses(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case, form = read_case(request.user, case_id, "addresses"), ChoiceOfRowsForm(posted(request))
 
     def act() -> None:

@@ -118,6 +118,11 @@ def test_schema_and_reference_cover_the_api(client, caseworker):
     assert [member.name for member in route.answer] == ["pending", "dead", "scanned"]
 
 
+def test_no_two_parts_of_the_schema_share_a_name(tmp_path):
+    call_command("spectacular", fail_on_warn=True, file=tmp_path / "schema.yml")
+    assert "TimelineEntry:" in (tmp_path / "schema.yml").read_text()
+
+
 def test_doctor_reports_the_device_in_use_and_fails_on_the_wrong_master_key(settings):
     material.model_dir()
     out = io.StringIO()
