@@ -107,8 +107,10 @@ class Scratch:
             self._backend.put(f"{name}.{index}", sealed)
         except BucketUnavailable:
             raise Full from None
-        due, used, count = self._usage.get(area, (0.0, 0, 0))
-        self._usage[area] = (due, used + len(data), count + 1)
+        # Or a listing that began before this chunk was there would write it out of the count.
+        with self._measuring:
+            due, used, count = self._usage.get(area, (0.0, 0, 0))
+            self._usage[area] = (due, used + len(data), count + 1)
 
     def _measure(self, area: Area) -> tuple[float, int, int]:
         with self._measuring:
