@@ -8,13 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import django
+
+django.setup()
+
 from django.conf import settings
 
 from matching import engine
 from matching.crawl import handoff
 from matching.vision.results import Analysis
 from protection.devtools.benchmarks.harness import subprocesses
-from protection.devtools.benchmarks.programs.pipeline_run import Bench  # sets Django up
+from protection.devtools.benchmarks.programs.pipeline_run import Bench
 from protection.jobs.flow_control import current_gear
 from protection.jobs.flow_control.controller import Gear
 
