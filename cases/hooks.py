@@ -79,6 +79,8 @@ erasing: Hook[[Case], None] = Hook()
 
 # Files for the client's copy, by name.
 export: Hook[[Case], dict[str, bytes]] = Hook()
+# Whether any site is being searched at all, for anybody.
+sites_searched: Hook[[], bool] = Hook()
 summary: Hook[[Case], list[Figure]] = Hook()
 panels: Hook[[HttpRequest, Case], Panel | None] = Hook()
 # Asked only while the case is being worked on.

@@ -1,17 +1,26 @@
 """All that `takedowns` uses of this app. What flows the other way is in `matching.hooks`."""
 
+from matching.crawl import renders
 from matching.crawl.extraction import (
     BodyFormat,
     Extraction,
+    Found,
     MediaKind,
+    Purpose,
     UnreadableDocument,
-    decode,
-    extract,
     sniff,
 )
-from matching.crawl.extraction.markup import parse as parse_html
-from matching.crawl.extraction.playlists import plan_dash, plan_hls
-from matching.crawl.extraction.walls import THIN_CHARACTERS, wall_in
+from matching.crawl.extraction.links.outward import site_of
+from matching.crawl.extraction.links.segments import Plan, Segment
+from matching.crawl.extraction.links.signed import is_signed, is_unexpired, signed_again
+from matching.crawl.extraction.referrers import referer as referer_from
+from matching.crawl.fetching.documents import next_move, page_headers
+from matching.crawl.fetching.documents import read as read_document
+from matching.crawl.fetching.results import Problem
+from matching.crawl.fetching.streams import SegmentJoiner, file_headers, plans
+from matching.crawl.fetching.visitor import DirectVisitor, Visitor, entry_cookies
+from matching.crawl.handoff import is_barred
+from matching.crawl.renders import NO_BROWSER, Rendered
 from matching.crawl.sources.approvals import propose_source
 from matching.digests import content_hash
 from matching.hooks import Confirmation
@@ -35,19 +44,36 @@ from matching.watchlist.watching import add as watch
 from matching.watchlist.watching import unwatch
 
 __all__ = [  # noqa: RUF022 - grouped by subject
+    # Visiting a page
+    "DirectVisitor",
+    "NO_BROWSER",
+    "Plan",
+    "Problem",
+    "Rendered",
+    "Segment",
+    "SegmentJoiner",
+    "Visitor",
+    "entry_cookies",
+    "file_headers",
+    "is_barred",
+    "next_move",
+    "page_headers",
+    "plans",
+    "referer_from",
+    "renders",
     # Reading what a site served
     "BodyFormat",
     "Extraction",
+    "Found",
     "MediaKind",
-    "THIN_CHARACTERS",
+    "Purpose",
     "UnreadableDocument",
-    "decode",
-    "extract",
-    "parse_html",
-    "plan_dash",
-    "plan_hls",
+    "is_signed",
+    "is_unexpired",
+    "read_document",
+    "signed_again",
+    "site_of",
     "sniff",
-    "wall_in",
     # Recognising a picture or video
     "Fingerprint",
     "Frame",

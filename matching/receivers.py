@@ -60,7 +60,7 @@ def next_step(case: Case, staff: Staff) -> NextStep | None:
 
 
 def summary(case: Case) -> list[Figure]:
-    searched = [source for source in coverage(case) if source.searched_at]
+    searched = [source for source in coverage(case) if source.searched_at and source.searched]
     if not searched:
         return []
     latest = max(source.searched_at for source in searched if source.searched_at)

@@ -2,15 +2,22 @@
 
 from django.utils.translation import gettext as _
 
+from cases import hooks
 from cases.identity import photos
 from cases.models import Case, CaseState, ConsentKind, PhotoState
+
+
+def of_running_search() -> str:
+    if any(hooks.sites_searched()):
+        return _("We are searching for you. You do not need to search yourself.")
+    return _("We are ready to search for you, but no site is being searched at the moment.")
 
 
 def _of_search(case: Case) -> str:
     if not case.has_consent(ConsentKind.SEARCH):
         return _("We are working on what you have told us. We are not searching with photos of your face.")
     if case.state == CaseState.ACTIVE and photos.usable(case).exists():
-        return _("We are searching for you. You do not need to search yourself.")
+        return of_running_search()
     has_photos = case.photos.exclude(state=PhotoState.REJECTED).exists()
     if case.state == CaseState.ACTIVE and not has_photos:
         return _("We can search for copies of known images. To search for your face too, add a photo below.")

@@ -22,6 +22,9 @@ class SourceCoverageSerializer(s.Serializer):
     known = s.IntegerField()
     searched = s.IntegerField()
     searched_at = s.DateTimeField(allow_null=True)
+    unread_pages = s.IntegerField()
+    searched_in_part = s.IntegerField()
+    cut_off = s.BooleanField()
     complete = s.BooleanField()
 
 

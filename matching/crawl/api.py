@@ -57,10 +57,15 @@ class SourceList(ApiView):
 
     @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer, 200: SourceSerializer})
     def post(self, request: Request) -> Response:
-        """Approves a source and starts its crawl. One that is already active is scanned again."""
+        """Approves a source and starts its crawl. One that is already active is scanned again.
+
+        An address inside an active source becomes one of its start pages. Either way the terms given
+        apply to that source.
+        """
         given = self.parse(NewSourceSerializer)
         terms = _terms(given, approvals.DEFAULT_TERMS)
-        source, new = approvals.add(given["url"], given["reason"], actor=self.actor, terms=terms)
+        named = [name for name, value in given.items() if value is not None]
+        source, new = approvals.add(given["url"], given["reason"], actor=self.actor, terms=terms, given=named)
         return Response(SourceSerializer(source).data, 201 if new else 200)
 
 

@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from matching.crawl import scratch
 from matching.crawl.extraction import normalise
+from matching.crawl.extraction.links.signed import unsigned
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock, save_all
 from matching.crawl.frontier.discovery import page_key
@@ -25,6 +26,7 @@ from matching.crawl.scratch import Lost
 from matching.crawl.sources.approvals import propose_source
 from matching.crawl.sources.coverage import Coverage, coverage
 from protection.core.chunking import chunks
+from protection.core.links import is_inline
 from protection.jobs import dispatch, meters
 
 __all__ = [
@@ -207,8 +209,9 @@ def bar(urls: Iterable[str]) -> None:
 
 def barring_keys(urls: Iterable[str]) -> set[int]:
     """Each address as a file and as a page. One that names a post by its fragment is nothing we fetch."""
-    listed = [url for url in urls if "#" not in url]
-    return _keys(listed) | {page_key(url) for given in listed if (url := normalise(given, page=True))}
+    listed = [url for url in urls if "#" not in url or is_inline(url)]
+    pages = {page_key(url) for given in listed if (url := normalise(given, page=True))}
+    return pages | _keys(listed) | _keys(unsigned(url) for url in map(_spelt, listed) if url)
 
 
 def bar_keys(keys: Collection[int]) -> None:
@@ -232,7 +235,7 @@ def unbar(urls: Iterable[str]) -> None:
 
 
 def is_barred(url: str) -> bool:
-    return Barred.objects.filter(key__in=_keys([url])).exists()
+    return Barred.objects.filter(key__in=Barred.keys_of(url)).exists()
 
 
 def analysed_count() -> int:
@@ -240,7 +243,11 @@ def analysed_count() -> int:
 
 
 def _keys(urls: Iterable[str]) -> set[int]:
-    return {key_of(url) for given in urls if (url := normalise(given))}
+    return {key_of(url) for given in urls if (url := _spelt(given))}
+
+
+def _spelt(url: str) -> str | None:
+    return url if is_inline(url) else normalise(url)
 
 
 def _rows(media: Iterable[Media]) -> QuerySet[Media]:

@@ -4,10 +4,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from matching.crawl import scratch
+from matching.crawl import renders, scratch
+from matching.crawl.browser import casework
 from matching.crawl.browser import work as browser
 from matching.crawl.frontier import scheduling
-from matching.crawl.models import Host, Media, Source
+from matching.crawl.models import Host, Media, RenderRequest, Source
 from matching.crawl.skills import monitoring
 from matching.crawl.sources import passes, skill_versions
 from matching.crawl.visits import host_visit
@@ -52,10 +53,25 @@ streams.register(
     )
 )
 
+streams.register(
+    streams.Stream(
+        name=scheduling.RENDERS,
+        queue=Queue.BROWSER,
+        rows=renders.awaited,
+        work=casework.work,
+        give_up=casework.give_up,
+        max_attempts=2,
+    )
+)
+
 ledger.handler(monitoring.WRITE_JOB, Queue.CRAWL)(skill_versions.write_with_model)
 
 
 @ledger.handler("crawl.tidy_scratch", Queue.CRAWL, every=timedelta(minutes=1))
 def tidy_scratch(run: ledger.Run) -> None:
     waiting = Media.objects.filter(stage__in=Media.WAITING, due_at__isnull=False)
-    scratch.store().remove_orphans(lambda: set(waiting.values_list("scratch", flat=True)))
+    renders.forget(RenderRequest.objects.filter(created_at__lt=timezone.now() - renders.KEPT_FOR))
+    in_use = waiting.values_list("scratch", flat=True).union(
+        RenderRequest.objects.values_list("scratch", flat=True)
+    )
+    scratch.store().remove_orphans(lambda: set(in_use.all()))

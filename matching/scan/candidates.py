@@ -10,6 +10,8 @@ from django.conf import settings
 from cases import minors
 from cases.access import changed
 from cases.models import Case
+from matching.crawl.extraction.links.signed import signed_again
+from matching.digests import media_hash
 from matching.models import Candidate, CandidateState, Location, LocationState, MatchKind
 from matching.models.candidates import VIEWABLE
 from matching.occurrences import Bond, Links
@@ -114,9 +116,9 @@ class MatchRecorder:
         new = []
         for page in dict.fromkeys(pages):
             location = known.get(locations.place_hash(page, url))
-            if location is None:
+            if location is None and not _is_signed_again(candidate, page, url, content):
                 new.append(locations.new(candidate, page, url, content, seconds))
-            elif location.crawl_key is not None:
+            elif location and location.crawl_key is not None:
                 locations.fill_in(location, page, url)
         if not new:
             return
@@ -130,6 +132,12 @@ class MatchRecorder:
             candidate.state = CandidateState.REPOSTED
             candidate.save(update_fields=["state"])
         self._news.setdefault(candidate.pk, ("candidate.seen_again", candidate))
+
+
+def _is_signed_again(candidate: Candidate, page: str, url: str, content: str) -> bool:
+    """The same bytes on the same page, under an address that differs only in its tokens, are one location."""
+    same = candidate.locations.filter(page_hash=media_hash(page), content_hash=content)
+    return any(signed_again(location.media_url, url) for location in same)
 
 
 def _allowed_kinds(case: Case) -> set[str]:

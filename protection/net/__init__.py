@@ -12,6 +12,7 @@ import functools
 
 from django.conf import settings
 
+from protection.net.cookies import Cookies
 from protection.net.errors import FetchError, FetchReason
 from protection.net.guard import Guard, Network
 from protection.net.http import AGENT_NAME, USER_AGENT, Client
@@ -22,6 +23,7 @@ __all__ = [
     "AGENT_NAME",
     "USER_AGENT",
     "Client",
+    "Cookies",
     "Download",
     "FetchError",
     "FetchReason",

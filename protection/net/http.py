@@ -8,6 +8,7 @@ from urllib.parse import quote, urljoin
 import httpcore
 
 from protection.net.connections import Connection, ConnectionPool, Connector, FetchTimer, socket_connector
+from protection.net.cookies import Cookies
 from protection.net.errors import FetchError, FetchReason
 from protection.net.guard import Guard
 from protection.net.responses import Download, Headers, Hop, Limits, Response
@@ -66,18 +67,23 @@ class Client:
         headers: RequestHeaders = None,
         limits: Limits = DEFAULT_LIMITS,
         follow: Follow | None = None,
+        cookies: Cookies | None = None,
     ) -> Iterator[Download]:
         """`follow` is asked about each redirect's target; if it declines, the redirect is the answer."""
-        target, clock = Target.parse(url), FetchTimer(limits)
+        # Some sites set a cookie and redirect to themselves until it comes back.
+        target, clock, cookies = Target.parse(url), FetchTimer(limits), cookies or Cookies()
         sent = _DEFAULT_HEADERS | {name.lower(): value for name, value in (headers or {}).items()}
         if "referer" in sent:
             # A fragment may be a locker's key, and no browser sends it.
             sent["referer"] = sent["referer"].partition("#")[0]
         hops: list[Hop] = []
         while True:
-            connection, answer = self._send(method, target, sent, body, clock)
+            cookie = cookies.header_for(target.url, sent.get("cookie", ""))
+            lines = sent | {"cookie": cookie} if cookie else sent
+            connection, answer = self._send(method, target, lines, body, clock)
             try:
                 received = Headers((k.decode("latin-1"), v.decode("latin-1")) for k, v in answer.headers)
+                cookies.take(target.url, received)
                 onward = _redirect(target, answer.status, received) if body is None else None
                 if onward is None or (follow and not follow(onward.url)):
                     wire = _body(answer, clock)
@@ -90,7 +96,7 @@ class Client:
             hops.append(Hop(target.url, answer.status, connection.address))
             if len(hops) > limits.redirects:
                 raise FetchError(FetchReason.REDIRECT_LOOP)
-            sent = _carried_over(sent, received, target, onward)
+            sent = _carried_over(sent, target, onward)
             target = onward
 
     def close(self) -> None:
@@ -143,11 +149,8 @@ def _redirect(target: Target, status: int, headers: Headers) -> Target | None:
         raise FetchError(FetchReason.BAD_URL) from None
 
 
-def _carried_over(sent: dict[str, str], received: Headers, old: Target, new: Target) -> dict[str, str]:
+def _carried_over(sent: dict[str, str], old: Target, new: Target) -> dict[str, str]:
     upgraded = (old.host, old.port, new.port, new.scheme) == (new.host, 80, 443, "https")
     if old.origin != new.origin and not upgraded:
         return {name: value for name, value in sent.items() if name not in _CREDENTIALS}
-    # Some sites set a cookie and redirect to themselves until it comes back.
-    pairs = sent.get("cookie", "").split(";") + [line.split(";")[0] for line in received.all("set-cookie")]
-    cookies = {pair.partition("=")[0].strip(): pair.strip() for pair in pairs if "=" in pair}
-    return sent | {"cookie": "; ".join(cookies.values())} if cookies else sent
+    return sent

@@ -3,7 +3,7 @@
 from cases import hooks
 from matching import hooks as own
 from matching import receivers, upgrade
-from matching.crawl.sources import reports
+from matching.crawl.sources import coverage, reports
 from matching.review import minor_stops
 from matching.search import enrolment, model_status
 from matching.stops import candidates, restoring
@@ -21,6 +21,7 @@ def connect() -> None:
     hooks.erasing.connect(receivers.erase)
     hooks.export.connect(receivers.export)
     hooks.summary.connect(receivers.summary)
+    hooks.sites_searched.connect(coverage.any_is_searched)
     hooks.panels.connect(receivers.panel)
     hooks.to_do.connect(receivers.to_do)
     hooks.to_do.connect(reports.to_do)

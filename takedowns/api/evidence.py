@@ -12,7 +12,7 @@ from takedowns import access
 from takedowns.access import finding_for, pack_for
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, UploadSerializer, binary, whole_list
 from takedowns.api.findings import FindingSerializer
-from takedowns.checks.verdict import MAX_COMPARED
+from takedowns.checks.learning import MAX_PAGE_MEDIA
 from takedowns.evidence import captures
 from takedowns.evidence.packs import archive, contents, permission
 from takedowns.findings import picking
@@ -31,7 +31,7 @@ class CaptureSerializer(serializers.ModelSerializer[Capture]):
 
 
 class PageMediaSerializer(serializers.Serializer[Any]):
-    urls = serializers.ListField(child=serializers.CharField(), max_length=MAX_COMPARED + 1)
+    urls = serializers.ListField(child=serializers.CharField(), max_length=MAX_PAGE_MEDIA + 1)
 
 
 class PackSerializer(serializers.ModelSerializer[Pack]):

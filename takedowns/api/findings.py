@@ -17,6 +17,8 @@ from takedowns.models import Check, Finding, State
 class FindingSerializer(serializers.ModelSerializer[Finding]):
     page_url = serializers.CharField()
     media_url = serializers.SerializerMethodField()
+    page_moved_to = serializers.CharField(allow_null=True)
+    file_moved_to = serializers.CharField(allow_null=True)
     next_check_at = serializers.DateTimeField(source="due_at", allow_null=True)
 
     class Meta:
@@ -25,14 +27,15 @@ class FindingSerializer(serializers.ModelSerializer[Finding]):
             *("id", "case", "page_url", "media_url", "state", "reason", "stopped", "client_confirmed"),
             *("created_at", "checked_at", "next_check_at", "removed_at", "verified_at", "reappeared_at"),
             *("google_delisted_at", "bing_delisted_at", "exhausted_at", "retracted_at"),
+            *("page_moved_to", "file_moved_to"),
         ]
 
     def get_media_url(self, finding: Finding) -> str | None:
         return finding.media_url or None
 
     def to_representation(self, finding: Finding) -> dict[str, Any]:
-        hidden = {"page_url": "", "media_url": None} if finding.stopped else {}
-        return super().to_representation(finding) | hidden
+        hidden = {"page_url": "", "media_url": None, "page_moved_to": None, "file_moved_to": None}
+        return super().to_representation(finding) | (hidden if finding.stopped else {})
 
 
 class NewFindingSerializer(serializers.Serializer[Any]):
@@ -111,6 +114,14 @@ class SetState(CaseworkView):
         """Records what a person saw at a page that cannot be fetched."""
         finding, body = finding_for(self.actor, finding_id), self.parse(StateByHandSerializer)
         return _answer(actions.set_state(finding, State(body["state"]), body["note"], actor=self.actor))
+
+
+class SiteClosed(CaseworkView):
+    @extend_schema(request=None, responses=FindingSerializer)
+    def post(self, request: Request, finding_id: UUID) -> Response:
+        """Records that a person found the site closed, for each of the case's findings there that is down."""
+        actions.record_site_closed(finding_for(self.actor, finding_id), actor=self.actor)
+        return _answer(finding_for(self.actor, finding_id))
 
 
 class Retract(CaseworkView):

@@ -10,6 +10,7 @@ urlpatterns = [
     path("findings/<uuid:finding_id>/checks/", findings.Checks.as_view()),
     path("findings/<uuid:finding_id>/recheck/", findings.Recheck.as_view()),
     path("findings/<uuid:finding_id>/state/", findings.SetState.as_view()),
+    path("findings/<uuid:finding_id>/site-closed/", findings.SiteClosed.as_view()),
     path("findings/<uuid:finding_id>/retract/", findings.Retract.as_view()),
     path("findings/<uuid:finding_id>/minor/", findings.StopAsMinor.as_view()),
     path("findings/<uuid:finding_id>/client-confirmed/", findings.ClientConfirmed.as_view()),

@@ -3,10 +3,10 @@
 import enum
 import hashlib
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache, partial
 from urllib.parse import urlsplit
 
 from django.utils import timezone
@@ -14,17 +14,23 @@ from django.utils import timezone
 from cases import minors
 from matching.interface import (
     HEAD_BYTES,
-    THIN_CHARACTERS,
     BodyFormat,
+    DirectVisitor,
     Extraction,
+    Plan,
+    Problem,
+    Purpose,
+    Segment,
+    SegmentJoiner,
     UnreadableDocument,
-    decode,
-    extract,
-    parse_html,
-    plan_dash,
-    plan_hls,
+    Visitor,
+    entry_cookies,
+    file_headers,
+    is_barred,
+    page_headers,
+    plans,
+    read_document,
     sniff,
-    wall_in,
 )
 from protection import net
 from takedowns.models import Reason
@@ -37,14 +43,20 @@ STREAM_SEGMENTS = 12
 SHELL_CHARACTERS = 40
 
 _HOME = re.compile(r"(?:/[a-z]{2})?(?:/(?:index|home|top)(?:\.\w+)?)?/?", re.I)
-# Words never show that something is gone. They only ever make a check more careful.
-_AWAY = re.compile(
-    r"maintenance|temporarily unavailable|try again later|too many requests|rate.?limit|bandwidth"
-    r"|database (?:connection|error)|enable javascript|attention required|ddos|hotlink"
-    r"|メンテナンス|混み合|アクセスが集中|時間をおいて",
-    re.I,
-)
-_OURS = {net.FetchReason.FORBIDDEN_ADDRESS, net.FetchReason.FORBIDDEN_ORIGIN, net.FetchReason.BAD_URL}
+_OURS = {
+    "barred",
+    net.FetchReason.FORBIDDEN_ADDRESS,
+    net.FetchReason.FORBIDDEN_ORIGIN,
+    net.FetchReason.BAD_URL,
+}
+_OF_STREAMS = {
+    "bad_manifest",
+    "encrypted_stream",
+    "no_video",
+    "too_complex",
+    "xml_entities",
+    "internal_error",
+}
 
 
 class ResponseKind(enum.Enum):
@@ -64,6 +76,7 @@ class Fetched:
     whole: bool = True
     content: Extraction = field(default_factory=Extraction)
     at: datetime = field(default_factory=timezone.now)
+    referer: str = ""
 
     @property
     def body(self) -> bytes:
@@ -74,57 +87,95 @@ class Fetched:
         return _digest(self.body)
 
     @property
+    def status(self) -> int:
+        return self.response.status if self.response else 0
+
+    @property
+    def landed(self) -> str:
+        """Where its redirects ended."""
+        return self.response.url if self.response else self.url
+
+    @property
     def is_media(self) -> bool:
         return self.answer in (ResponseKind.PICTURE, ResponseKind.VIDEO)
 
     @property
     def sent_home(self) -> bool:
-        return self.response is not None and _is_home(self.response.url) and not _is_home(self.url)
+        return self.response is not None and is_home(self.response.url) and not is_home(self.url)
 
 
-def fetch(url: str, *, referer: str = "", known: Container[str] = ()) -> Fetched:
+def new_visitor() -> Visitor:
+    return DirectVisitor(lambda url: bool(minors.stopped_as_typed([url])) or is_barred(url), entry_cookies())
+
+
+def fetch(
+    url: str,
+    *,
+    referer: str = "",
+    known: Container[str] = (),
+    visitor: Visitor | None = None,
+    as_page: bool = False,
+) -> Fetched:
     """Stops reading a file once its start has one of the `known` digests."""
-    fetched = _download(url, {"Referer": referer} if referer else {}, known)
-    if fetched.answer is not ResponseKind.DOCUMENT or fetched.response is None:
+    visitor = visitor or new_visitor()
+    headers = page_headers(referer) if as_page else file_headers(url, referer)
+    fetched = replace(_download(visitor, url, headers, known), referer=referer)
+    if fetched.answer is ResponseKind.DOUBT or fetched.response is None:
         return fetched
     found = sniff(fetched.body)
     try:
+        if fetched.answer is ResponseKind.GONE:
+            # A visitor is shown the body, whatever the status.
+            is_page = found is BodyFormat.HTML
+            return replace(fetched, content=_content(fetched.response)) if is_page else fetched
         if found in (BodyFormat.HLS, BodyFormat.DASH):
-            return _start_of_stream(fetched, found, referer or url)
+            return _start_of_stream(visitor, fetched, fetched.response)
         if found in (BodyFormat.IMAGE, BodyFormat.VIDEO):
             return replace(
                 fetched, answer=ResponseKind.PICTURE if found is BodyFormat.IMAGE else ResponseKind.VIDEO
             )
-        if found is not BodyFormat.OTHER and fetched.whole and fetched.body.strip():
-            return _read(fetched, fetched.response)
+        has_words = fetched.body.strip() or "refresh" in fetched.response.headers
+        if found is not BodyFormat.OTHER and fetched.whole and has_words:
+            return _read(fetched, _content(fetched.response))
     except UnreadableDocument:
         pass
     return replace(fetched, answer=ResponseKind.DOUBT, doubt=Reason.UNREADABLE)
+
+
+def doubt_in(content: Extraction) -> Reason | None:
+    if content.wall:
+        return Reason.WALL
+    if content.says_away:
+        return Reason.SITE_FAULT
+    is_empty = content.characters < SHELL_CHARACTERS and not (
+        content.media or content.links or content.frames
+    )
+    return Reason.SCRIPTED if content.has_scripts and is_empty else None
 
 
 def _digest(body: bytes | bytearray) -> str:
     return hashlib.sha256(body[:HEAD_BYTES]).hexdigest()
 
 
-def _is_home(url: str) -> bool:
+def is_home(url: str) -> bool:
     parts = urlsplit(url)
     return not parts.query and _HOME.fullmatch(parts.path) is not None
 
 
-def _may_fetch(url: str) -> bool:
-    return not minors.stopped_as_typed([url])
+def _why(problem: Problem) -> Reason:
+    if problem.code.startswith("http_"):
+        return Reason.SITE_FAULT if problem.passing else Reason.REFUSED
+    if problem.code in _OF_STREAMS:
+        return Reason.UNREADABLE
+    return Reason.NOT_ALLOWED if problem.code in _OURS else Reason.UNREACHABLE
 
 
-def _download(url: str, headers: dict[str, str], known: Container[str] = ()) -> Fetched:
-    if not _may_fetch(url):
-        return Fetched(url, ResponseKind.DOUBT, Reason.NOT_ALLOWED)
+def _download(visitor: Visitor, url: str, headers: dict[str, str], known: Container[str]) -> Fetched:
     try:
-        with net.client().stream(url, headers=headers, limits=LIMITS, follow=_may_fetch) as download:
+        with visitor.open(url, headers, LIMITS) as download:
             body, whole = _body(download, known)
-    except net.FetchError as error:
-        return Fetched(
-            url, ResponseKind.DOUBT, Reason.NOT_ALLOWED if error.reason in _OURS else Reason.UNREACHABLE
-        )
+    except Problem as problem:
+        return Fetched(url, ResponseKind.DOUBT, _why(problem))
     status = download.status
     response = net.Response(
         download.url, status, download.headers, download.address, download.redirects, body
@@ -154,52 +205,42 @@ def _body(download: net.Download, known: Container[str]) -> tuple[bytes, bool]:
     return bytes(body), True
 
 
-def _read(fetched: Fetched, response: net.Response) -> Fetched:
-    content = extract(response.body, response.content_type, response.url)
-    tree = parse_html(decode(response.body, response.content_type, response.url)[0])
-    # Unlike the crawler, a check also suspects a page that has a picture: it may be the puzzle.
-    wall = wall_in(tree, response.url, len(content.links))
-    tree.strip_tags(["script", "style"])
-    text = " ".join(tree.text(separator=" ").split())
-    doubt = None
-    if wall:
-        doubt = Reason.WALL
-    elif len(text) <= THIN_CHARACTERS and _AWAY.search(text):
-        doubt = Reason.SITE_FAULT
-    elif content.has_scripts and len(text) < SHELL_CHARACTERS and not content.media and not content.links:
-        doubt = Reason.SCRIPTED
+def _content(response: net.Response) -> Extraction:
+    return read_document(response, response.body, Purpose.CHECK)
+
+
+def _read(fetched: Fetched, content: Extraction) -> Fetched:
+    doubt = doubt_in(content)
     return replace(
         fetched, answer=ResponseKind.DOUBT if doubt else ResponseKind.DOCUMENT, doubt=doubt, content=content
     )
 
 
-def _start_of_stream(manifest: Fetched, found: BodyFormat, referer: str) -> Fetched:
-    """A manifest often outlives its segments, so they decide."""
-    assert manifest.response is not None
-    headers = {"Referer": referer}
-    read = plan_hls if found is BodyFormat.HLS else plan_dash
-    plan = read(manifest.body, manifest.response.url)
-    if plan.variant:
-        variant = _download(plan.variant, headers)
-        if variant.answer is not ResponseKind.DOCUMENT or variant.response is None:
-            raise UnreadableDocument("bad_manifest")  # another variant may still play
-        plan = read(variant.body, variant.response.url)
-    body, key_at = b"", cache(partial(_download, headers=headers))
-    for segment in plan.segments[:STREAM_SEGMENTS]:
-        span = {"Range": "bytes={}-{}".format(*segment.span)} if segment.span else {}
-        piece = _download(segment.url, headers | span)
-        if piece.answer is ResponseKind.DOUBT and not body:
-            return replace(piece, url=manifest.url)
-        if piece.answer is ResponseKind.DOCUMENT:
-            # Segments that outlive their key are not gone, so a key that fails leaves the stream in doubt.
-            lock = segment.lock
-            body += lock.open(key_at(lock.key_url).body, piece.body) if lock else piece.body
-        if len(body) > STREAM_BYTES:
-            break
-    if not plan.segments:
-        raise UnreadableDocument("bad_manifest")
-    if not body:
-        return replace(manifest, answer=ResponseKind.GONE)
-    return replace(
-        manifest, answer=ResponseKind.VIDEO, response=replace(manifest.response, body=body), whole=False
-    )
+def _start_of_stream(visitor: Visitor, manifest: Fetched, response: net.Response) -> Fetched:
+    """A manifest often outlives its segments, so they decide. It is gone only if every quality is."""
+    doubt, referer = None, manifest.referer
+    for plan in plans(visitor, response.body, response.url, referer):
+        outcomes = _samples(visitor, referer, plan.segments) if isinstance(plan, Plan) else iter([plan])
+        for outcome in outcomes:
+            if isinstance(outcome, bytes):
+                joined = replace(response, body=outcome)
+                return replace(manifest, answer=ResponseKind.VIDEO, response=joined, whole=False)
+            doubt = doubt or (None if outcome.is_gone else _why(outcome))
+    return replace(manifest, answer=ResponseKind.DOUBT if doubt else ResponseKind.GONE, doubt=doubt)
+
+
+def _samples(visitor: Visitor, referer: str, segments: Sequence[Segment]) -> Iterator[bytes | Problem]:
+    """Its start and then, in case only that is missing, its middle and end."""
+    later = segments[STREAM_SEGMENTS // 3 :]
+    for part in filter(None, (segments[:STREAM_SEGMENTS], [*later[len(later) // 2 :][:1], *later[-1:]])):
+        body = bytearray()
+        try:
+            with closing(SegmentJoiner(visitor, referer, Plan(tuple(part)), LIMITS).pieces()) as pieces:
+                for piece in pieces:
+                    body += piece
+                    if len(body) > STREAM_BYTES:
+                        break
+        except Problem as problem:
+            yield bytes(body) or problem
+        else:
+            yield bytes(body)

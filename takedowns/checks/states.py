@@ -5,6 +5,7 @@ from django.utils import timezone
 from protection.staff.models import Staff
 from takedowns.checks.schedule import SECOND_CHECK_AFTER
 from takedowns.models import Finding, Reason, State
+from takedowns.models.findings import SITE_IS_DOWN
 
 _WRITTEN = ["state", "reason", "checked_at", "last_activity_at", "last_seen_at"]
 _WRITTEN += ["removed_at", "verified_at", "reappeared_at"]
@@ -17,6 +18,8 @@ def record(
     now, was_gone = timezone.now(), finding.removed_at is not None
     if was_gone and reason == Reason.NO_HASH and finding.reason == Reason.BY_HAND:
         seen = False  # a person saw that the page no longer shows it, and we see only that it answers
+    if finding.reason == Reason.SITE_CLOSED and reason in SITE_IS_DOWN:
+        state, reason = State.REMOVED, Reason.SITE_CLOSED  # which is all that a closed site can show us
     back = seen and was_gone
     if seen:
         finding.last_seen_at, finding.removed_at, finding.verified_at = now, None, None
@@ -32,8 +35,9 @@ def record(
         if now - finding.removed_at >= SECOND_CHECK_AFTER:
             finding.verified_at = finding.verified_at or now
     finding.checks.create(case_id=finding.case_id, at=now, state=state, reason=reason, by=by, note=note)
-    # What staff saw stands until a check can tell for itself.
-    if by or state != State.UNKNOWN or finding.reason != Reason.BY_HAND or back:
+    # What staff saw stands until a check can tell for itself, and a confirmed removal until it is seen again.
+    stands = finding.reason in (Reason.BY_HAND, Reason.SITE_CLOSED) or finding.is_verified_gone
+    if by or state != State.UNKNOWN or not stands or back:
         if state not in (finding.state, State.UNKNOWN):
             finding.last_activity_at = now
         finding.state, finding.reason = state, reason

@@ -208,6 +208,23 @@ def set_state(finding: Finding, state: State, note: str = "", *, actor: Staff) -
     return finding
 
 
+@transaction.atomic
+def record_site_closed(finding: Finding, *, actor: Staff) -> list[Finding]:
+    """For each of the case's findings there that no longer gets an answer. A later check confirms it."""
+    finding = access.locked_finding(finding, actor)
+    if not finding.site_may_have_closed:
+        raise Conflict("site_answers", _("The last check did not find this site down. Check it again first."))
+    near = finding.case.findings.not_gone().filter(site_key=finding.site_key).defer("memory")
+    # A blog's host can close while the rest of its service goes on.
+    closed = [each for each in near if each.site_may_have_closed and each.host == finding.host]
+    for each in closed:
+        states.record(each, State.REMOVED, Reason.SITE_CLOSED, seen=False, by=actor)
+    schedule.check_soon(closed, after=schedule.SECOND_CHECK_AFTER)
+    for each in closed:
+        changed("finding.state_set", each.case, actor, each, state=each.state)
+    return closed
+
+
 def withdraw_all(findings: Sequence[Finding], *, actor: Anyone = Actor.SYSTEM) -> None:
     """Retracts findings of a case that the caller holds. What was kept of them shows somebody else."""
     if not findings:

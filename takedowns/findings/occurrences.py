@@ -64,7 +64,7 @@ def outline(finding: Finding) -> Occurrence:
         finding.case_id,
         _frames(memory),
         memory.video,
-        pages=_with_whole(finding.page_url) if own else (),
+        pages=[*_with_whole(finding.page_url), *filter(None, [memory.moved_to])] if own else (),
         bare_page=() if own else minors.forms_of(finding.page_url),
         shows=() if own else memory.page_media,
     )

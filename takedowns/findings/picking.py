@@ -1,6 +1,7 @@
 """Staff pick out the client's pictures and videos on a page, and those join the watch list."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db import transaction
 from django.utils import timezone
@@ -19,10 +20,14 @@ from takedowns.models import Finding, Reason, State
 from takedowns.models.memory import Memory
 
 
+def _is_direct_link(finding: Finding, memory: Memory) -> bool:
+    return memory.has_hash or finding.reason == Reason.REDIRECTED
+
+
 def offered(finding: Finding) -> list[str]:
     """The finding's own file, then what its page last showed."""
     memory = Memory.load(finding.memory)
-    own = finding.media_url or (finding.page_url if memory.has_hash else "")
+    own = finding.media_url or (finding.page_url if _is_direct_link(finding, memory) else "")
     urls = list(dict.fromkeys(filter(None, (own, *memory.page_media))))
     stopped = minors.stopped_among(urls)
     return [url for url in urls if url not in stopped] if finding.is_standing else []
@@ -47,7 +52,7 @@ def pick(finding: Finding, urls: Sequence[str], *, actor: Staff) -> list[Finding
     finding = access.locked_finding(finding, actor)
     case, page = finding.case, finding.page_url
     require_offered(finding, urls)
-    if not finding.media_url and not Memory.load(finding.memory).has_hash:
+    if not finding.media_url and not _is_direct_link(finding, Memory.load(finding.memory)):
         _narrow(finding, urls)
     picked, _new = actions.open_all(
         case,
@@ -57,6 +62,9 @@ def pick(finding: Finding, urls: Sequence[str], *, actor: Staff) -> list[Finding
     picked = [each for each in picked if each.is_standing]
     wanted = [each for each in picked if watched.isdisjoint({each.pk, each.candidate_id or each.pk})]
     Finding.objects.filter(pk__in=[each.pk for each in wanted]).update(wants_watch=True, picked_by=actor)
+    for each in picked:
+        if each.reason == Reason.REDIRECTED:
+            each.change(memory=replace(Memory.load(each.memory), looked_at=True).dump())
     schedule.check_soon(picked)
     schedule.check_now(finding)
     changed("finding.picked", case, actor, finding, files=len(picked))

@@ -7,13 +7,16 @@ from django.utils.translation import gettext as _
 
 from cases.access import locked_for, note_read
 from matching.interface import Clarity, catch_file, count_reveal, draw
+from protection.core.links import is_inline, without_anchor
 from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from takedowns import access
-from takedowns.checks.fetching import ResponseKind, fetch
+from takedowns.checks.fetching import Fetched, ResponseKind
+from takedowns.checks.page_visit import PageVisit
 from takedowns.evidence import captures
 from takedowns.findings import actions, picking
 from takedowns.models import Capture, Finding
+from takedowns.models.memory import Memory
 
 SIDE = 960
 
@@ -39,13 +42,25 @@ def _drawn(data: bytes, clarity: Clarity, *, is_video: bool) -> bytes:
     raise Conflict("no_picture", _("There is no picture to show: it is gone, or could not be read."))
 
 
+def _as_its_visitor_gets_it(finding: Finding, url: str) -> Fetched:
+    page, memory = without_anchor(finding.page_moved_to or finding.page_url), Memory.load(finding.memory)
+    if url == finding.page_url and not is_inline(url):
+        return PageVisit(page).page
+    visit = PageVisit(page, url)
+    if not visit.offer_of(url):
+        visit.open_frames()
+    if offer := visit.offer_of(url):
+        return visit.file(offer.found.url)
+    return visit.file(url, memory.referer)
+
+
 def on_page(finding: Finding, url: str, clarity: Clarity, *, actor: Staff) -> bytes:
     """One of the page's files, fetched now and not kept, since it may show somebody else."""
     picking.require_offered(finding, [url])
     if not finding.case.is_working:
         raise finding.case.wrong_state()
     _allow(finding, _Picture(actions.url_key(url)), clarity, actor)
-    file = fetch(url, referer=finding.page_url)
+    file = _as_its_visitor_gets_it(finding, url)
     is_video = file.answer is ResponseKind.VIDEO
     if file.is_media and catch_file(finding.case_id, file.body, is_video=is_video, url=url):
         raise access.stopped()

@@ -8,6 +8,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case
+from protection.core.links import is_inline, without_anchor
 from protection.jobs.models import Leased
 from protection.staff.models import Staff
 from protection.vault.fields import SealedJSON, SealedText
@@ -31,6 +32,8 @@ class Reason(models.TextChoices):
     MOVED = "moved", _("The same picture or video is served at another address.")
     FILE_REMAINS = "file_remains", _("It is gone from the page, but the file is still served.")
     THUMBNAIL_REMAINS = "thumbnail_remains", _("The file is gone, but a thumbnail remains.")
+    COPY_REMAINS = "copy_remains", _("The file is gone, but another size or copy of it is still served.")
+    SITE_CLOSED = "site_closed", _("A member of staff saw that the site has closed.")
     NOT_FOUND = "not_found", _("The site answers that it does not exist.")
     REPLACED = "replaced", _("A page without it is served in its place.")
     PLACEHOLDER = "placeholder", _("A different picture is served in its place.")
@@ -45,8 +48,19 @@ class Reason(models.TextChoices):
     NOT_ALLOWED = "not_allowed", _("This installation may not fetch that address.")
     UNREADABLE = "unreadable", _("Something is served that could not be compared.")
     SCRIPTED = "scripted", _("The page is drawn by scripts, so we cannot see what it shows.")
+    NO_BROWSER = "no_browser", _("The page needs a browser. Ask an admin to install Chromium, or look at it.")
+    BROWSER_FAILED = "browser_failed", _("Our browser could not show the page. Please look at it.")
+    LINK_EXPIRED = "link_expired", _("Its link may only have expired. Add the page that gives a fresh one.")
+    REDIRECTED = (
+        "redirected",
+        _("It leads to a file of another name. Look at it, and pick it if it is the client’s."),
+    )
+    SITE_SILENT = "site_silent", _("The whole site refuses us, its home page too. See whether it has closed.")
     TOO_MANY = "too_many", _("The page has more pictures than one check compares.")
     CHECK_FAILED = "check_failed", _("The check failed on our side.")
+
+
+SITE_IS_DOWN = (Reason.SITE_SILENT, Reason.UNREACHABLE)
 
 
 class FindingQuerySet(models.QuerySet["Finding"]):
@@ -73,6 +87,9 @@ class Finding(Leased):
     candidate_id = models.UUIDField(null=True, db_index=True)
     page_url = SealedText("finding.page_url")
     media_url = SealedText("finding.media_url", default="")
+    # Where a check last saw the page and the file, if elsewhere. Notices name these too.
+    page_moved_to = SealedText("finding.page_moved_to", null=True)
+    file_moved_to = SealedText("finding.file_moved_to", null=True)
     # Keyed hashes, which find equal addresses and group by site.
     page_key = models.CharField(max_length=64, db_index=True)
     media_key = models.CharField(max_length=64, db_index=True, blank=True)
@@ -94,6 +111,8 @@ class Finding(Leased):
     # Staff picked it out, and the next check that sees it puts it on the watch list.
     wants_watch = models.BooleanField(default=False)
     picked_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    # The browser's look at the page, for which its check is waiting.
+    render_id = models.UUIDField(null=True)
 
     created_at = models.DateTimeField(default=timezone.now)
     checked_at = models.DateTimeField(null=True)
@@ -122,7 +141,9 @@ class Finding(Leased):
 
     @property
     def urls(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, (self.page_url, self.media_url))))
+        """A picture that is written into its page has no address but the page's."""
+        listed = (self.page_url, self.page_moved_to, self.media_url, self.file_moved_to)
+        return list(dict.fromkeys(without_anchor(url) if is_inline(url) else url for url in listed if url))
 
     @property
     def host(self) -> str:
@@ -142,8 +163,13 @@ class Finding(Leased):
 
     @property
     def needs_picking(self) -> bool:
-        """Only its page is known, so a check has nothing to compare."""
-        return not self.media_url and self.reason in (Reason.NO_HASH, Reason.UNPICKED)
+        """Only its page is known, so a check has nothing to compare, or its file is in doubt."""
+        is_bare = not self.media_url and self.reason in (Reason.NO_HASH, Reason.UNPICKED)
+        return is_bare or self.reason == Reason.REDIRECTED
+
+    @property
+    def site_may_have_closed(self) -> bool:
+        return self.reason in SITE_IS_DOWN and self.last_seen_at is not None and self.state != State.REMOVED
 
     @property
     def state_label(self) -> str:

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from matching.interface import Fingerprint
 
-FORMAT_VERSION = 1
+# Version 1 has no fields after `cdns`.
+FORMAT_VERSION = 2
 # One frame a second of a ten-minute video. Of a longer one, frames are kept evenly.
 MAX_FINGERPRINTS = 600
 # A site that signs its addresses gives a new one at every check.
@@ -24,7 +25,7 @@ class Memory:
     # Other addresses that served it, and those of them that were its thumbnails.
     copies: tuple[str, ...] = ()
     thumbnails: tuple[str, ...] = ()
-    # Whether the page's source has ever named the file. None until the page has been read beside the file.
+    # Whether the source of the page, a frame or a viewer named the file. None until they were read.
     embedded: bool | None = None
     # What else the page showed then.
     neighbours: tuple[str, ...] = ()
@@ -33,6 +34,20 @@ class Memory:
     # The IP address of each host, and the CDN that its headers gave away.
     servers: Mapping[str, str] = field(default_factory=dict)
     cdns: Mapping[str, str] = field(default_factory=dict)
+    # The Referer with which the file was last served.
+    referer: str | None = None
+    # A person has looked at the file of another name to which its address leads.
+    looked_at: bool = False
+    # The page's new address, and the frame or viewer that named the file.
+    moved_to: str = ""
+    places: tuple[str, ...] = ()
+    # The sites of the page's other frames.
+    other_frames: tuple[str, ...] = ()
+    # Whether the browser was shown the file, if it was tried, and which sites failed it even then.
+    drawn: bool | None = None
+    faults: tuple[str, ...] = ()
+    # For each host's home page, a `checks.site_control.outline` from while the item was up.
+    homes: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> Self:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from cases import hooks
 from cases.access import changed, locked_for
+from cases.client import progress
 from cases.models import Case
 from protection.documents import pdf
 from protection.organisation.models import Organisation
@@ -28,7 +29,7 @@ def _document(case: Case) -> pdf.Document:
     if not case.is_working:
         document.paragraph(_("No work is being done at present. This is how things stood at the last check."))
     elif case.is_searchable:
-        document.paragraph(_("We are searching for you. You do not need to search yourself."))
+        document.paragraph(progress.of_running_search())
     if figures := [figure for figures in hooks.summary(case) for figure in figures]:
         document.heading(_("So far"))
         document.facts(((figure.label, figure.value) for figure in figures), label_width=260)

@@ -1,5 +1,6 @@
 """Reading RDAP answers (RFC 9083) and the files that say where to ask (RFC 9224)."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
@@ -13,6 +14,15 @@ from takedowns.sites import cdns, hosts
 
 # Real answers nest contacts three deep at most.
 MAX_DEPTH = 20
+# Registries of addresses name themselves where a member gave no contact. They can remove nothing.
+_NATIONAL_REGISTRY = re.compile(
+    r"[@.](?:nic\.ad\.jp|(?:nic|kisa|nida)\.or\.kr|twnic\.(?:net\.)?tw|cnnic\.(?:net\.)?cn|vnnic\.(?:net\.)?vn"
+    r"|idnic\.net|irinn\.in|(?:registro|cert)\.br)$",
+    re.I,
+)
+_REGIONAL_REGISTRY = re.compile(r"[@.](apnic|arin|ripe|lacnic|afrinic|iana)\.(?:net|org)$", re.I)
+_REGISTRY_NAME = re.compile(r"network information cent(?:er|re)|^(?:jp|ap|kr|tw|cn)nic\b", re.I)
+_COMPLAINTS = re.compile(r"abuse\b[^@]{0,40}?[\s:<]([\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+)", re.ASCII | re.I)
 
 
 @dataclass(frozen=True)
@@ -70,7 +80,28 @@ def abuse_email(answer: Any) -> str:
     """A desk that handles only abuse comes before one that does everything."""
     desks = sorted(_entities(answer, "abuse"), key=lambda entity: len(entity["roles"]))
     found = (text.removeprefix("mailto:") for desk in desks for text in _card(desk, "email"))
-    return next(filter(_is_email, found), "")
+    # JPNIC's members give theirs in a remark.
+    remarked = _COMPLAINTS.findall(" ".join(_remarks(answer)))
+    return next(
+        (text for text in (*found, *remarked) if _is_email(text) and not _is_registry(text, answer)), ""
+    )
+
+
+def _is_registry(email: str, answer: Any) -> bool:
+    """A regional registry does answer for the few networks that it runs itself."""
+    if regional := _REGIONAL_REGISTRY.search(email):
+        return not _text(answer.get("name")).lower().startswith(regional[1].lower())
+    return _NATIONAL_REGISTRY.search(email) is not None
+
+
+def _remarks(answer: Any, title: str = "") -> list[str]:
+    remarks = [each for each in _list(answer, "remarks") if isinstance(each, dict)]
+    return [
+        _text(line)
+        for each in remarks
+        if title in ("", each.get("title"))
+        for line in _list(each, "description")
+    ]
 
 
 def _name(answer: Any, role: str) -> str:
@@ -80,7 +111,9 @@ def _name(answer: Any, role: str) -> str:
 
 
 def of_network(answer: dict[str, Any], host: str) -> Suggestion:
-    owner, network = _name(answer, "registrant"), _text(answer.get("name"))
+    names = (_name(answer, "registrant"), *_remarks(answer, "description")[:1])
+    owner = next((name for name in names if name and not _REGISTRY_NAME.search(name)), "")
+    network = _text(answer.get("name"))
     cdn = cdns.in_name(f"{owner} {network}")
     country = _text(answer.get("country")).upper()
     return Suggestion(

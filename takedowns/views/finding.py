@@ -84,6 +84,23 @@ def set_state(request: StaffRequest, finding_id: UUID) -> HttpResponse:
 
 
 @allow(Role.CASEWORKER)
+def site_closed(request: StaffRequest, finding_id: UUID) -> HttpResponse:
+    finding = finding_for(request.user, finding_id)
+    return ask(
+        request,
+        lambda: actions.record_site_closed(finding, actor=request.user),
+        back=_page(finding),
+        heading=_("The site has closed"),
+        lead=_(
+            "First open the site in your own browser, over another connection: it may only be refusing us. "
+            "Each of this case’s findings there that gets no answer then counts as removed. "
+            "The client is told after a second check, at least a day later, and the checks go on."
+        ),
+        button=_("Record it"),
+    )
+
+
+@allow(Role.CASEWORKER)
 def screenshot(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding, form = (
         finding_for(request.user, finding_id),

@@ -41,6 +41,7 @@ _FINDING = [
     path("capture/", finding.act, {"action": captures.capture_again}, name="capture"),
     path("client-confirmed/", finding.act, {"action": confirm_by_client}, name="client_confirmed"),
     path("state/", finding.set_state, name="state"),
+    path("site-closed/", finding.site_closed, name="site_closed"),
     path("screenshot/", finding.screenshot, name="screenshot"),
     path("delisting/", finding.delisting, name="delisting"),
     path("minor/", finding.minor, name="minor"),

@@ -7,6 +7,7 @@ import av
 from django.db import transaction
 from PIL import Image
 
+from matching.crawl.frontier import scheduling
 from protection.devtools.demo.drawn_people import portrait
 from takedowns.checks import schedule
 from takedowns.findings import actions
@@ -49,7 +50,7 @@ def checked(finding, actor=None):
     """The finding after its pending check, or after one that `actor` asks for."""
     if actor:
         actions.recheck(finding, actor=actor)
-    drain(schedule.STREAM)
+    drain(schedule.STREAM, scheduling.RENDERS)
     return Finding.objects.get(pk=finding.pk)
 
 

@@ -50,6 +50,7 @@ def office(world, settings):
     drain()
     finding, host = case.findings.get(), recipient(staff)
     elsewhere = listed(case, f"https://board.test/{'x' * 200}", "https://board.test/2")
+    finding.change(state="unknown", reason="site_silent")
     notices = [drafted([finding], staff), sent(drafted(elsewhere[:1], staff, recipient=host), staff)]
     notes.add(case, AWKWARD, actor=staff)
     conversation.send(case, AWKWARD, actor=staff)

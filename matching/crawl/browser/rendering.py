@@ -1,15 +1,27 @@
-"""Opens one page in the browser, scrolls to its end, and says what only the browser could see."""
+"""Opens one page in the browser, scrolls to its end, presses play, and says what it was shown."""
 
 import time
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from matching.crawl.browser import chromium
 from matching.crawl.browser.traffic import Traffic
-from matching.crawl.extraction import Extraction, UnreadableDocument, extract, normalise
+from matching.crawl.extraction import (
+    Extraction,
+    Found,
+    MediaKind,
+    Purpose,
+    UnreadableDocument,
+    extract,
+    normalise,
+)
 from matching.crawl.extraction.markup import is_boilerplate
-from matching.crawl.fetching.politeness import PAGE_LIMITS, Fetcher
+from matching.crawl.extraction.pages.players import is_preview
+from matching.crawl.fetching.politeness import Fetcher
 from matching.crawl.fetching.results import Problem
+from matching.crawl.fetching.visitor import PAGE_LIMITS, Visitor
+from matching.crawl.scope import Scope
 from protection import net
 
 # At one request a second, a page with dozens of scripts needs most of this.
@@ -17,6 +29,7 @@ SECONDS = 90
 # Past `SECONDS`, for a request in flight and for reading the result. Then the browser is killed.
 GRACE_SECONDS = 20
 MAX_SCROLLS = 60
+MAX_FRAMES = 20
 STEP_MILLISECONDS = 150
 # Steps without news after which a page is done. One that has shown nothing yet gets longer.
 QUIET_STEPS = 5
@@ -32,46 +45,107 @@ _SCROLL = """() => {
   }
   return position;
 }"""
+# Nothing in a link or a form is pressed. Gives how many things were.
+_PLAY = """() => {
+  const named = /(^|[^a-z])play(er|btn|button)?($|[^a-z])|再生/i;
+  const parts = [...document.querySelectorAll("video, button, [class*=play i], [id*=play i]")].filter(part =>
+    !part.closest("a[href]:not([href^='#']):not([href^='javascript:']), form, body > header, nav") &&
+    (part.tagName == "VIDEO" || named.test(`${part.id} ${part.getAttribute("class")} ${part.ariaLabel} ${
+      part.tagName == "BUTTON" ? part.textContent : ""}`))).slice(0, 12);
+  for (const part of parts.reverse()) part.dispatchEvent(new MouseEvent("click", {bubbles: true}));
+  for (const video of document.querySelectorAll("video")) {
+    video.muted = true;
+    video.play().catch(() => {});
+  }
+  return parts.length;
+}"""
 
 
-def render(fetcher: Fetcher, url: str) -> Extraction:
+@dataclass(frozen=True)
+class Drawing:
+    url: str  # where the window ended up
+    found: Extraction  # in the page and its frames, as drawn and as loaded
+    faults: tuple[str, ...] = ()  # hosts that failed to give something which the page asked for
+
+
+def render(
+    fetcher: Fetcher,
+    url: str,
+    referer: str = "",
+    purpose: Purpose = Purpose.SEARCH,
+    *,
+    is_frame: bool = False,
+) -> Extraction:
     """The links and media that the page's source lacks.
 
     Raises `Problem`, `Postponed` or `BrowserUnavailable`.
     """
-    deadline = time.monotonic() + SECONDS
-    traffic = Traffic(fetcher, deadline)
-    try:
-        documents = chromium.use(
-            lambda browser: _browse(browser, traffic, url, fetcher.source.cookie, deadline),
-            seconds=SECONDS + GRACE_SECONDS,
-            meanwhile=fetcher.politeness.pacer.tend,
-        )
-    except chromium.Crashed:
-        fetcher.cancelled = True
-        raise traffic.failure or Problem("browser_failed") from None
-    if traffic.failure or traffic.document is None:
-        raise traffic.failure or Problem("browser_failed")
-    try:
-        before = extract(traffic.document.body, traffic.document.headers.get("content-type", ""), url)
-        drawn = [
-            extract(text.encode(errors="replace"), "text/html; charset=utf-8", normalise(address) or url)
-            for address, text in documents
-        ]
-    except UnreadableDocument as error:
-        raise Problem(error.reason) from None
-    loaded = {u: replace(found, content=not is_boilerplate(u)) for u, found in traffic.media.items()}
-    media = loaded | {found.url: found for document in drawn for found in document.media}
-    known = {found.url for found in before.media if found.content}.union(before.renditions)
-    links = dict.fromkeys([*drawn[0].links, *traffic.links])
-    return Extraction(
-        media=tuple(found for found in media.values() if found.url not in known),
-        links=tuple(links.keys() - set(before.links)),
-        wall=drawn[0].wall,
+    own = Scope.of(url) if purpose is Purpose.VIEWER else fetcher.source.scope
+    traffic = Traffic(fetcher, time.monotonic() + SECONDS, None if is_frame else own)
+    found = _draw(fetcher, traffic, url, referer, purpose).found
+    assert traffic.document is not None
+    before = _read(traffic.document.body, traffic.document.headers.get("content-type", ""), url, purpose)
+    known = {each.url for each in before.media if each.content}.union(before.renditions)
+    return replace(
+        found,
+        media=tuple(each for each in found.media if each.url not in known),
+        links=tuple(set(found.links) - set(before.links)),
+        inlined={url: data for url, data in found.inlined.items() if url not in known},
     )
 
 
-def _browse(browser: Any, traffic: Traffic, url: str, cookie: str, deadline: float) -> list[tuple[str, str]]:
+def draw(visitor: Visitor, url: str) -> Drawing:
+    """All that a visitor is shown, wherever the page sends them. It raises what `render` does."""
+    return _draw(visitor, Traffic(visitor, time.monotonic() + SECONDS), url, "", Purpose.CHECK)
+
+
+def _draw(visitor: Visitor, traffic: Traffic, url: str, referer: str, purpose: Purpose) -> Drawing:
+    try:
+        documents = chromium.use(
+            lambda browser: _browse(browser, visitor, traffic, url, referer),
+            seconds=SECONDS + GRACE_SECONDS,
+            meanwhile=visitor.tend,
+        )
+    except chromium.Crashed:
+        visitor.cancelled = True
+        raise traffic.failure or Problem("browser_failed") from None
+    if traffic.failure or traffic.document is None:
+        raise traffic.failure or Problem("browser_failed")
+    drawn = [
+        (address, _read(text.encode(errors="replace"), "text/html; charset=utf-8", address, purpose))
+        for address, text in ((normalise(address) or url, text) for address, text in documents)
+    ]
+    (top_url, top), loaded = drawn[0], list(traffic.media.values())
+    if purpose is Purpose.VIEWER:
+        drawn, loaded = drawn[:1], [] if top.media else list(filter(_is_own_video, loaded))[:1]
+    media = {each.url: replace(each, content=not is_boilerplate(each.url)) for each in loaded}
+    media |= {each.url: each for _, found in drawn for each in found.media}
+    referers = {
+        each.url: found.referer_for(each.url, at) for at, found in drawn[::-1] for each in found.media
+    }
+    found = replace(
+        top,
+        media=tuple(media.values()),
+        links=tuple(dict.fromkeys([*top.links, *traffic.links])),
+        frames=(),
+        stylesheets=(),
+        listings=(),
+        inlined={url: data for _, found in drawn for url, data in found.inlined.items()},
+        referers={**top.referers, **referers, **traffic.referers},
+    )
+    return Drawing(top_url, found, tuple(traffic.faults))
+
+
+def _read(body: bytes, content_type: str, url: str, purpose: Purpose) -> Extraction:
+    try:
+        return extract(body, content_type, url, purpose=purpose)
+    except UnreadableDocument as error:
+        raise Problem(error.reason) from None
+
+
+def _browse(
+    browser: Any, visitor: Visitor, traffic: Traffic, url: str, referer: str
+) -> list[tuple[str, str]]:
     """The address and markup of the page and of each frame in it."""
     from playwright.sync_api import Error
 
@@ -83,29 +157,50 @@ def _browse(browser: Any, traffic: Traffic, url: str, cookie: str, deadline: flo
     )
     try:
         # Many entry screens are scripts that look for their cookie.
-        pairs = (pair.strip().split("=") for pair in cookie.split(";") if pair.strip())
+        pairs = (pair.strip().split("=") for pair in visitor.cookies.standing(url).split(";") if pair.strip())
         context.add_cookies([{"name": k, "value": v, "url": normalise("/", url)} for k, v in pairs])
-        context.route("**/*", traffic.handle)
-        context.route_web_socket("**/*", lambda _socket: None)  # never connected to anything
+        traffic.attach(context)
         page = context.new_page()
-        page.goto(url, wait_until="commit", timeout=SECONDS * 1000)
-        _scroll(page, traffic, deadline)
+        page.goto(url, referer=referer or None, wait_until="commit", timeout=SECONDS * 1000)
+        _scroll(page, traffic)
+        traffic.pressed = True
+        if not any(_is_own_video(each) for each in traffic.media.values()) and _press_play(page):
+            _scroll(page, traffic)
         documents = [(page.url, page.content()[: PAGE_LIMITS.max_bytes])]
-        for frame in page.frames[1:20]:
-            try:
+        for frame in page.frames[1:MAX_FRAMES]:
+            with suppress(Error):  # it went away meanwhile
                 documents.append((frame.url, frame.content()[: PAGE_LIMITS.max_bytes]))
-            except Error:
-                continue  # it went away meanwhile
+        visitor.cookies.add(context.cookies())
         return documents
     finally:
         context.close()
 
 
-def _scroll(page: Any, traffic: Traffic, deadline: float) -> None:
+def _is_own_video(found: Found) -> bool:
+    return found.kind is MediaKind.VIDEO and not is_preview(found.url)
+
+
+def _press_play(page: Any) -> bool:
+    from playwright.sync_api import Error
+
+    pressed = 0
+    for frame in page.frames[:MAX_FRAMES]:
+        with suppress(Error):
+            # One that never loaded has nowhere to run a script, and would be waited for.
+            pressed += frame.evaluate(_PLAY) if frame.url.startswith("http") else 0
+    return pressed > 0
+
+
+def _scroll(page: Any, traffic: Traffic) -> None:
+    from playwright.sync_api import Error
+
     last, quiet, scrolls = None, 0, 0
-    while time.monotonic() < deadline and scrolls < MAX_SCROLLS:
+    while time.monotonic() < traffic.deadline and scrolls < MAX_SCROLLS:
         page.wait_for_timeout(STEP_MILLISECONDS)
-        state = (page.evaluate(_SCROLL), traffic.activity)
+        try:
+            state = (page.evaluate(_SCROLL), traffic.activity)
+        except Error:  # it is moving to another page
+            state = (-scrolls, traffic.activity)
         quiet, scrolls = (quiet + 1, scrolls) if state == last else (0, scrolls + 1)
         last = state
         if quiet >= (

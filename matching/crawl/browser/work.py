@@ -6,8 +6,10 @@ from django.utils import timezone
 from matching.crawl.browser import chromium
 from matching.crawl.browser.rendering import render
 from matching.crawl.extraction import Extraction
+from matching.crawl.fetching.files import store_inlined
 from matching.crawl.fetching.pacing import Postponed
-from matching.crawl.fetching.results import FetchResult, Problem
+from matching.crawl.fetching.pages import purpose_of
+from matching.crawl.fetching.results import FetchedFile, FetchResult, Problem
 from matching.crawl.fetching.session import FetchSession
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock
@@ -31,13 +33,18 @@ def give_up(page: Page, _reason: str) -> None:
 def work(batch: Batch[Page]) -> None:
     (page,) = batch.rows
     found, problem, outcome = None, page.problem, FetchResult()
+    inlined: dict[str, FetchedFile] = {}
     # Pages queued together with the first trials of their kind need not all repeat a failure.
     if Shapes(page.source).browser_worth_trying(page):
         try:
             with FetchSession(page.source) as session:
                 fetcher = session.fetcher(page.address)
                 outcome = fetcher.outcome
-                found = render(fetcher, page.address)
+                referer = fetcher.come_from(Page.objects.filter(pk=page.parent_id or 0).first(), page)
+                fetcher.cookies.load(page.cookies)
+                is_frame = page.role == Page.Role.FRAME
+                found = render(fetcher, page.address, referer, purpose_of(page), is_frame=is_frame)
+                inlined, page.cookies = store_inlined(found.inlined), fetcher.cookies.dump()
         except chromium.BrowserUnavailable:
             problem = "no_browser"
         except Problem as failure:
@@ -47,7 +54,7 @@ def work(batch: Batch[Page]) -> None:
             return
     with frontier_lock(), batch.commit() as held:
         if held:
-            _record(batch, page, found, problem, outcome)
+            _record(batch, page, found, problem, outcome, inlined)
 
 
 def _postpone(batch: Batch[Page], page: Page, *, tried: bool) -> None:
@@ -61,12 +68,19 @@ def _postpone(batch: Batch[Page], page: Page, *, tried: bool) -> None:
 
 
 def _record(
-    batch: Batch[Page], page: Page, found: Extraction | None, problem: str, outcome: FetchResult
+    batch: Batch[Page],
+    page: Page,
+    found: Extraction | None,
+    problem: str,
+    outcome: FetchResult,
+    inlined: dict[str, FetchedFile],
 ) -> None:
     recorder = Recorder(Source.objects.get(pk=page.source_id))
     recorder.count_traffic(outcome)
-    has_content = found is not None and any(media.content for media in found.media)
+    has_content = found is not None and found.has_content
     if found:
+        recorder.add_inlined(inlined)
+        recorder.discoveries.read[page.pk] = True
         recorder.discoveries.add(page, found)
         problem = "" if has_content else found.wall or ""
     if found or problem == "browser_failed":
@@ -77,6 +91,7 @@ def _record(
         )
     if has_content:
         recorder.shapes.edit(page.shape).barren = 0
+    has_content |= page.has_content
+    batch.finish([page], tier=Page.Tier.HTTP, problem=problem, has_content=has_content, cookies=page.cookies)
     recorder.save()
-    batch.finish([page], tier=Page.Tier.HTTP, problem=problem, has_content=page.has_content or has_content)
     passes.end_finished([page.source_id])

@@ -8,6 +8,7 @@ from matching.crawl.extraction.results import (
     FeedEntry,
     Found,
     MediaKind,
+    Purpose,
     UnreadableDocument,
     Wall,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "FeedEntry",
     "Found",
     "MediaKind",
+    "Purpose",
     "UnreadableDocument",
     "Wall",
     "decode",

@@ -15,7 +15,7 @@ _CSS_URL = re.compile(r"""url\(\s*(?:"([^"\n]{1,4096})"|'([^'\n]{1,4096})'|([^\s
 _IMAGE_SET = re.compile(r"""["']([^"'\s]{1,4096})["']\s+\d[\d.]{0,4}x""")
 _IMPORT = re.compile(r"""@import\s+(?:url\(\s*)?["']?([^"'\s();]{1,4096})""", re.I)
 _QUOTED = re.compile(r"""["'`]([^"'`\s<>{}]{5,2048})(?=["'`])""")
-_ENDS_AS_MEDIA = re.compile(rf"\w\.(?:{'|'.join(IMAGE_ENDINGS + VIDEO_ENDINGS)})(?:$|[?#])", re.I)
+_ENDS_AS_MEDIA = re.compile(rf"\w\.(?:{'|'.join(IMAGE_ENDINGS + VIDEO_ENDINGS)})/?(?:$|[?#])", re.I)
 _UNICODE_ESCAPE = re.compile(r"\\u([0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})")
 _PICTURE_KEYS = frozenset({"image", "thumbnail", "thumbnailUrl", "photo", "primaryImageOfPage", "screenshot"})
 

@@ -46,6 +46,9 @@ _USELESS = re.compile(
     r"|docx?|xlsx?|pptx?"
 )
 
+# Video sites give addresses such as /1234.mp4/?br=480.
+_AS_FOLDER = re.compile(r"(?:[a-z]*:?//[^/]*+)?+[^?#]*\.(\w{3,4})/(?:$|\?)")
+
 # Most addresses are like this, and need no more than their origin looked at.
 _PLAIN = re.compile(r"(https?://[\w.:-]{1,260})?((?:/[\w~-][\w.~-]{0,199}){1,20}/?)", re.ASCII)
 _CONTROLS = re.compile(r"[\t\r\n]")
@@ -92,7 +95,9 @@ def ending(url: str) -> str:
 
 
 def kind_by_name(url: str) -> MediaKind | None:
-    return _KINDS.get(ending(url))
+    if not (last := ending(url)) and ("/?" in url or url.endswith("/")) and (found := _AS_FOLDER.match(url)):
+        last = found[1].lower()
+    return _KINDS.get(last)
 
 
 def is_useless(url: str) -> bool:

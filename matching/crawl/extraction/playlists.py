@@ -4,64 +4,36 @@ import itertools
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import m3u8
 from lxml import etree
 
 from matching.crawl.extraction.charsets import UTF_8, decode
 from matching.crawl.extraction.feeds import elements
+from matching.crawl.extraction.links.segments import Lock, Plan, Segment
 from matching.crawl.extraction.normalisation import normalise
 from matching.crawl.extraction.results import UnreadableDocument
-from matching.crawl.extraction.sniffing import BodyFormat, sniff
 from protection.vault import hls
 
 # Four hours in half-second pieces, with room to spare.
 MAX_SEGMENTS = 40_000
-# Faces are large enough at this height, and a taller picture only costs bytes.
+# Faces are large enough when the shorter side has this many, and a larger picture only costs bytes.
 ENOUGH_LINES = 1080
+MAX_VARIANTS = 8
 
 _AUDIO_ONLY = re.compile(r"(?:\s*(?:mp4a|ac-3|ec-3|opus|flac)[\w.]*,?)+", re.I)
 _PLACEHOLDER = re.compile(r"\$(RepresentationID|Number|Time|Bandwidth|)(?:%0(\d\d?)d)?\$")
 _DURATION = re.compile(r"P(?:0+Y)?(?:0+M)?(?:([\d.]+)D)?T?(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?")
 
 
-@dataclass(frozen=True, slots=True)
-class Lock:
-    """HLS's plain encryption, whose key the playlist names for every player to fetch. DRM is never opened."""
-
-    key_url: str
-    iv: bytes
-
-    def open(self, key: bytes, segment: bytes) -> bytes:
-        # A header that the playlist lists before the key is in clear.
-        if sniff(segment) is BodyFormat.VIDEO:
-            return segment
-        try:
-            return hls.decrypt(key, self.iv, segment)
-        except ValueError:
-            raise UnreadableDocument("encrypted_stream") from None
-
-
-@dataclass(frozen=True, slots=True)
-class Segment:
-    url: str
-    span: tuple[int, int] | None = None  # first and last byte
-    lock: Lock | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Plan:
-    segments: tuple[Segment, ...] = ()
-    whole: bool = True  # false for a live stream, or where parts were left out
-    variant: str | None = None  # another playlist to read in place of this one
-
-
 def plan_hls(body: bytes, url: str) -> Plan:
     try:
         playlist = m3u8.loads(decode(body, UTF_8)[0])
         if playlist.playlists:
-            return Plan(variant=_absolute(max(playlist.playlists, key=_variant_merit).uri, url))
+            ranked = sorted(playlist.playlists, key=_variant_merit, reverse=True)[:MAX_VARIANTS]
+            best, *others = [each for each in ranked if each is ranked[0] or _variant_merit(each)[0]]
+            spare = filter(None, (normalise(each.uri or "", url) for each in others))
+            return Plan(variant=_absolute(best.uri, url), other_variants=tuple(spare))
         return _bounded(_hls_segments(playlist, url), playlist.is_endlist)
     except (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError, m3u8.ParseError):
         raise UnreadableDocument("bad_manifest") from None
@@ -73,22 +45,48 @@ def plan_dash(body: bytes, url: str) -> Plan:
         raise UnreadableDocument("bad_manifest")
     try:
         periods = root.findall("{*}Period")
-        # Periods have headers of their own and cannot be joined; the short ones are advertisements.
-        period = max(periods, key=lambda period: _seconds(period.get("duration")))
-        videos = [found for found in period.iter("{*}Representation") if _is_video(found)]
-        if not videos:
+        # Only periods with one header can be joined. Of such runs, the shorter ones are advertisements.
+        runs: dict[Segment, list[tuple[etree._Element, float]]] = {}
+        for period, seconds in zip(periods, _lengths(root, periods), strict=True):
+            if (best := _best_video(period)) is not None:
+                header = next(_dash_segments(best, url, seconds), Segment(url))
+                runs.setdefault(header, []).append((best, seconds))
+        if not runs:
             raise UnreadableDocument("no_video")
-        best = max(
-            videos, key=lambda r: _merit(int(_inherited(r, "height") or 0), int(r.get("bandwidth", 0)))
-        )
-        if best.getparent().find(".//{*}ContentProtection") is not None:
+        run = max(runs.values(), key=lambda run: sum(seconds for _, seconds in run))
+        if any(best.getparent().find(".//{*}ContentProtection") is not None for best, _ in run):
             raise UnreadableDocument("encrypted_stream")
-        seconds = _seconds(period.get("duration") or root.get("mediaPresentationDuration"))
-        return _bounded(
-            _dash_segments(best, url, seconds), len(periods) == 1 and root.get("type") != "dynamic"
-        )
+        segments = (each for best, seconds in run for each in _dash_segments(best, url, seconds))
+        plan = _bounded(segments, len(run) == len(periods) and root.get("type") != "dynamic")
+        return Plan(tuple(dict.fromkeys(plan.segments)), plan.whole)
     except (ValueError, ArithmeticError):
         raise UnreadableDocument("bad_manifest") from None
+
+
+def _lengths(root: etree._Element, periods: list[etree._Element]) -> Iterator[float]:
+    """A period may give its length, or only its start, or neither."""
+    ends = [period.get("start") for period in periods[1:]] + [root.get("mediaPresentationDuration")]
+    start = 0.0
+    for period, end in zip(periods, ends, strict=False):
+        start = _seconds(period.get("start")) or start
+        length = _seconds(period.get("duration")) or max(0, _seconds(end) - start) or _listed_seconds(period)
+        yield length
+        start += length
+
+
+def _listed_seconds(period: etree._Element) -> float:
+    for holder in period.iter("{*}SegmentTemplate", "{*}SegmentList"):
+        ticks = sum(float(s.get("d", 0)) * (abs(int(s.get("r", 0))) + 1) for s in holder.iter("{*}S"))
+        if ticks := ticks or float(holder.get("duration", 0)) * len(holder.findall("{*}SegmentURL")):
+            return ticks / int(holder.get("timescale", 1))
+    return 0
+
+
+def _best_video(period: etree._Element) -> etree._Element | None:
+    def merit(video: etree._Element) -> tuple[int, int]:
+        return _merit(*(int(_inherited(video, name) or 0) for name in ("width", "height", "bandwidth")))
+
+    return max(filter(_is_video, period.iter("{*}Representation")), key=merit, default=None)
 
 
 def _bounded(segments: Iterator[Segment], whole: bool) -> Plan:
@@ -105,14 +103,15 @@ def _absolute(reference: str | None, base: str) -> str:
     return url
 
 
-def _merit(height: int, bandwidth: int) -> tuple[int, int]:
-    return (height if height <= ENOUGH_LINES else -height), bandwidth
+def _merit(width: int, height: int, bandwidth: int) -> tuple[int, int]:
+    lines = min(width or height, height)
+    return (lines if lines <= ENOUGH_LINES else -lines), bandwidth
 
 
 def _variant_merit(variant: m3u8.Playlist) -> tuple[bool, int, int]:
     info = variant.stream_info
-    height = info.resolution[1] if info.resolution else 0
-    return not _AUDIO_ONLY.fullmatch(info.codecs or ""), *_merit(height, info.bandwidth or 0)
+    width, height = info.resolution or (0, 0)
+    return not _AUDIO_ONLY.fullmatch(info.codecs or ""), *_merit(width, height, info.bandwidth or 0)
 
 
 def _hls_segments(playlist: m3u8.M3U8, base: str) -> Iterator[Segment]:

@@ -4,11 +4,14 @@ from matching.crawl.extraction.charsets import decode
 from matching.crawl.extraction.feeds import read_listing, unpack
 from matching.crawl.extraction.markup import read_html, read_stylesheet
 from matching.crawl.extraction.normalisation import normalise
-from matching.crawl.extraction.results import Extraction, FeedEntry, Found
+from matching.crawl.extraction.results import Extraction, FeedEntry, Found, Purpose
 from matching.crawl.extraction.sniffing import BodyFormat, sniff
 
 
-def read(body: bytes, content_type: str, final_url: str) -> Extraction:
+def read(
+    body: bytes, content_type: str, final_url: str, policy: str = "", purpose: Purpose = Purpose.SEARCH
+) -> Extraction:
+    """`policy` is the answer's Referrer-Policy header."""
     found = sniff(body)
     if found is BodyFormat.GZIP:
         body = unpack(body)
@@ -25,4 +28,4 @@ def read(body: bytes, content_type: str, final_url: str) -> Extraction:
     if found is BodyFormat.TEXT and text.lstrip().startswith(("http://", "https://")) and "<" not in text:
         pages = filter(None, (normalise(line, page=True) for line in text.splitlines()))
         return Extraction(entries=tuple(map(FeedEntry, pages)))
-    return read_html(text, final_url, encoding)
+    return read_html(text, final_url, encoding, policy, purpose)

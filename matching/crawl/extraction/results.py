@@ -1,8 +1,11 @@
 """What reading a document gives."""
 
 import enum
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
+
+from matching.crawl.extraction import referrers
 
 
 class MediaKind(enum.StrEnum):
@@ -19,6 +22,14 @@ class Wall(enum.StrEnum):
     ENTER_SCREEN = "enter_screen"
 
 
+class Purpose(enum.StrEnum):
+    """Why a page is read."""
+
+    SEARCH = "search"
+    VIEWER = "viewer"  # for its main file alone
+    CHECK = "check"  # to judge a removal, so with more suspicion of walls, and with a look at its words
+
+
 class UnreadableDocument(Exception):
     """A document that we will not or cannot read. `reason` is a stored code."""
 
@@ -33,6 +44,8 @@ class Found:
     kind: MediaKind = MediaKind.IMAGE  # a guess until the bytes are seen
     # False for logos, icons and strings in scripts: fetched, but no proof that we understood the page.
     content: bool = True
+    # A post links to it on another host, where it may turn out to be the file's viewer page.
+    linked: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +69,22 @@ class Extraction:
     title: str = ""
     has_scripts: bool = False
     wall: Wall | None = None
+    viewers: tuple[str, ...] = ()  # pages on other hosts that a post's thumbnails lead to
+    inlined: Mapping[str, bytes] = field(default_factory=dict)  # the bytes of such of `media` as it holds
+    referers: Mapping[str, str] = field(default_factory=dict)  # only those that are not the default
+    onward: str = ""  # where it sends its visitor
+    has_player: bool = False
+    has_video: bool = False  # other than previews of other pages' videos
+    # Only for a check: the length of its words, and whether they say that the site is out of order.
+    characters: int = 0
+    says_away: bool = False
+
+    @property
+    def has_content(self) -> bool:
+        return any(found.content for found in self.media)
+
+    def referer_for(self, url: str, document_url: str) -> str:
+        return self.referers[url] if url in self.referers else referrers.referer(document_url, url)
 
     @property
     def media_urls(self) -> frozenset[str]:

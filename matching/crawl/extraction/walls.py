@@ -24,6 +24,11 @@ _CAPTCHA_WORDS = re.compile(
     re.I,
 )
 _LOGIN_PATH = re.compile(r"log[-_]?in|sign[-_]?in|/auth\b", re.I)
+_ACCOUNT = re.compile(
+    r"(?:^|[/=-])(?:log[-_]?(?:in|out)|sign[-_]?(?:in|up)|register|lost-?password|admin|ucp|posting|reply"
+    r"|new-?(?:reply|thread)|search|cart|account|xmlrpc)(?:\.\w+)?/?(?:$|[?&])",
+    re.I,
+)
 _LOGIN_WORDS = re.compile(
     r"(?:log|sign) ?in to (?:view|see|continue)|must be (?:logged|signed) in|members only"
     r"|ログインが必要|ログインしてください|会員限定",
@@ -40,10 +45,26 @@ _ENTER_WORDS = re.compile(
     re.I,
 )
 _WAY_IN = re.compile(r"\b(?:enter|yes|leave|exit)\b|はい|いいえ|入場|退場", re.I)
+# Words never show that something is gone. They only ever make a check more careful.
+_AWAY = re.compile(
+    r"maintenance|temporarily unavailable|try again later|too many requests|rate.?limit|bandwidth"
+    r"|database (?:connection|error)|enable javascript|attention required|ddos|hotlink"
+    r"|メンテナンス|混み合|アクセスが集中|時間をおいて",
+    re.I,
+)
+
+
+def says_away(text: str) -> bool:
+    return len(text) <= THIN_CHARACTERS and _AWAY.search(text) is not None
 
 
 def is_login_address(url: str) -> bool:
     return bool(_LOGIN_PATH.search(urlsplit(url).path))
+
+
+def is_account_address(url: str) -> bool:
+    """Whether it is for signing in, posting or searching, and so holds nothing that is not elsewhere."""
+    return bool(_ACCOUNT.search(url.split("/", 3)[3]))
 
 
 def wall_in(tree: LexborHTMLParser, url: str, links: int, pictures: int = 0) -> Wall | None:

@@ -8,6 +8,8 @@ from matching.crawl.extraction import (
     BodyFormat,
     Extraction,
     Found,
+    MediaKind,
+    Purpose,
     UnreadableDocument,
     Wall,
     normalise,
@@ -16,12 +18,15 @@ from matching.crawl.extraction import (
 )
 from matching.crawl.extraction.normalisation import kind_by_name
 from matching.crawl.extraction.walls import is_login_address
-from matching.crawl.fetching.politeness import PAGE_LIMITS, Fetcher, refuse_errors
+from matching.crawl.fetching import documents
+from matching.crawl.fetching.files import store_inlined
+from matching.crawl.fetching.politeness import Fetcher
 from matching.crawl.fetching.results import FetchedPage, Problem
+from matching.crawl.fetching.visitor import PAGE_LIMITS, refuse_errors
 from matching.crawl.models import Page, key_of
+from matching.crawl.scope import Scope
 from protection import net
 
-ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 LISTING_LIMITS = replace(PAGE_LIMITS, max_bytes=extraction.MAX_SITEMAP_BYTES, seconds=600)
 MAX_VALIDATOR_LENGTH = 256
 
@@ -30,13 +35,37 @@ SiteSkill = Callable[[str, str], Extraction]
 
 
 def fetch_page(fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | None = None) -> FetchedPage:
-    headers = {"Accept": ACCEPT, "Referer": referer}
+    """A page's move is a link like any other. That of a frame or a viewer is followed here."""
+    document, visited = _fetch(fetcher, page, referer, skill), [page.url]
+    while page.role in Page.SHOWN_IN_OTHERS and document.found and not document.found.has_content:
+        if (onward := documents.next_move(document.found, visited)) is None:
+            break
+        visited.append(onward)
+        referer = document.found.referer_for(onward, document.url)
+        if page.role == Page.Role.VIEWER and onward not in Scope.of(page.url):
+            document = _only_a_file(document.url, onward)
+        else:
+            # Without validators, since they would be taken for those of the first address.
+            moved = _fetch(fetcher, Page(url=onward, role=page.role, depth=page.depth), referer, skill)
+            document = replace(moved, etag="", last_modified="", digest=None)
+    found = document.found
+    if found and page.role == Page.Role.PAGE and _only_leads_away(found, fetcher.source.scope):
+        document = replace(document, problem=document.problem or _why_away(found.onward))
+    return replace(
+        document, cookies=fetcher.cookies.dump(), inlined=store_inlined(found.inlined if found else {})
+    )
+
+
+def _fetch(fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | None) -> FetchedPage:
+    headers = documents.page_headers(referer)
     headers |= {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
     limits = LISTING_LIMITS if page.role == Page.Role.LISTING else PAGE_LIMITS
     scope = fetcher.source.scope
     within = {Page.Role.PAGE: scope, Page.Role.LISTING: replace(scope, folder="")}.get(Page.Role(page.role))
     if within and page.url not in within:
         raise Problem("left_source")  # the source was narrowed after this page was found
+    if page.role == Page.Role.VIEWER:
+        within = Scope.of(page.url)
     if page.depth == 0 and page.role == Page.Role.PAGE:
         try:
             fetcher.check(page.url)
@@ -48,7 +77,7 @@ def fetch_page(fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | No
         if download.status == 304:
             return FetchedPage(url, page.etag, page.last_modified, page.digest, problem=_standing_wall(page))
         if 300 <= download.status < 400 and "location" in download.headers:
-            return _turned_away(url, download)
+            return _only_a_file(url, normalise(download.headers["location"], download.url))
         head, chunks = fetcher.peek(download)
         if not download.ok:
             _refuse(download, chunks)
@@ -62,22 +91,25 @@ def fetch_page(fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | No
     document = FetchedPage(url, etag, last_modified, key_of(body), problem=_standing_wall(page))
     if document.digest == page.digest:
         return document
-    content_type = download.content_type
-    if page.role == Page.Role.STYLESHEET and sniff(body) is BodyFormat.TEXT:
-        content_type = "text/css"
-    return _read(document, body, content_type, download.url, skill)
+    return _read(document, page, download, body, None if page.role == Page.Role.VIEWER else skill)
+
+
+def purpose_of(page: Page) -> Purpose:
+    return Purpose.VIEWER if page.role == Page.Role.VIEWER else Purpose.SEARCH
 
 
 def _standing_wall(page: Page) -> str:
     """A wall is still there if the page has not changed. Any other problem is over."""
-    return page.problem if page.problem in tuple(Wall) else ""
+    return page.problem if page.problem in (*Wall, "left_source") else ""
 
 
 def _read(
-    document: FetchedPage, body: bytes, content_type: str, url: str, skill: SiteSkill | None
+    document: FetchedPage, page: Page, download: net.Download, body: bytes, skill: SiteSkill | None
 ) -> FetchedPage:
+    is_css = page.role == Page.Role.STYLESHEET and sniff(body) is BodyFormat.TEXT
+    content_type, url = "text/css" if is_css else download.content_type, download.url
     try:
-        found = extraction.extract(body, content_type, url)
+        found = documents.read(download, body, purpose_of(page), content_type)
     except UnreadableDocument as error:
         raise Problem(error.reason) from None
     skill_found = None
@@ -85,16 +117,26 @@ def _read(
         more = skill(extraction.decode(body, content_type, url)[0], url)
         skill_found = len(more.media)
         wall = None if more.media else found.wall
+        found = replace(
+            found, has_video=found.has_video or any(m.kind is MediaKind.VIDEO for m in more.media)
+        )
         found = replace(found, media=more.media + found.media, links=found.links + more.links, wall=wall)
     return replace(document, found=found, problem=found.wall or "", skill_found=skill_found)
 
 
-def _turned_away(url: str, download: net.Download) -> FetchedPage:
-    """A redirect out of the source. Only a file may be taken from there."""
-    onward = normalise(download.headers["location"], download.url)
+def _only_a_file(url: str, onward: str | None) -> FetchedPage:
+    """For a move out of the source, or out of a viewer's host."""
     if onward and (kind := kind_by_name(onward)):
         return FetchedPage(url, found=Extraction(media=(Found(onward, kind),)))
-    raise Problem(Wall.LOGIN if onward and is_login_address(onward) else "left_source")
+    raise Problem(_why_away(onward))
+
+
+def _only_leads_away(found: Extraction, scope: Scope) -> bool:
+    return bool(found.onward) and not found.has_content and not any(url in scope for url in found.links)
+
+
+def _why_away(onward: str | None) -> str:
+    return Wall.LOGIN if onward and is_login_address(onward) else "left_source"
 
 
 def _refuse(download: net.Download, chunks: Iterator[bytes]) -> None:

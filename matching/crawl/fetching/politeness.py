@@ -1,21 +1,19 @@
 """Every crawl request goes through here, which keeps it to the rate, robots.txt and Retry-After."""
 
-import itertools
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from matching.crawl.extraction import normalise
-from matching.crawl.extraction.sniffing import SNIFF_BYTES
+from matching.crawl.extraction import normalise, referrers
+from matching.crawl.extraction.links.outward import site_of
 from matching.crawl.fetching import robots
 from matching.crawl.fetching.pacing import Pacer, Postponed
 from matching.crawl.fetching.results import FetchResult, Problem
-from matching.crawl.models import Barred, Host, Source, key_of
+from matching.crawl.fetching.visitor import PAGE_LIMITS, Visitor, refuse_errors
+from matching.crawl.models import Barred, Host, Media, Page, Source
 from matching.crawl.scope import Scope, host_of
 from protection import net
 
-# Patience ends silence and drips; the total time only has to end what stays just above a drip.
-PAGE_LIMITS = net.Limits(max_bytes=16 << 20, seconds=120, patience=15)
 LONGEST_RETRY_AFTER_SECONDS = 24 * 3600
 # For a 429 that does not say how long.
 DEFAULT_RETRY_AFTER_SECONDS = 5
@@ -42,11 +40,10 @@ class HostPoliteness:
 
     def is_barred(self, url: str) -> bool:
         """The frontier holds no such address, but a redirect, a playlist or a script may lead to one."""
-        forms = (normalise(url, page=page) for page in (False, True)) if self._barred else ()
-        return any(key_of(form) in self._barred for form in forms if form)
+        return bool(self._barred) and not self._barred.isdisjoint(Barred.keys_of(url))
 
-    def gap(self, source: Source) -> float:
-        asked = 0 if source.robots_override_reason else self.robots.delay
+    def gap(self, source: Source, *, off_source: bool = False) -> float:
+        asked = 0 if source.robots_override_reason and not off_source else self.robots.delay
         return max(1 / source.requests_per_second, self._least_gap, asked)
 
     def count(self, *, failed: bool) -> None:
@@ -63,13 +60,42 @@ class HostPoliteness:
 
 
 @dataclass
-class Fetcher:
+class Fetcher(Visitor):
     """The requests made for one page or file."""
 
     politeness: HostPoliteness
     source: Source
     outcome: FetchResult = field(default_factory=FetchResult)
     cancelled: bool = False
+    # This is the one step off the source, where a supervisor's override of robots.txt does not hold.
+    off_source: bool = False
+
+    def __post_init__(self) -> None:
+        self.cookies = net.Cookies(self._entry_cookie)
+
+    def come_from(self, parent: Page | None, row: Page | Media) -> str:
+        """Takes up the visit to the document that shows or links to `row`, and gives the Referer."""
+        if isinstance(row, Media):
+            is_step = row.linked or (parent is not None and parent.role == Page.Role.VIEWER)
+        else:
+            is_step = row.role == Page.Role.VIEWER
+        self.off_source = is_step and site_of(row.url) != site_of(self.source.url)
+        if parent and (isinstance(row, Media) or row.role != Page.Role.PAGE):
+            self.cookies.load(parent.cookies)
+        return (
+            referrers.referer(parent.address if parent else "", row.url)
+            if row.referer is None
+            else row.referer
+        )
+
+    def is_barred(self, url: str) -> bool:
+        return self.politeness.is_barred(url)
+
+    def is_own(self, url: str) -> bool:
+        return self.source.scope.on_site(url) or self._on_host(url)
+
+    def tend(self) -> None:
+        self.politeness.pacer.tend()
 
     @contextmanager
     def open(
@@ -80,8 +106,8 @@ class Fetcher:
         *,
         within: Scope | None = None,
         body: bytes | None = None,
+        cookies: net.Cookies | None = None,
     ) -> Iterator[net.Download]:
-        """Raises `Problem` or `Postponed`. A redirect that leaves `within` is yielded, not followed."""
         self.check(url)
 
         def follow(onward: str) -> bool:
@@ -91,10 +117,7 @@ class Fetcher:
             self._take_turn()
             return True
 
-        # The browser sends its own cookies, with the source's among them.
-        if self.source.cookie and self.source.scope.on_site(url) and "cookie" not in headers:
-            headers = {**headers, "Cookie": self.source.cookie}
-        with self._request(url, headers, limits, follow, body) as download:
+        with self._request(url, headers, limits, follow, body, cookies or self.cookies) as download:
             yield download
 
     def check(self, url: str) -> None:
@@ -102,27 +125,17 @@ class Fetcher:
             raise Problem("barred")
         if not self._on_host(url):
             return
+        overridden = self.source.robots_override_reason and not self.off_source
         try:
             self.politeness.robots.load(lambda: self._robots_text(url))
         except Problem:
-            if not self.source.robots_override_reason:
+            if not overridden:
                 raise
-        if not self.source.robots_override_reason and not self.politeness.robots.allows(url):
+        if not overridden and not self.politeness.robots.allows(url):
             raise Problem("robots")
 
-    def chunks(self, download: net.Download) -> Iterator[bytes]:
-        for chunk in download.chunks():
-            if self.cancelled:
-                raise Postponed
-            self.outcome.received += len(chunk)
-            yield chunk
-
-    def peek(self, download: net.Download) -> tuple[bytes, Iterator[bytes]]:
-        """Enough of the body to tell what it is, and then the whole body."""
-        head, rest = b"", self.chunks(download)
-        while len(head) < SNIFF_BYTES and (chunk := next(rest, None)) is not None:
-            head += chunk
-        return head, itertools.chain([head], rest)
+    def _entry_cookie(self, url: str) -> str:
+        return self.source.cookie if self.source.cookie and self.source.scope.on_site(url) else ""
 
     def _on_host(self, url: str) -> bool:
         return host_of(url) == self.politeness.host.name
@@ -130,7 +143,7 @@ class Fetcher:
     def _take_turn(self) -> None:
         if self.cancelled:
             raise Postponed
-        self.politeness.pacer.wait(self.politeness.gap(self.source))
+        self.politeness.pacer.wait(self.politeness.gap(self.source, off_source=self.off_source))
         self.outcome.requests += 1
 
     @contextmanager
@@ -141,22 +154,27 @@ class Fetcher:
         limits: net.Limits,
         follow: Callable[[str], bool] | None = None,
         body: bytes | None = None,
+        cookies: net.Cookies | None = None,
     ) -> Iterator[net.Download]:
         self._take_turn()
         method, answered = "GET" if body is None else "POST", False
         try:
             stream = net.client().stream(
-                url, method=method, body=body, headers=headers, limits=limits, follow=follow
+                url, method=method, body=body, headers=headers, limits=limits, follow=follow, cookies=cookies
             )
             with stream as download:
                 answered = True
-                self.politeness.count(failed=download.status in (429, 502, 503))
+                self._count(failed=download.status in (429, 502, 503))
                 self._slow_down(download)
                 yield download
         except net.FetchError as error:
             if error.passing and not answered:
-                self.politeness.count(failed=True)
+                self._count(failed=True)
             raise Problem(error.reason, passing=error.passing) from None
+
+    def _count(self, *, failed: bool) -> None:
+        self.politeness.count(failed=failed)
+        self.outcome.host_rests = self.politeness.host.failures >= FAILURES_BEFORE_REST
 
     def _slow_down(self, answer: net.Download) -> None:
         wait = answer.retry_after if answer.status in (429, 503) else None
@@ -174,8 +192,3 @@ class Fetcher:
                 if len(text) >= robots.MAX_BYTES:
                     break
         return text
-
-
-def refuse_errors(answer: net.Download) -> None:
-    if not answer.ok:
-        raise Problem(f"http_{answer.status}", passing=answer.passing)

@@ -32,6 +32,9 @@ EXPLANATIONS = {
     "blocked": _("Blocks us"),
     "enter_screen": _("Behind an entry screen"),
     "postponed": _("Put off to the next pass: many similar pages had no new pictures"),
+    "furniture": _("Linked from nearly every page, so taken for an advertisement and not followed"),
+    "link_expired": _("Waiting for a fresh link from its page"),
+    "no_longer_shown": _("Its link has expired, and its page no longer shows it"),
     "not_a_page": _("Neither a page nor a picture or video"),
     "not_media": _("Not a picture or video"),
     "is_page": _("A page, not a picture or video"),
@@ -55,6 +58,7 @@ def explain(code: str) -> str:
 def worth_another_try(*, by_hand: bool) -> Q:
     """Failed media that a new pass fetches again. A file that did not decode is not among it."""
     passing = [*PASSING, "too_slow", "robots_unavailable", "scratch_lost", "internal_error", "worker_lost"]
+    passing.append("link_expired")
     changeable = ["robots", "unknown_host", "tls_failed", "http_408", "http_429", "http_403"]
     again = Q(problem__in=passing + changeable) | Q(problem__startswith="http_5")
     if by_hand:

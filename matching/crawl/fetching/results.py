@@ -1,8 +1,11 @@
 """What a fetch came to."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from matching.crawl.extraction import Extraction, MediaKind
+
+GONE = ("http_404", "http_410")
 
 
 class Problem(Exception):
@@ -11,6 +14,10 @@ class Problem(Exception):
     def __init__(self, code: str, *, passing: bool = False) -> None:
         super().__init__(code)
         self.code, self.passing = code, passing
+
+    @property
+    def is_gone(self) -> bool:
+        return self.code in GONE
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +31,8 @@ class FetchedPage:
     found: Extraction | None = None
     problem: str = ""
     skill_found: int | None = None  # None if no skill ran
+    cookies: str = ""  # see `net.Cookies.dump`
+    inlined: Mapping[str, "FetchedFile"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,3 +51,4 @@ class FetchResult:
     requests: int = 0
     received: int = 0
     sitemaps: list[str] = field(default_factory=list)
+    host_rests: bool = False  # it has failed so often in a row that it is left alone

@@ -7,9 +7,9 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from matching.crawl.extraction import Extraction, Found, traps
+from matching.crawl.extraction import Extraction, Found, normalise, traps
 from matching.crawl.extraction.normalisation import kind_by_name
-from matching.crawl.frontier import scheduling, sightings
+from matching.crawl.frontier import renewals, scheduling, sightings
 from matching.crawl.frontier.shapes import Shapes
 from matching.crawl.models import Barred, FrameLink, Page, Sighting, Source, key_of
 from protection.core.chunking import chunks
@@ -32,6 +32,7 @@ class _Link:
     parent: Page | None
     modified: datetime | None = None
     media: tuple[Found, ...] = ()  # what a listing says is on that page
+    only_if_known: bool = False
 
 
 class Discoveries:
@@ -42,12 +43,24 @@ class Discoveries:
         self._links: list[tuple[int, _Link]] = []
         self._seen: list[tuple[Found, int]] = []  # with the id of the document it was in
         self._documents: dict[int, Page] = {}
+        self._referers: dict[str, str] = {}
+        # The documents that were read, and whether that was all that they show.
+        self.read: dict[int, bool] = {}
         self.fruitful: set[int] = set()  # documents that had media new to this source
 
     def add(self, page: Page, found: Extraction) -> None:
         self.add_media(page, found.media)
+        self._referers |= found.referers
+        if page.role == Role.VIEWER:
+            return  # the one step has been taken
         scope = self.source.scope
         if page.role != Role.FRAME or page.address in scope:
+            for url in found.viewers:
+                if not scope.on_site(url):
+                    self.add_page(url, Role.VIEWER, page)
+            # An address that ends like a file may have turned out to be a viewer already.
+            for url in filter(None, (normalise(each.url, page=True) for each in found.media if each.linked)):
+                self._links.append((page_key(url), _Link(url, Role.VIEWER, page, only_if_known=True)))
             for url in found.links:
                 if url in scope:
                     self.add_page(url, Role.PAGE, page)
@@ -81,8 +94,9 @@ class Discoveries:
 
     def save(self) -> None:
         self._save_pages()
-        places = self._places()
-        self.fruitful = sightings.save(self.source, self._seen, places)
+        seen = renewals.under_known_addresses(self._seen)
+        renewals.resume(seen, self.read)
+        self.fruitful = sightings.save(self.source, seen, self._places(), self._referers)
 
     def _known(self, keys: Iterable[int]) -> dict[int, tuple[int, int, datetime | None]]:
         rows = Page.objects.filter(source=self.source).values_list("key", "pk", "role", "fetched_at")
@@ -91,10 +105,19 @@ class Discoveries:
         }
 
     def _save_pages(self) -> None:
+        framed = [
+            (link.parent.pk, link.url) for _, link in self._links if link.role == Role.FRAME and link.parent
+        ]
+        if renewed := renewals.known_frames(framed):
+            self._links = [
+                (renewed.get((link.parent.pk if link.parent else 0, link.url), key), link)
+                for key, link in self._links
+            ]
         first_links: dict[int, _Link] = {}
         for key, link in self._links:
-            first_links.setdefault(key, link)
-        known = self._known(first_links)
+            if not link.only_if_known:
+                first_links.setdefault(key, link)
+        known = self._known({key for key, _ in self._links})
         known |= self._known(
             self._create({key: link for key, link in first_links.items() if key not in known})
         )
@@ -104,9 +127,9 @@ class Discoveries:
                 continue
             pk, role, fetched_at = known[key]
             self._seen += [(found, pk) for found in link.media]
-            if role == Role.FILE and link.parent:
+            if role == Role.FILE and link.parent and not link.only_if_known:
                 self.add_media(link.parent, [Found(link.url)])
-            elif role == Role.FRAME and link.parent and link.parent.pk != pk:
+            elif role in Page.SHOWN_IN_OTHERS and link.parent and link.parent.pk != pk:
                 frames.append((pk, link.parent))
             elif link.modified and fetched_at and fetched_at < link.modified <= timezone.now():
                 changed.append(pk)
@@ -128,11 +151,15 @@ class Discoveries:
             full = self.source.pages_known >= self.source.max_pages
             if parent and (full or depth > MAX_DEPTH or traps.looks_endless(link.url)):
                 self.source.links_skipped += 1
+                self.source.cut_off |= full and link.role != Role.STYLESHEET
                 continue
             self.source.pages_known += 1
             origin = (parent.pk, parent.shape) if parent else (None, "")
-            rows.append((link.url, key, int(link.role), depth, shape, *origin))
-        scheduling.add(Page(source=self.source), ("key", "role", "depth", "shape", "parent_id", "via"), rows)
+            rows.append((link.url, key, int(link.role), depth, shape, *origin, self._referers.get(link.url)))
+        names = ("key", "role", "depth", "shape", "parent_id", "via", "referer")
+        scheduling.add(Page(source=self.source), names, [row for row in rows if row[2] != Role.VIEWER])
+        held = Page(source=self.source, tier=Page.Tier.HELD, due_at=None)
+        scheduling.add(held, names, [row for row in rows if row[2] == Role.VIEWER])
         return [row[1] for row in rows]
 
     def _embed(self, frames: list[tuple[int, Page]]) -> None:
@@ -153,7 +180,7 @@ class Discoveries:
     def _places(self) -> dict[int, list[int]]:
         """Where media counts as seen, for the documents that are only part of a page."""
         documents = self._documents.values()
-        places = _embedders({page.pk for page in documents if page.role == Role.FRAME})
+        places = _embedders({page.pk for page in documents if page.role in Page.SHOWN_IN_OTHERS})
         for frame, pages in places.items():
             pages.append(frame)
         for sheet in (page for page in documents if page.role == Role.STYLESHEET):

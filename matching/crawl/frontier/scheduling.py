@@ -18,6 +18,7 @@ from protection.jobs.models import Leased, Priority
 HOSTS = "crawl.hosts"
 PASSES = "crawl.passes"
 BROWSER = "crawl.browser"
+RENDERS = "crawl.renders"
 IMAGES = "scan.images"
 VIDEOS = "scan.videos"
 LOCATIONS = "scan.locations"
@@ -89,6 +90,8 @@ def host_ids(names: Iterable[str]) -> dict[str, int]:
 
 def add(like: Page | Media, names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
     """Adds rows that are due now. Each is an address, then the values of the named columns."""
+    if not rows:
+        return
     hosts = host_ids(host_of(row[0]) for row in rows)
     insert_all(like, ("host_id", "url", *names), [(hosts[host_of(row[0])], *row) for row in rows])
     wake_hosts(hosts.values())

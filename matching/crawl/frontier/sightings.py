@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from matching.crawl.extraction import Found
+from matching.crawl.extraction.links.signed import unsigned
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import insert_all
 from matching.crawl.models import Barred, Media, Sighting, Source, key_of
@@ -24,15 +25,22 @@ class _Known:
     unfetched: bool
 
 
-def save(source: Source, seen: Sequence[tuple[Found, int]], places: Mapping[int, list[int]]) -> set[int]:
+def save(
+    source: Source,
+    seen: Sequence[tuple[Found, int]],
+    places: Mapping[int, list[int]],
+    referers: Mapping[str, str] | None = None,
+) -> set[int]:
     """Takes media with the id of the document it was in. Gives the documents with media new to this source.
 
-    `places` names the pages that stand for a document which is only part of a page.
+    `places` names the pages that stand for a document which is only part of a page. `referers` has those
+    that are not a browser's default.
     """
     keyed = [(key_of(found.url), found, document) for found, document in seen]
     keys = {key for key, _, _ in keyed}
     old = _known(keys)
-    barred, foreign = Barred.among(keys - old.keys()), _of_other_sources(source, old)
+    barred = _barred({key: found.url for key, found, _ in keyed if key not in old})
+    foreign = _of_other_sources(source, old)
     new, fruitful = {}, set()
     for key, found, document in keyed:
         if key in foreign:
@@ -41,8 +49,15 @@ def save(source: Source, seen: Sequence[tuple[Found, int]], places: Mapping[int,
                 _adopt(source, old[key].pk, document)
         elif key not in old and key not in new and key not in barred:
             fruitful.add(document)
-            new[key] = (found.url, key, found.kind.value, document)
-    scheduling.add(Media(source=source), ("key", "kind", "page_id"), list(new.values()))
+            new[key] = (
+                found.url,
+                key,
+                found.kind.value,
+                document,
+                found.linked,
+                (referers or {}).get(found.url),
+            )
+    scheduling.add(Media(source=source), ("key", "kind", "page_id", "linked", "referer"), list(new.values()))
     source.media_found += len(new)
     meters.CACHE.add("media", "hit", amount=len(old))
     meters.CACHE.add("media", "miss", amount=len(new))
@@ -55,6 +70,13 @@ def save(source: Source, seen: Sequence[tuple[Found, int]], places: Mapping[int,
     )
     _insert(dict.fromkeys(wanted), old.values())
     return fruitful
+
+
+def _barred(urls: Mapping[int, str]) -> set[int]:
+    """A new signature lifts no bar."""
+    bare = {key: key_of(unsigned(url)) if "?" in url else key for key, url in urls.items()}
+    barred = Barred.among({*urls, *bare.values()})
+    return {key for key in urls if key in barred or bare[key] in barred}
 
 
 def _known(keys: Iterable[int]) -> dict[int, _Known]:

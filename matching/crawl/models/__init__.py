@@ -2,6 +2,7 @@
 
 from matching.crawl.models.frontier import FrameLink, Host, Page, Shape, key_of
 from matching.crawl.models.media import Barred, Media, Sighting
+from matching.crawl.models.renders import RenderRequest
 from matching.crawl.models.sources import ModelUse, Skill, Source
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Media",
     "ModelUse",
     "Page",
+    "RenderRequest",
     "Shape",
     "Sighting",
     "Skill",

@@ -9,6 +9,7 @@ from protection.jobs.models import Leased
 
 DUE = Q(due_at__isnull=False)
 LEASED = Q(lease__isnull=False)
+UNREAD = Q(incidental=False) & (Q(problem__gt="") | Q(fetched_at__isnull=True))
 
 
 def key_of(value: str | bytes) -> int:
@@ -44,10 +45,14 @@ class Page(Leased):
         FRAME = 2  # an embedded document, which may be on any host
         STYLESHEET = 3
         FILE = 4  # a link that turned out to be a picture or video
+        VIEWER = 5  # another host's page for one file, which a post links to
 
     class Tier(models.IntegerChoices):
         HTTP = 0
         BROWSER = 1
+        HELD = 2  # a viewer that is not fetched while it may be an advertisement
+
+    SHOWN_IN_OTHERS = (Role.FRAME, Role.VIEWER)
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="pages", db_index=False)
     host = models.ForeignKey(Host, models.PROTECT, related_name="pages", db_index=False)
@@ -62,6 +67,8 @@ class Page(Leased):
     depth = models.SmallIntegerField(default=0)
     shape = models.CharField(max_length=120)
     via = models.CharField(max_length=120, blank=True)  # the parent's shape
+    referer = models.TextField(null=True)  # noqa: DJ001 - null for what a browser sends from the parent by default
+    cookies = models.TextField(blank=True)  # as its last reading left them, for fetching what it shows
 
     fetched_at = models.DateTimeField(null=True)
     problem = models.CharField(max_length=32, blank=True)  # see matching.crawl.problems
@@ -73,6 +80,9 @@ class Page(Leased):
     next_pass = models.PositiveIntegerField(default=0)
     has_content = models.BooleanField(default=False)
     needs_browser = models.BooleanField(default=False)
+    has_player = models.BooleanField(default=False)
+    # No picture is missed if it cannot be read: a style sheet, or a page for signing in.
+    incidental = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "key"], name="page_once")]
@@ -83,6 +93,8 @@ class Page(Leased):
                 fields=["tier", "priority", "due_at"], condition=DUE & Q(tier=1), name="page_to_render"
             ),
             models.Index(fields=["lease"], condition=LEASED, name="page_leased"),
+            models.Index(fields=["source"], condition=Q(tier=2), name="page_held"),
+            models.Index(fields=["source", "problem"], condition=UNREAD, name="page_unread"),
         ]
 
     @property
@@ -91,7 +103,7 @@ class Page(Leased):
 
 
 class FrameLink(models.Model):
-    """A page shows a frame, so whatever is in the frame is seen on that page."""
+    """A page shows a frame, or links to a viewer, so whatever is in that is seen on the page."""
 
     frame = models.ForeignKey(Page, models.CASCADE, related_name="+", db_index=False)
     page = models.ForeignKey(Page, models.CASCADE, related_name="+")

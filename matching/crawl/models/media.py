@@ -3,9 +3,12 @@ from collections.abc import Iterable
 from django.db import models
 from django.db.models import Q
 
-from matching.crawl.models.frontier import DUE, LEASED, Host, Page
+from matching.crawl.extraction import normalise
+from matching.crawl.extraction.links.signed import unsigned
+from matching.crawl.models.frontier import DUE, LEASED, Host, Page, key_of
 from matching.crawl.models.sources import Source
 from protection.core.chunking import chunks
+from protection.core.links import is_inline
 from protection.jobs.models import Leased
 
 
@@ -23,12 +26,17 @@ class Media(Leased):
 
     key = models.BigIntegerField(unique=True)
     url = models.TextField()
+    link = models.TextField(blank=True)  # the same address as its page last signed it, if that differs
     kind = models.CharField(max_length=5)  # an extraction.Kind; a guess until the first fetch
     stage = models.SmallIntegerField(choices=Stage, default=Stage.FETCH)
     # It is fetched on this source's terms, with this document as the Referer.
     source = models.ForeignKey(Source, models.CASCADE, related_name="media", db_index=False)
     page = models.ForeignKey(Page, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     host = models.ForeignKey(Host, models.PROTECT, related_name="media", db_index=False)
+    referer = models.TextField(null=True)  # noqa: DJ001 - null for what a browser sends from `page` by default
+    linked = models.BooleanField(default=False)  # see extraction.Found
+    # How often its page has been read again for a fresh link or cookie since it was last fetched.
+    renewals = models.PositiveSmallIntegerField(default=0)
     problem = models.CharField(max_length=32, blank=True)  # see matching.crawl.problems
 
     scratch = models.CharField(max_length=48, blank=True)  # its name in the scratch store
@@ -60,6 +68,8 @@ class Media(Leased):
                 fields=["analysed_at"], condition=Q(analysed_at__isnull=False), name="media_analysed"
             ),
             models.Index(fields=["lease"], condition=LEASED, name="media_leased"),
+            models.Index(fields=["page"], condition=Q(problem="link_expired"), name="media_to_renew"),
+            models.Index(fields=["source"], condition=Q(partly_searched=True), name="media_in_part"),
         ]
 
 
@@ -84,6 +94,12 @@ class Barred(models.Model):
     """An address that is never fetched. Only its hash is kept."""
 
     key = models.BigIntegerField(primary_key=True)
+
+    @staticmethod
+    def keys_of(url: str) -> set[int]:
+        """Under any of which the address may be barred."""
+        forms = [url if is_inline(url) else normalise(url), normalise(url, page=True)]
+        return {key_of(each) for form in forms if form for each in (form, unsigned(form))}
 
     @classmethod
     def among(cls, keys: Iterable[int]) -> set[int]:

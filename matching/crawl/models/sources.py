@@ -22,6 +22,7 @@ class Source(Leased):
     class Health(models.TextChoices):
         UNKNOWN = "unknown", _("Not visited yet")
         GOOD = "good", _("Working")
+        PARTIAL = "partial", _("Partly searched")
         EMPTY = "empty", _("No pictures found")
         ERRORS = "errors", _("Many errors")
         UNREACHABLE = "unreachable", _("Cannot be reached")
@@ -60,6 +61,7 @@ class Source(Leased):
     bytes_fetched = models.BigIntegerField(default=0)
     # In this pass: links left alone because of a trap or a limit.
     links_skipped = models.PositiveIntegerField(default=0)
+    cut_off = models.BooleanField(default=False)  # it has more pages than `max_pages`
 
     @cached_property
     def scope(self) -> Scope:
@@ -102,6 +104,10 @@ class Skill(models.Model):
             models.UniqueConstraint(fields=["source", "version"], name="skill_version"),
             models.UniqueConstraint(fields=["source"], condition=Q(state="active"), name="one_active_skill"),
         ]
+
+    @property
+    def crashed(self) -> bool:
+        return any(trial.get("error") for trial in self.trial)
 
 
 class ModelUse(models.Model):

@@ -14,6 +14,8 @@ from protection import net
 # A small model on a CPU says nothing for minutes.
 LIMITS = net.Limits(max_bytes=1 << 20, seconds=600, patience=600)
 MAX_ANSWER_TOKENS = 700
+# A model that reasons spends its allowance on that too.
+MAX_REASONING_TOKENS = 8000
 _EVERYWHERE = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 
 
@@ -41,7 +43,7 @@ def ask(messages: list[ChatMessage]) -> str:
     within_cap = ModelUse.objects.filter(pk=today.pk, calls__lt=settings.SKILL_CALLS_A_DAY)
     if not within_cap.update(calls=F("calls") + 1):
         raise CapReached
-    request = {
+    request: dict[str, object] = {
         "model": settings.SKILL_MODEL,
         "messages": [asdict(message) for message in messages],
         "temperature": 0.2,
@@ -55,7 +57,10 @@ def ask(messages: list[ChatMessage]) -> str:
     # client instead would open that whole network to crawled pages.
     client = net.Client(net.Guard(_EVERYWHERE, settings.ONLY_ORIGINS or [url]))
     try:
-        response = client.post(url, json.dumps(request).encode(), headers=headers, limits=LIMITS)
+        while True:
+            response = client.post(url, json.dumps(request).encode(), headers=headers, limits=LIMITS)
+            if response.status != 400 or not _drop_refused(request, response.body):
+                break
         if not response.ok:
             raise NoAnswer(f"model_http_{response.status}")
         return str(json.loads(response.body)["choices"][0]["message"]["content"] or "")
@@ -65,3 +70,13 @@ def ask(messages: list[ChatMessage]) -> str:
         raise NoAnswer("model_bad_answer") from None
     finally:
         client.close()
+
+
+def _drop_refused(request: dict[str, object], refusal: bytes) -> bool:
+    """Some models take neither of these, and name one at a time. Older servers know no other."""
+    refused = [name for name in ("max_tokens", "temperature") if name in request and name.encode() in refusal]
+    for name in refused:
+        del request[name]
+    if "max_tokens" in refused:
+        request["max_completion_tokens"] = MAX_REASONING_TOKENS
+    return bool(refused)

@@ -11,11 +11,10 @@ from typing import Any
 from urllib.parse import unquote, urljoin
 
 import pydantic_monty
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from matching.crawl.extraction import Extraction, Found, MediaKind, UnreadableDocument, normalise
-from matching.crawl.extraction.markup import parse
 from matching.crawl.extraction.normalisation import kind_by_name
+from matching.crawl.extraction.sandbox.pool import select
 from matching.crawl.models import Skill
 
 MAX_CODE_LENGTH = 20_000
@@ -40,7 +39,7 @@ def check(language: str, code: str) -> None:
     if not code.strip() or len(code) > MAX_CODE_LENGTH:
         raise SkillError("SyntaxError", f"the code must have 1 to {MAX_CODE_LENGTH} characters")
     if language == Skill.Language.CSS:
-        _by_selectors(code, _Toolbox("<p></p>"))
+        _by_selectors(code, _Toolbox("<p></p>", "https://example.invalid/"))
         return
     try:
         tree = ast.parse(code)
@@ -56,7 +55,7 @@ def check(language: str, code: str) -> None:
 
 
 def run(language: str, code: str, text: str, url: str) -> Extraction:
-    tools = _Toolbox(text)
+    tools = _Toolbox(text, url)
     result = (
         _by_selectors(code, tools) if language == Skill.Language.CSS else _in_sandbox(code, text, url, tools)
     )
@@ -123,10 +122,10 @@ def _in_sandbox(code: str, text: str, url: str, tools: "_Toolbox") -> Any:
 
 
 class _Toolbox:
-    """The parsing functions. They run outside the sandbox, so they keep limits of their own."""
+    """The parsing functions. They run in the process that reads documents, within one budget."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, url: str) -> None:
+        self._page, self._url = text.encode(errors="replace"), url
         self._seconds_left, self._characters_left = SECONDS, MAX_COPIED_CHARACTERS
 
     def functions(self) -> dict[str, Callable[..., Any]]:
@@ -140,16 +139,12 @@ class _Toolbox:
         }
 
     def attributes(self, selector: str, name: str) -> list[str]:
-        return self._collect(selector, lambda node: node.attributes.get(name))
+        return self._collect(selector, str(name))
 
     def texts(self, selector: str) -> list[str]:
-        return self._collect(selector, lambda node: node.text())
+        return self._collect(selector, None)
 
-    @functools.cached_property
-    def _tree(self) -> LexborHTMLParser:
-        return parse(self._text)
-
-    def _collect(self, selector: str, value_of: Callable[[LexborNode], str | None]) -> list[str]:
+    def _collect(self, selector: str, attribute: str | None) -> list[str]:
         # One selector cannot be interrupted, and each of these multiplies its cost by the page's size.
         if (
             len(selector) > 200
@@ -157,18 +152,17 @@ class _Toolbox:
             or "\\" in selector
         ):
             raise ValueError("the selector is too complex")
-        started, values = time.thread_time(), []
+        started = time.thread_time()
         try:
-            nodes = self._tree.css(selector)
-        except (SelectolaxError, UnreadableDocument):
-            raise ValueError(f"not a CSS selector: {selector}") from None
-        for node in nodes[:MAX_RESULTS]:
-            if value := value_of(node):
-                values.append(value)
-                self._characters_left -= len(value)
-            if self._characters_left < 0:
-                break
-        self._seconds_left -= time.thread_time() - started
+            values, seconds = select(
+                self._page, self._url, selector, attribute, MAX_RESULTS, self._characters_left
+            )
+        except UnreadableDocument as error:
+            if error.reason == "bad_selector":
+                raise ValueError(f"not a CSS selector: {selector}") from None
+            raise TimeoutError("too much selecting") from None
+        self._characters_left -= sum(map(len, values))
+        self._seconds_left -= seconds + time.thread_time() - started
         if self._seconds_left < 0 or self._characters_left < 0:
             raise TimeoutError("too much selecting")
         return values

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from matching import engine
 from matching.crawl import scratch
-from matching.crawl.extraction import UnreadableDocument, decode, extract
+from matching.crawl.extraction import UnreadableDocument, decode, extract, referrers
 from matching.crawl.fetching import problems
 from matching.crawl.fetching.files import fetch_file
-from matching.crawl.fetching.politeness import refuse_errors
 from matching.crawl.fetching.results import Problem
 from matching.crawl.fetching.session import FetchSession
+from matching.crawl.fetching.visitor import refuse_errors
 from matching.crawl.models import Barred, key_of
 from matching.crawl.skills import sandbox
 from matching.vision.limits import MAX_IMAGE_BYTES
@@ -24,6 +24,7 @@ class Sample:
     url: str
     text: str
     known: frozenset[str]  # what is found without a skill
+    cookies: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def fetch_sample(session: FetchSession, url: str) -> Sample:
         download.url,
         decode(body, download.content_type, download.url)[0],
         frozenset(found.url for found in known),
+        fetcher.cookies.dump(),
     )
 
 
@@ -71,19 +73,22 @@ def try_on(session: FetchSession, sample: Sample, language: str, code: str) -> T
     barred = Barred.among(map(key_of, new))
     new = [url for url in new if key_of(url) not in barred]
     spread = new[:: max(1, len(new) // CHECKED_FILES)][:CHECKED_FILES]
-    return Trial(sample.url, len(new), {url: _problem_with(session, url, sample.url) for url in spread})
+    return Trial(sample.url, len(new), {url: _problem_with(session, url, sample) for url in spread})
 
 
 def passed(trials: list[Trial]) -> bool:
-    """Most pages must give files of their own, and nearly all that were checked must work."""
+    """It must not crash, most pages must give files of their own, and nearly all checked must work."""
     checked = [problem for trial in trials for problem in trial.checked.values()]
     distinct = {tuple(trial.working) for trial in trials if trial.working}
-    return 2 * len(distinct) > len(trials) and checked.count("") >= 0.8 * len(checked)
+    sound = not any(trial.error for trial in trials)
+    return sound and 2 * len(distinct) > len(trials) and checked.count("") >= 0.8 * len(checked)
 
 
-def _problem_with(session: FetchSession, url: str, referer: str) -> str:
+def _problem_with(session: FetchSession, url: str, sample: Sample) -> str:
+    fetcher = session.fetcher(url)
+    fetcher.cookies.load(sample.cookies)
     try:
-        file = fetch_file(session.fetcher(url), url, referer, video_bytes=MAX_IMAGE_BYTES)
+        file = fetch_file(fetcher, url, referrers.referer(sample.url, url), video_bytes=MAX_IMAGE_BYTES)
     except Problem as problem:
         return str(problem.code)
     try:

@@ -1,9 +1,9 @@
 """What staff can do with a source. Only a supervisor's approval lets the crawler visit one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import timedelta
 from ipaddress import ip_address
 
@@ -88,10 +88,13 @@ def checked_address(typed: str) -> str:
     return url
 
 
-def add(url: str, reason: str, *, actor: Staff, terms: Terms = DEFAULT_TERMS) -> tuple[Source, bool]:
-    """Approves a source and starts its crawl. One that is already active is only scanned again.
+def add(
+    url: str, reason: str, *, actor: Staff, terms: Terms = DEFAULT_TERMS, given: Collection[str] = ()
+) -> tuple[Source, bool]:
+    """Approves a source and starts its crawl. Returns the source, and whether it is newly approved.
 
-    Returns the source, and whether it is newly approved.
+    An active source's own address scans it again, and another address in it becomes one of its start pages.
+    That source then takes those of `terms` that are not the default, or are named in `given`.
     """
     require_role(actor, Role.SUPERVISOR)
     url = checked_address(url)
@@ -99,9 +102,9 @@ def add(url: str, reason: str, *, actor: Staff, terms: Terms = DEFAULT_TERMS) ->
     if not reason.strip():
         raise Refused("reason_needed", _("Say why this site should be searched."))
     with frontier_lock():
-        source = Source.objects.filter(key=page_key(url)).first() or _new(url)
+        source = covering(url) or Source.objects.filter(key=page_key(url)).first() or _new(url)
         if source.state == State.ACTIVE:
-            return scan_now(source, actor=actor), False
+            return _add_again(source, url, terms, given, actor), False
         if source.state == State.PAUSED:
             raise Conflict(
                 "source_paused", _("This source is already listed, and paused. Resume it instead.")
@@ -112,6 +115,33 @@ def add(url: str, reason: str, *, actor: Staff, terms: Terms = DEFAULT_TERMS) ->
         passes.begin(source)
         audit.record("source.approved", actor=actor, subject=source, robots=not terms.robots_override_reason)
     return source, True
+
+
+def covering(url: str) -> Source | None:
+    """The approved source at this address, or else one whose crawl takes it in."""
+    approved = Source.objects.filter(site=Scope.of(url).site, state__in=(State.ACTIVE, State.PAUSED))
+    around = [source for source in approved.order_by("state", "created_at") if url in source.scope]
+    return max(around, key=lambda source: source.key == page_key(url), default=None)
+
+
+def _add_again(source: Source, url: str, terms: Terms, given: Collection[str], actor: Staff) -> Source:
+    is_own = source.key == page_key(url)
+    wanted = {k: v for k, v in asdict(terms).items() if k in given or v != getattr(DEFAULT_TERMS, k)}
+    if not is_own:
+        wanted.pop("within_path", None)  # which was meant of this address's folder
+    if (new := replace(Terms.of(source), **wanted)) != Terms.of(source):
+        source = change_terms(source, new, actor=actor)
+    if is_own:
+        return scan_now(source, actor=actor)
+    passes.start_also_from(source, url)
+    audit.record(
+        "source.changed",
+        actor=actor,
+        subject=source,
+        changed=["start_pages"],
+        robots=not source.robots_override_reason,
+    )
+    return source
 
 
 def propose_source(url: str) -> Source | None:

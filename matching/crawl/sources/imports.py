@@ -83,11 +83,11 @@ def import_list(data: bytes, reason: str, *, actor: Staff) -> ImportedSources:
     decided = Source.objects.exclude(state=Source.State.PROPOSED)
     with frontier_lock():
         for entry in listed:
-            if not decided.filter(key=page_key(entry.url)).exists():
-                approvals.add(
-                    entry.url, entry.reason or reason, actor=actor, terms=approvals.Terms(entry.rate)
-                )
-                added += 1
+            around = approvals.covering(entry.url)
+            is_paused = around is not None and around.state == Source.State.PAUSED
+            if not is_paused and not decided.filter(key=page_key(entry.url)).exists():
+                terms = approvals.Terms(entry.rate)
+                added += approvals.add(entry.url, entry.reason or reason, actor=actor, terms=terms)[1]
     return ImportedSources(added, len(listed) - added)
 
 

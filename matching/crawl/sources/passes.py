@@ -1,7 +1,7 @@
 """A pass: one look through a source, from its start page to the last file."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db.models import Q
@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from matching.crawl.extraction import normalise
 from matching.crawl.fetching import problems
-from matching.crawl.frontier import scheduling
+from matching.crawl.frontier import scheduling, viewers
 from matching.crawl.frontier.bulk import frontier_lock
-from matching.crawl.frontier.discovery import Discoveries
+from matching.crawl.frontier.discovery import Discoveries, page_key
 from matching.crawl.frontier.shapes import Shapes
 from matching.crawl.models import Host, Media, Page, Shape, Source
 from matching.crawl.skills import monitoring
@@ -44,7 +44,7 @@ def begin(source: Source, *, everything: bool = False) -> None:
     pages = Page.objects.filter(source=source, tier=Page.Tier.HTTP).exclude(role=Page.Role.FILE)
     # New posts show up here first.
     pages.filter(Q(depth=0) | Q(role=Page.Role.LISTING)).update(due_at=now, priority=scheduling.NEW)
-    if pages.filter(depth=0, role=Page.Role.PAGE).exclude(problem="").exists():
+    if pages.filter(key=source.key).exclude(problem="").exists():
         inside = pages.filter(role=Page.Role.PAGE, has_content=True).order_by("depth", "pk")[:STAND_IN_PAGES]
         pages.filter(pk__in=inside.values("pk")).update(due_at=now, priority=scheduling.NEW)
     resting = pages.filter(due_at=None)
@@ -53,7 +53,7 @@ def begin(source: Source, *, everything: bool = False) -> None:
     )
     failed = Media.objects.filter(source=source, stage=Media.Stage.FAILED)
     failed.filter(problems.worth_another_try(by_hand=everything)).update(
-        stage=Media.Stage.FETCH, due_at=now, priority=scheduling.REVISIT, losses=0
+        stage=Media.Stage.FETCH, due_at=now, priority=scheduling.REVISIT, losses=0, renewals=0
     )
     if everything:
         pages.filter(due_at__gt=now).update(due_at=now)
@@ -69,6 +69,19 @@ def begin(source: Source, *, everything: bool = False) -> None:
     wake_hosts_of(source)
 
 
+def start_also_from(source: Source, url: str) -> None:
+    """Call it under `frontier_lock`. The page is then read at the start of every pass."""
+    seeds = Discoveries(source, Shapes(source))
+    seeds.add_page(url, Page.Role.PAGE, None)
+    seeds.save()
+    page = Page.objects.filter(source=source, key=page_key(url))
+    page.update(depth=0)
+    page.filter(tier=Page.Tier.HTTP).update(due_at=timezone.now(), priority=scheduling.NEW)
+    source.pass_started_at = source.pass_started_at or timezone.now()
+    source.save(update_fields=["pages_known", "pass_started_at"])
+    scheduling.wake_hosts(page.values_list("host", flat=True))
+
+
 def wake_hosts_of(source: Source) -> None:
     pages = Page.objects.filter(source=source, due_at__isnull=False)
     media = Media.objects.filter(source=source, stage=Media.Stage.FETCH)
@@ -78,18 +91,27 @@ def wake_hosts_of(source: Source) -> None:
 def read_again(source: Source) -> None:
     """Forgets which pages were unchanged, for when the way we read them has changed."""
     Page.objects.filter(source=source).update(etag="", last_modified="", digest=None, next_pass=0)
+    source.cut_off = False  # until a link is left out again
+    source.save(update_fields=["cut_off"])
 
 
 def end_finished(source_ids: Iterable[UUID]) -> None:
     soon = timezone.now() + scheduling.SOON
     for source in Source.objects.filter(pk__in=list(source_ids), pass_started_at__isnull=False):
-        if (
-            Page.objects.filter(source=source, due_at__lte=soon).exists()
-            or Media.objects.filter(source=source, stage=Media.Stage.FETCH, due_at__lte=soon).exists()
-        ):
+        if _has_work(source, soon):
+            continue
+        viewers.decide(source, again=True)
+        if _has_work(source, soon):
             continue
         source.health, source.pass_started_at = health.after_pass(source), None
         if source.health not in health.SHUT_OUT:
             source.last_pass_at = timezone.now()
         source.save(update_fields=["health", "pass_started_at", "last_pass_at"])
         monitoring.ask_model_if_needed(source)
+
+
+def _has_work(source: Source, by: datetime) -> bool:
+    return (
+        Page.objects.filter(source=source, due_at__lte=by).exists()
+        or Media.objects.filter(source=source, stage=Media.Stage.FETCH, due_at__lte=by).exists()
+    )

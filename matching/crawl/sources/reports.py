@@ -13,6 +13,7 @@ from matching.crawl.fetching import problems
 from matching.crawl.frontier.scheduling import LONGEST_PENDING_WAIT
 from matching.crawl.models import Host, Media, Page, Shape, Skill, Source
 from matching.crawl.scope import host_of
+from matching.crawl.sources.health import SHUT_OUT
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -39,6 +40,8 @@ class SourceReport:
     media_faults: list[ProblemCount]
     rendered: list[Shape]
     resting_until: datetime | None
+    pages_known: int = 0
+    is_searching: bool = False  # something is due, and the site lets us in
 
     @property
     def is_busy(self) -> bool:
@@ -69,8 +72,12 @@ def to_do(staff: Staff) -> list[ToDo]:
 
 def report(source: Source) -> SourceReport:
     pages, media = Page.objects.filter(source=source), Media.objects.filter(source=source)
+    is_page = Q(role__in=(Page.Role.PAGE, *Page.SHOWN_IN_OTHERS))
+    soon = timezone.now() + LONGEST_PENDING_WAIT
+    has_work = pages.filter(due_at__lte=soon).exists() or media.filter(due_at__lte=soon).exists()
     page_counts = pages.aggregate(
-        pages_read=Count("fetched_at", filter=Q(problem="")),
+        pages_known=Count("pk", filter=is_page),
+        pages_read=Count("fetched_at", filter=is_page & Q(problem="")),
         pages_waiting=Count("due_at"),
         pages_with_media=Count("pk", filter=Q(has_content=True)),
     )
@@ -86,6 +93,7 @@ def report(source: Source) -> SourceReport:
     return SourceReport(
         **page_counts,
         **media_counts,
+        is_searching=has_work and source.health not in SHUT_OUT and not resting.exists(),
         page_faults=_faults(pages),
         media_faults=_faults(media),
         rendered=list(Shape.objects.filter(source=source, renders__gt=0).order_by("-renders")),

@@ -123,6 +123,10 @@ def approve(skill: Skill, *, actor: Staff) -> None:
         skill = Skill.objects.select_related("source").get(pk=skill.pk)
         if skill.state not in (State.PROPOSED, State.RETIRED):
             raise Conflict("wrong_state", _("This version cannot be approved."))
+        if skill.crashed:
+            raise Conflict(
+                "trial_crashed", _("This version failed with an error in its trial. Mend it first.")
+            )
         Skill.objects.filter(source=skill.source, state=State.ACTIVE).update(state=State.RETIRED)
         skill.state, skill.approved_by, skill.misses, skill.needs_repair = (
             State.ACTIVE,

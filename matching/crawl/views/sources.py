@@ -45,7 +45,11 @@ def add(request: StaffRequest) -> HttpResponse:
             given = form.cleaned_data
             source, new = approvals.add(given["url"], given["reason"], actor=request.user, terms=form.terms())
             if not new:
-                messages.info(request, _("This source was already listed. It is being scanned again."))
+                text = _(
+                    "This site was already a source. The address is being read now, "
+                    "at %(rate)s requests a second."
+                )
+                messages.info(request, text % {"rate": f"{source.requests_per_second:g}"})
             return redirect("crawl:source", source.pk)
     context = {
         "heading": _("Approve a source"),

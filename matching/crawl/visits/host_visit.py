@@ -18,11 +18,12 @@ from django.utils import timezone
 
 from matching.crawl import scratch
 from matching.crawl.extraction import MediaKind
-from matching.crawl.fetching.files import VIDEO_SECONDS, NoRoom, fetch_file
+from matching.crawl.fetching.files import NoRoom, fetch_file
 from matching.crawl.fetching.pacing import Postponed
 from matching.crawl.fetching.pages import SiteSkill, fetch_page
 from matching.crawl.fetching.politeness import Fetcher, HostPoliteness
 from matching.crawl.fetching.results import FetchedFile, FetchedPage, Problem
+from matching.crawl.fetching.streams import VIDEO_SECONDS
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock
 from matching.crawl.frontier.shapes import Shapes
@@ -180,25 +181,19 @@ class _Visit:
         shapes = {pk: Shapes(source) for pk, source in sources.items()}
         skills = {pk: active_skill(source) for pk, source in sources.items()}
         parents = {row.parent_id if isinstance(row, Page) else row.page_id for row in rows}
-        referers = {
-            pk: final_url or url
-            for pk, url, final_url in Page.objects.filter(pk__in=parents).values_list(
-                "pk", "url", "final_url"
-            )
-        }
+        shown_on = Page.objects.filter(pk__in=parents).only("url", "final_url", "role", "cookies").in_bulk()
         requests, seconds = [], 0.0
         for row in rows:
-            referer = referers.get((row.parent_id if isinstance(row, Page) else row.page_id) or 0, "")
-            request = _Request(
-                row, Fetcher(self._politeness, sources[row.source_id]), referer, skills[row.source_id]
-            )
+            parent = shown_on.get((row.parent_id if isinstance(row, Page) else row.page_id) or 0)
+            fetcher = Fetcher(self._politeness, sources[row.source_id])
+            request = _Request(row, fetcher, fetcher.come_from(parent, row), skills[row.source_id])
             row.attempts += 1
             if row.attempts > scheduling.MAX_ATTEMPTS:
                 request.fetcher.outcome.result = Problem("worker_lost")
             elif isinstance(row, Page) and shapes[row.source_id].is_trapped(row):
                 request.fetcher.outcome.result = Problem("postponed")
             else:
-                seconds += self._politeness.gap(request.fetcher.source)
+                seconds += self._politeness.gap(fetcher.source, off_source=fetcher.off_source)
             requests.append(request)
             if seconds >= 1:
                 break
@@ -234,7 +229,8 @@ class _Visit:
             return fetch_page(request.fetcher, request.row, request.referer, request.skill)
         if request.row.kind in self._no_room:
             raise Postponed
-        return fetch_file(request.fetcher, request.row.url, request.referer, settings.MAX_VIDEO_BYTES)
+        url = request.row.link or request.row.url
+        return fetch_file(request.fetcher, url, request.referer, settings.MAX_VIDEO_BYTES)
 
     def _leave(self) -> None:
         with frontier_lock(), self._batch.commit() as held:

@@ -7,7 +7,7 @@ links.one(text)  # a field that holds one address; raises links.NotOneAddress
 """
 
 from protection.core.links.files import is_media
-from protection.core.links.fragments import has_key, has_route, without_anchor
+from protection.core.links.fragments import has_key, has_route, is_inline, without_anchor
 from protection.core.links.link import Doubt, Link, LinkFault, quoted
 from protection.core.links.parsing import NotOneAddress, could_hold_one, exact, find, labelled, one
 from protection.core.links.spelling import MAX_URL_LENGTH, canonical
@@ -24,6 +24,7 @@ __all__ = [
     "find",
     "has_key",
     "has_route",
+    "is_inline",
     "is_media",
     "labelled",
     "one",

@@ -4,6 +4,12 @@ import re
 
 # A word, a numbered post, a time in a video, quoted text or a heading that is not in Latin letters.
 _PLACE = re.compile(r"[a-z_-]{0,40}|[A-Za-z_-]{0,20}=?[\d.,_-]{1,24}s?|:~:.*|.*(?:%[C-F]|[^\x00-\x7f]).*")
+# Our own name for a picture that is written into its page as a `data:` address.
+_INLINE = re.compile(r"inline-[0-9a-f]{24}")
+
+
+def is_inline(url: str) -> bool:
+    return _INLINE.fullmatch(url.partition("#")[2]) is not None
 
 
 def has_route(url: str) -> bool:
@@ -13,7 +19,7 @@ def has_route(url: str) -> bool:
 
 def has_key(url: str) -> bool:
     """Whether the page's script may need the fragment to show anything."""
-    return not has_route(url) and not _PLACE.fullmatch(url.partition("#")[2])
+    return not has_route(url) and not is_inline(url) and not _PLACE.fullmatch(url.partition("#")[2])
 
 
 def without_anchor(url: str) -> str:

@@ -54,4 +54,4 @@ def test_a_request_sent_from_a_phone_without_javascript_is_checked_and_approved(
     press(phone, "Close my page")
     phone.get_by_label("Your receipt code").fill(code)
     press(phone, "Open my page")
-    expect(phone.get_by_text("We are searching for you")).to_be_visible()
+    expect(phone.get_by_text("We are ready to search for you")).to_be_visible()

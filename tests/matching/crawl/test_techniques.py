@@ -96,11 +96,11 @@ def test_a_site_that_uses_every_technique_yields_all_its_pictures(site, elsewher
     assert source.requests == len(site.requests) + len(elsewhere.requests)
 
 
-def test_a_host_that_swaps_pictures_without_a_referer_gets_the_embedding_page(site, elsewhere):
+def test_a_host_that_swaps_pictures_without_a_referer_gets_the_embedding_site(site, elsewhere):
     site.routes["/post"] = page(f'<img src="{elsewhere.url("/a")}">')
     elsewhere.routes["/a"] = lambda request: picture(str(request.headers["Referer"]))
     crawl(site.url("/post"))
-    assert fetched() == {"/a": picture(site.url("/post"))}
+    assert fetched() == {"/a": picture(site.url("/"))}
 
 
 def test_pages_come_only_from_the_approved_source(site, elsewhere):

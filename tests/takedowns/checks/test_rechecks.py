@@ -14,7 +14,7 @@ from PIL import Image
 from cases.casework import lifecycle
 from matching import hooks
 from protection.core.refusals import Conflict
-from takedowns.checks import fetching, schedule, verdict
+from takedowns.checks import copies, fetching, page_visit, schedule
 from takedowns.checks.likeness import picture_traits
 from takedowns.findings import actions
 from takedowns.models import Finding, State
@@ -153,7 +153,7 @@ def test_other_pictures_and_a_broken_advertisement_do_not_keep_it_open(site, cas
 
 def test_a_page_with_more_pictures_than_are_compared_is_unknown(site, case, caseworker, monkeypatch):
     finding = posted(site, case, caseworker)
-    monkeypatch.setattr(verdict, "MAX_COMPARED", 1)
+    monkeypatch.setattr(copies, "MAX_COMPARED", 1)
     site.routes |= {"/a.jpg": GONE, "/post": post("/1.jpg", "/2.jpg"), "*": picture(2)}
     assert checked(finding, caseworker).reason == "too_many"
 
@@ -161,11 +161,14 @@ def test_a_page_with_more_pictures_than_are_compared_is_unknown(site, case, case
 def test_a_search_through_many_pictures_pauses_between_them(site, case, caseworker, monkeypatch):
     finding, pauses = posted(site, case, caseworker), []
     clock = SimpleNamespace(sleep=pauses.append, monotonic=time.monotonic)
-    monkeypatch.setattr(verdict, "time", clock)
-    others = [f"/{number}.jpg" for number in range(verdict.FILES_AT_ONCE + 2)]
+    monkeypatch.setattr(page_visit, "time", clock)
+    others = [f"/{number}.jpg" for number in range(page_visit.FILES_AT_ONCE + 2)]
     site.routes |= {"/a.jpg": GONE, "/post": post(*others), "*": picture(2)}
+    site.requests.clear()
     assert checked(finding, caseworker).state == "removed"
-    assert pauses == [verdict.FILE_INTERVAL_SECONDS] * 3
+    assert (
+        pauses == [page_visit.FILE_INTERVAL_SECONDS] * (len(site.requests) - page_visit.FILES_AT_ONCE) != []
+    )
 
 
 def test_it_reappears_even_after_an_unknown_and_gets_a_draft(site, case, caseworker):
@@ -198,7 +201,7 @@ def test_a_page_of_text_is_unknown_until_it_answers_404(site, case, caseworker):
 
 
 def test_a_bare_page_is_not_removed_while_a_picture_that_it_showed_is_served(site, case, caseworker):
-    site.routes |= {"/post": post("/a.jpg"), "/a.jpg": picture(1)}
+    site.routes |= {"/": page("Home"), "/post": post("/a.jpg"), "/a.jpg": picture(1)}
     finding = checked(actions.add(case, site.url("/post"), actor=caseworker))
     answers = []
     for change in ({"/post": SOFT_404}, {"/post": GONE}, {"/a.jpg": Reply(status=403)}, {"/a.jpg": GONE}):

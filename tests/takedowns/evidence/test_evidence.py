@@ -20,8 +20,9 @@ from cases.consent import consents
 from cases.models import ConsentKind
 from matching.crawl.models import Source
 from protection.core.refusals import Refused
+from protection.jobs import ledger
 from protection.vault import files, signing
-from takedowns.evidence import captures
+from takedowns.evidence import captures, timestamps
 from takedowns.evidence.packs import archive, contents, permission, verification
 from takedowns.findings import actions, picking
 from takedowns.models import Capture, Policy
@@ -227,9 +228,14 @@ def test_a_real_timestamp_authority_stamps_the_record(site, case, caseworker, su
         "-subj /CN=tsa -addext extendedKeyUsage=critical,timeStamping"
     )
 
+    # The signer's certificate goes first, so a shorter one after it breaks the order that DER demands.
+    openssl("openssl req -x509 -newkey ed25519 -nodes -keyout other -out chain -subj /CN=a")
+
     def stamp(request):
         (tmp_path / "query").write_bytes(request.body)
-        return openssl("openssl ts -reply -config tsa.conf -queryfile query -signer cert -inkey key")
+        return openssl(
+            "openssl ts -reply -config tsa.conf -queryfile query -signer cert -inkey key -chain chain"
+        )
 
     site.routes["/tsa"] = stamp
     Policy.objects.create(pk=1, timestamp_url=site.url("/tsa"))
@@ -240,3 +246,16 @@ def test_a_real_timestamp_authority_stamps_the_record(site, case, caseworker, su
     record = "findings/0001/1/record"
     assert b"OK" in openssl(f"openssl ts -verify -data {record}.json -in {record}.tsr -CAfile cert")
     assert b"/post" not in site.hits("/tsa")[0].body
+
+
+@pytest.mark.parametrize(
+    ("answer", "failure"),
+    [(bytes.fromhex("30053003020102"), "timestamp_refused"), (b"<html>", "not_a_timestamp")],
+)
+def test_an_answer_that_is_no_timestamp_is_named_and_not_kept(site, case, caseworker, answer, failure):
+    site.routes["/tsa"] = answer
+    Policy.objects.create(pk=1, timestamp_url=site.url("/tsa"))
+    capture = posted(site, case, caseworker).captures.get()
+    with pytest.raises(ledger.Failed, match=failure):
+        timestamps.stamp(None, case.pk, capture.pk)
+    assert not case.captures.get().stamped_at

@@ -170,7 +170,7 @@ def test_a_fragment_is_never_sent(site, case, caseworker):
     for fragment in (KEY, "#/投稿/1"):
         added = actions.add(case, site.url("/post") + fragment, site.url("/a.jpg#t=1"), actor=caseworker)
         assert checked(added).state == State.LIVE
-    assert {request.path for request in site.requests} == {"/post", "/a.jpg"}
+    assert {request.path for request in site.requests} == {"/", "/post", "/a.jpg"}
     assert {request.headers.get("Referer") for request in site.requests} == {None, site.url("/post")}
 
 
@@ -190,7 +190,7 @@ def test_a_route_is_not_judged_by_the_page_behind_it(site, case, caseworker):
     finding = checked(actions.add(case, site.url("/app#/post/1"), site.url("/a.jpg"), actor=caseworker))
     site.routes["/app"] = page("Newer posts")
     assert checked(finding, caseworker).state == State.LIVE
-    site.routes.clear()
+    site.routes = {"/": page("Home")}
     assert checked(finding, caseworker).reason == Reason.SCRIPTED
 
 

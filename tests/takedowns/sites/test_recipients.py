@@ -197,3 +197,21 @@ def test_a_japanese_spreadsheet_fills_the_directory(caseworker):
     made = Recipient.objects.get()
     assert (made.kind, made.hosts, made.email) == ("host", ["a.test", "b.test"], "x@a.test")
     assert [problem[:6] for problem in result.problems] == ["Row 4:"]
+
+
+@pytest.mark.parametrize(
+    ("remarks", "email"),
+    [
+        ([], ""),
+        (["Email address for spam or abuse complaints : abuse@host.test"], "abuse@host.test"),
+        (["Email address for spam or abuse complaints:", "desk@host.test"], "desk@host.test"),
+    ],
+)
+def test_a_national_registry_is_never_offered_as_the_host(remarks, email):
+    answer = {
+        "name": "HOST-NET",
+        "entities": [entity("abuse", "IRT-JPNIC-JP", "hostmaster@nic.ad.jp")],
+        "remarks": [{"title": "description", "description": ["Host Ltd."]}, {"description": remarks}],
+    }
+    found = rdap.of_network(answer, "board.test")
+    assert (found.name, found.email) == ("Host Ltd.", email)

@@ -7,12 +7,12 @@ import sys
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from typing import Any
 
 from selectolax.lexbor import SelectolaxError
 
-from matching.crawl.extraction.reading import read
-from matching.crawl.extraction.results import Extraction, UnreadableDocument
-from matching.crawl.extraction.sandbox import codec
+from matching.crawl.extraction.results import UnreadableDocument
+from matching.crawl.extraction.sandbox.operations import OPERATIONS
 
 
 def main(descriptor: int, memory_bytes: int) -> None:
@@ -25,23 +25,24 @@ def main(descriptor: int, memory_bytes: int) -> None:
         pipe.send_bytes(b"")
         while True:
             head, _, body = pipe.recv_bytes().partition(b"\n")
-            seconds, content_type, url = json.loads(head)
+            seconds, operation, arguments = json.loads(head)
             # Nothing handles this signal, so it ends the process even inside the parser.
             signal.setitimer(signal.ITIMER_PROF, seconds)
-            pipe.send_bytes(codec.pack(_result(body, content_type, url)))
+            pipe.send_bytes(json.dumps(_result(operation, body, arguments)).encode())
 
 
-def _result(body: bytes, content_type: str, url: str) -> Extraction | UnreadableDocument:
+def _result(operation: str, body: bytes, arguments: list[Any]) -> Any:
+    """A bare string is the reason why there is none."""
     try:
-        return read(body, content_type, url)
+        return OPERATIONS[operation](body, *arguments)
     except UnreadableDocument as error:
-        return error
+        return error.reason
     except (MemoryError, SelectolaxError):  # the parser accepts any text, and fails only for lack of memory
         raise MemoryError from None
     except Exception as error:  # noqa: BLE001 - it costs this document only
         # Its message could quote a case's page, so only the place is logged.
         traceback.print_tb(error.__traceback__)
-        return UnreadableDocument("internal_error")
+        return "internal_error"
 
 
 main(*map(int, sys.argv[1:]))

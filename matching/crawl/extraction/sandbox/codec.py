@@ -1,10 +1,12 @@
 """A reading's result as JSON, so that nothing a child process sends can run as code."""
 
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+from matching.crawl.extraction.links.segments import Lock, Plan, Segment
 from matching.crawl.extraction.results import (
     Extraction,
     FeedEntry,
@@ -14,43 +16,69 @@ from matching.crawl.extraction.results import (
     Wall,
 )
 
-_ADDRESSES = ("renditions", "links", "frames", "stylesheets", "listings")
+_ADDRESSES = ("renditions", "links", "frames", "stylesheets", "listings", "viewers")
+_PLAIN = ("title", "has_scripts", "referers", "onward", "has_player", "has_video", "characters", "says_away")
 
 
 def pack(result: Extraction | UnreadableDocument) -> bytes:
-    if isinstance(result, UnreadableDocument):
-        return json.dumps(result.reason).encode()
-    entries = [
-        (entry.url, entry.modified and entry.modified.isoformat(), _rows(entry.media))
-        for entry in result.entries
-    ]
-    addresses = [getattr(result, name) for name in _ADDRESSES]
-    return json.dumps(
-        [_rows(result.media), addresses, entries, result.title, result.has_scripts, result.wall]
-    ).encode()
+    return json.dumps(extraction_values(result) if isinstance(result, Extraction) else result.reason).encode()
 
 
 def unpack(data: bytes) -> Extraction:
     """Raises the `UnreadableDocument` that was packed."""
-    if isinstance(result := json.loads(data), str):
-        raise UnreadableDocument(result)
-    media, addresses, entries, title, has_scripts, wall = result
+    return extraction_from(values_in(data))
+
+
+def values_in(data: bytes) -> Any:
+    if isinstance(values := json.loads(data), str):
+        raise UnreadableDocument(values)
+    return values
+
+
+def extraction_values(result: Extraction) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in (*_ADDRESSES, *_PLAIN, "wall")} | {
+        "media": _rows(result.media),
+        "entries": [
+            (entry.url, entry.modified and entry.modified.isoformat(), _rows(entry.media))
+            for entry in result.entries
+        ],
+        "inlined": {url: b64encode(data).decode() for url, data in result.inlined.items()},
+    }
+
+
+def extraction_from(values: dict[str, Any]) -> Extraction:
+    fields: dict[str, Any] = {name: tuple(values[name]) for name in _ADDRESSES}
     return Extraction(
-        media=_found(media),
+        media=_found(values["media"]),
         entries=tuple(
             FeedEntry(url, modified and datetime.fromisoformat(modified), _found(shown))
-            for url, modified, shown in entries
+            for url, modified, shown in values["entries"]
         ),
-        title=title,
-        has_scripts=has_scripts,
-        wall=wall and Wall(wall),
-        **dict(zip(_ADDRESSES, map(tuple, addresses), strict=True)),
+        wall=values["wall"] and Wall(values["wall"]),
+        inlined={url: b64decode(data) for url, data in values["inlined"].items()},
+        **fields | {name: values[name] for name in _PLAIN},
     )
 
 
-def _rows(media: Iterable[Found]) -> list[tuple[str, str, bool]]:
-    return [(found.url, found.kind, found.content) for found in media]
+def plan_values(plan: Plan) -> list[Any]:
+    segments = [
+        (each.url, each.span, each.lock and (each.lock.key_url, each.lock.iv.hex())) for each in plan.segments
+    ]
+    return [segments, plan.whole, plan.variant, plan.other_variants]
+
+
+def plan_from(values: list[Any]) -> Plan:
+    rows, whole, variant, others = values
+    segments = (
+        Segment(url, span and tuple(span), lock and Lock(lock[0], bytes.fromhex(lock[1])))
+        for url, span, lock in rows
+    )
+    return Plan(tuple(segments), whole, variant, tuple(others))
+
+
+def _rows(media: Iterable[Found]) -> list[tuple[str, str, bool, bool]]:
+    return [(found.url, found.kind, found.content, found.linked) for found in media]
 
 
 def _found(rows: list[Any]) -> tuple[Found, ...]:
-    return tuple(Found(url, MediaKind(kind), content) for url, kind, content in rows)
+    return tuple(Found(url, MediaKind(kind), content, linked) for url, kind, content, linked in rows)

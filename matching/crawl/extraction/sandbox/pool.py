@@ -10,9 +10,11 @@ import subprocess
 import sys
 import threading
 from multiprocessing import Pipe
+from typing import Any
 from weakref import WeakValueDictionary
 
-from matching.crawl.extraction.results import Extraction, UnreadableDocument
+from matching.crawl.extraction.links.segments import Plan
+from matching.crawl.extraction.results import Extraction, Purpose, UnreadableDocument
 from matching.crawl.extraction.sandbox import codec
 from matching.crawl.extraction.sniffing import BodyFormat, sniff
 
@@ -40,11 +42,11 @@ class _Child:
         # A process that cannot start raises here, and is not blamed on a page.
         self._pipe.recv_bytes()
 
-    def ask(self, body: bytes, content_type: str, url: str) -> bytes:
+    def ask(self, operation: str, body: bytes, arguments: list[Any]) -> bytes:
         allowed = min(SECONDS + SECONDS_A_MEGABYTE * len(body) / 1e6, LONGEST_SECONDS)
         seconds = LONGEST_SECONDS if sniff(body) is BodyFormat.GZIP else allowed
         try:
-            self._pipe.send_bytes(json.dumps([seconds, content_type, url]).encode() + b"\n" + body)
+            self._pipe.send_bytes(json.dumps([seconds, operation, arguments]).encode() + b"\n" + body)
             return self._pipe.recv_bytes(MEMORY_BYTES)
         except (EOFError, OSError):
             self.stop()
@@ -61,24 +63,43 @@ _idle: list[_Child] = []
 _turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
 
-def extract(body: bytes, content_type: str, final_url: str) -> Extraction:
+def extract(
+    body: bytes, content_type: str, final_url: str, policy: str = "", purpose: Purpose = Purpose.SEARCH
+) -> Extraction:
     """What a page, sitemap, feed or style sheet points to, as normalised absolute addresses.
 
     A body that is itself a picture or video gives its own address. Raises `UnreadableDocument` and
     nothing else, whatever the body.
     """
+    return codec.extraction_from(_ask(final_url, "read", body, [content_type, final_url, policy, purpose]))
+
+
+def plan_stream(manifest: bytes, url: str) -> Plan:
+    """Of HLS or DASH. Raises `UnreadableDocument`."""
+    return codec.plan_from(_ask(url, "plan", manifest, [url]))
+
+
+def select(
+    page: bytes, url: str, selector: str, attribute: str | None, most: int, characters: int
+) -> tuple[list[str], float]:
+    """An attribute, or else the text, of a UTF-8 page's elements, and the CPU seconds it took."""
+    values, seconds = _ask(url, "select", page, [selector, attribute, most, characters])
+    return values, seconds
+
+
+def _ask(url: str, operation: str, body: bytes, arguments: list[Any]) -> Any:
     with _lock:
-        turn = _turns.setdefault(final_url.split("/")[2], threading.Lock())
+        turn = _turns.setdefault(url.split("/")[2], threading.Lock())
     # A host uses one process at a time, and waits for no other host.
     with turn:
         child = _take()
-        answer = child.ask(body, content_type, final_url)
+        answer = child.ask(operation, body, arguments)
         with _lock:
             if kept := len(_idle) < MAX_IDLE and max(len(body), len(answer)) < LARGE_BYTES:
                 _idle.append(child)
     if not kept:
         child.stop()
-    return codec.unpack(answer)
+    return codec.values_in(answer)
 
 
 def _take() -> _Child:

@@ -96,3 +96,35 @@ def test_a_manifest_cannot_ask_for_endless_segments(monkeypatch):
 def test_a_stream_that_cannot_be_searched_says_why(inside, reason):
     with pytest.raises(UnreadableDocument, match=reason):
         dash(inside)
+
+
+def test_a_portrait_video_is_ranked_by_its_shorter_side():
+    sizes = ("360x640", "720x1280", "1080x1920", "2160x3840")
+    text = "".join(f"#EXT-X-STREAM-INF:BANDWIDTH=1,RESOLUTION={size}\n{size}\n" for size in sizes)
+    assert plan_hls(f"#EXTM3U\n{text}".encode(), BASE).variant == BASE + "1080x1920"
+    videos = "".join(
+        '<Representation width="{}" height="{}"><BaseURL>{}</BaseURL></Representation>'.format(
+            *size.split("x"), size
+        )
+        for size in sizes
+    )
+    assert pieces(dash(videos)) == [("1080x1920", None)]
+
+
+@pytest.mark.parametrize(
+    "periods",
+    [
+        [('start="PT0S"', "ad"), ('start="PT15S"', "film")],
+        [('duration="PT15S"', "ad"), ("", "film")],
+        [('start="PT0S"', "film"), ('start="PT85S" duration="PT15S"', "ad")],
+        [('duration="PT30S"', "film"), ('duration="PT40S"', "ad"), ('duration="PT30S"', "film")],
+    ],
+)
+def test_the_film_is_told_from_its_advertisements_however_periods_give_their_lengths(periods):
+    inside = "".join(
+        f'<Period {times}><AdaptationSet mimeType="video/mp4"><Representation><BaseURL>{name}</BaseURL>'
+        "</Representation></AdaptationSet></Period>"
+        for times, name in periods
+    )
+    plan = plan_dash(f'<MPD mediaPresentationDuration="PT100S">{inside}</MPD>'.encode(), BASE)
+    assert pieces(plan) == [("film", None)]

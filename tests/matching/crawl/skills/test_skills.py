@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from matching.crawl.models import Skill
-from matching.crawl.skills import monitoring, sandbox
+from matching.crawl.skills import endpoint, monitoring, sandbox
 from matching.crawl.sources import skill_versions
 from protection.core.refusals import Conflict, Forbidden, Refused
 from protection.jobs.models import Job, Lease
@@ -76,6 +76,29 @@ def test_addresses_that_are_hard_coded_or_do_not_decode_fail_after_three_tries(h
     skill = Skill.objects.get()
     assert (skill.state, skill.tries, len(model.requests)) == ("failed", 3, 3)
     with pytest.raises(Conflict):
+        skill_versions.approve(skill, actor=supervisor)
+
+
+def test_a_model_that_refuses_max_tokens_and_a_temperature_is_asked_without_them(db, model):
+    def answer(request):
+        if name := next(
+            (name for name in ("max_tokens", "temperature") if name in json.loads(request.body)), None
+        ):
+            return Reply(json.dumps({"error": {"message": f"Unsupported: '{name}'", "param": name}}), 400)
+        return Reply(json.dumps({"choices": [{"message": {"content": "Yes"}}]}))
+
+    model.routes["/v1/chat/completions"] = answer
+    assert endpoint.ask([endpoint.ChatMessage("user", "?")]) == "Yes"
+    assert "max_completion_tokens" in json.loads(model.requests[-1].body)
+    model.routes["/v1/chat/completions"] = Reply("temperature, max_tokens and all else", 400)
+    with pytest.raises(endpoint.NoAnswer, match="model_http_400"):
+        endpoint.ask([endpoint.ChatMessage("user", "?")])
+
+
+def test_a_skill_whose_trial_crashed_is_not_approved(hidden, supervisor):
+    code = "def extract(html, url):\n    return [][0]"
+    skill = skill_versions.propose(crawl(hidden.url()), "python", code, "/post/1", actor=supervisor)
+    with pytest.raises(Conflict, match="trial_crashed"):
         skill_versions.approve(skill, actor=supervisor)
 
 

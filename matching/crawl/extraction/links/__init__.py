@@ -1,0 +1,1 @@
+"""What an address says, and how a browser asks for it."""
