@@ -2,8 +2,10 @@
 
 import threading
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.db.models import F
 from django.utils import timezone
 
@@ -140,6 +142,14 @@ def test_a_confirmed_removal_stands_until_it_is_seen_again(site, case, caseworke
     assert finding.is_verified_gone and finding.checks.first().reason == "site_fault"
     site.routes["/a.jpg"] = picture(1)
     assert checked(finding, caseworker).state == "reappeared"
+
+
+def test_the_upgrade_confirms_again_what_an_unknown_had_undone(site, case, caseworker):
+    finding = posted(site, case, caseworker)
+    site.routes["/a.jpg"] = GONE
+    a_day_later(checked(finding, caseworker), caseworker).change(state="unknown", reason="site_fault")
+    import_module("takedowns.migrations.0007_visits")._confirm_again(apps, None)
+    assert (Finding.objects.get().is_verified_gone, Finding.objects.get().reason) == (True, "not_found")
 
 
 def test_what_only_staff_have_seen_is_not_removed_by_a_404_to_us(site, case, caseworker):
