@@ -41,7 +41,8 @@ def _variables() -> dict[str, str]:
         Reader.read_env(io.StringIO("\n".join(saved.splitlines())))
     if folder := os.environ.get("PROTECTION_PRACTICE_DIR"):
         shared = {name: value for name, value in Reader.ENVIRON.items() if name in SHARED_WITH_PRACTICE}
-        return shared | {"PROTECTION_DATA_DIR": folder}
+        database = os.environ.get("PROTECTION_PRACTICE_DATABASE_URL", "")
+        return shared | {"PROTECTION_DATA_DIR": folder, "DATABASE_URL": database}
     return Reader.ENVIRON
 
 

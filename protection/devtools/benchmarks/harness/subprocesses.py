@@ -8,13 +8,19 @@ import tempfile
 from pathlib import Path
 from typing import Any, NoReturn
 
+from protection.devtools.benchmarks.harness.databases import SQLITE, DatabaseServer
 
-def measure(module: str, *arguments: object) -> Any:
+
+def measure(module: str, *arguments: object, on: DatabaseServer = SQLITE) -> Any:
     """Runs the module as a program, and returns what it passed to `answer`."""
-    with tempfile.TemporaryDirectory(prefix="protection-practice-") as folder:
+    with (
+        tempfile.TemporaryDirectory(prefix="protection-practice-") as folder,
+        on.empty_database() as database,
+    ):
         # A practice installation shares no database or key with the real one.
         environment = os.environ | {
             "PROTECTION_PRACTICE_DIR": folder,
+            "PROTECTION_PRACTICE_DATABASE_URL": database,
             "DJANGO_SETTINGS_MODULE": "protection.settings",
             "PYTHONPATH": str(Path(__file__).resolve().parents[4]),
             "no_proxy": "*",
