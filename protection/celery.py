@@ -11,7 +11,10 @@ from django.db import DatabaseError, InterfaceError, connection
 from protection.jobs import dispatch, heartbeat, ledger, runner
 from protection.jobs.models import Queue
 from protection.jobs.streams import Stream
+from protection.jobs.waiting.memory_broker import BlockingTransport
+from protection.jobs.waiting.sweeper import Sweeper
 from protection.operations.backpressure import Backpressure
+from protection.operations.readings import workers
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +45,8 @@ def make_app() -> Celery:
     app = Celery("protection", set_as_current=False, fixups=[])
     app.conf.update(
         broker_url=settings.REDIS_URL or "memory://localhost/",
-        broker_transport_options={"polling_interval": 0.05} if settings.EMBEDDED else _REDIS,
+        broker_transport=BlockingTransport if settings.EMBEDDED else None,
+        broker_transport_options={} if settings.EMBEDDED else _REDIS,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         # The ledger sends a lost message again, so Celery need not retry or keep results.
@@ -88,13 +92,14 @@ class Scheduler(beat.Scheduler):
     """Beat with the ledger as its schedule, which therefore survives restarts and any number of beats."""
 
     def setup_schedule(self) -> None:
-        self._steering = Backpressure()
+        self._sweeper, self._steering = Sweeper(), Backpressure()
         ledger.schedule_repeating()
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
         try:
-            dispatch.sweep()
-            self._steering.tick()
+            changed = self._sweeper.sweep()
+            self._steering.tick(quiet=not changed)
+            workers.note_own_scheduler()
         except (DatabaseError, InterfaceError):
             logger.warning("The sweep could not reach the database")
         _drop_broken_connection()

@@ -24,11 +24,16 @@ logger = logging.getLogger(__name__)
 LONGEST_GAP = timedelta(days=31)
 # Machines' clocks differ a little, and time services step them.
 TOLERANCE = timedelta(minutes=2)
+# While the clock runs evenly, the readings in between are only remembered.
+STORE_EVERY = timedelta(minutes=5)
 
 # The clock was put back by this much.
 put_back: Hook[[timedelta], None] = Hook()
 # The clock was far behind, and has been corrected. Dates between these two moments are too early.
 was_behind: Hook[[datetime, datetime], None] = Hook()
+
+# A stored reading, and the latest that this process took after it.
+_unstored: dict[datetime, datetime] = {}
 
 
 def _remembered() -> Clock:
@@ -68,12 +73,27 @@ def _heal(by: timedelta) -> None:
     put_back(by)
 
 
+def _last_seen(clock: Clock) -> datetime:
+    return _unstored.get(clock.seen_at, clock.seen_at)
+
+
+def _runs_evenly(clock: Clock, now: datetime) -> bool:
+    was_trusted = clock.trusted_at == clock.seen_at and clock.behind_from is None
+    return was_trusted and _last_seen(clock) <= now < clock.seen_at + STORE_EVERY
+
+
 def observe() -> bool:
     """Notes the time, mends what a corrected clock left behind, and says whether it can be trusted."""
-    if not Clock.objects.exists():
+    global _unstored
+    stored, now = Clock.objects.first(), timezone.now()
+    if stored is None:
         Clock.objects.bulk_create([_remembered()], ignore_conflicts=True)
+    elif _runs_evenly(stored, now):
+        _unstored = {stored.seen_at: now}
+        return True
     with transaction.atomic():
         clock, now = Clock.objects.select_for_update().get(), timezone.now()
+        clock.seen_at = _last_seen(clock)
         if now < clock.seen_at - TOLERANCE:
             _heal(clock.seen_at - now)
         if now < clock.trusted_at - LONGEST_GAP:

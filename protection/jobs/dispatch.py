@@ -56,14 +56,14 @@ def take(stream: Stream[Any]) -> Lease | None:
 
 def dispatch(name: str) -> None:
     """Never raises: whatever is not sent now is sent by a later sweep."""
-    stream = registry.get(name)
-    if _sender is None or stream is None:
+    stream, send = registry.get(name), _sender
+    if send is None or stream is None:
         return
     try:
         if Lease.objects.filter(stream=name, started_at=None).count() < BATCHES_AHEAD and (
             lease := take(stream)
         ):
-            _sender(stream, lease.pk)
+            send(stream, lease.pk)
     except Exception:
         logger.exception("Could not dispatch %s", name)
 

@@ -11,7 +11,7 @@ ledger.enqueue("matching.enrol", case_id=case.id)  # in the transaction that cau
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -35,6 +35,8 @@ H = TypeVar("H", bound=Callable[..., None])
 # Somebody is waiting for an interactive job. Any other may be a long download.
 INTERACTIVE_TIME_LIMIT = timedelta(minutes=10)
 TIME_LIMIT = timedelta(hours=1)
+# A repeating job whose condition never holds still runs this often.
+LONGEST_REST = timedelta(hours=6)
 
 # Whether the case with this id is urgent. Its jobs then go ahead of other cases'.
 is_urgent: Hook[[str], bool] = Hook()
@@ -90,6 +92,7 @@ class Run:
 
 
 _handlers: dict[str, Handler] = {}
+_conditions: dict[str, Callable[[], bool]] = {}
 
 
 def handler(
@@ -105,6 +108,26 @@ def handler(
         return call
 
     return register
+
+
+def only_when(name: str, needed: Callable[[], bool]) -> None:
+    """The repeating job skips its turns while `needed`, which only reads, is false. A turn costs writes."""
+    _conditions[name] = needed
+
+
+def call_needed(queues: Collection[Queue]) -> None:
+    """Ends the rest of each repeating job on these queues whose turn has come and whose condition holds."""
+    now = timezone.now()
+    for name, needed in _conditions.items():
+        known = _handlers[name]
+        if known.every and known.queue in queues:
+            turn_has_come = (now, now + LONGEST_REST - known.every)
+            resting = Job.objects.filter(
+                name=name, repeats=True, lease=None, attempts=0, due_at__range=turn_has_come
+            )
+            if resting.exists() and needed():
+                resting.update(due_at=now)
+                dispatch.wake(f"jobs.{known.queue}")
 
 
 def enqueue(
@@ -158,8 +181,13 @@ def replay(job: Job) -> None:
     dispatch.wake(f"jobs.{job.queue}")
 
 
+def rest_of(name: str) -> timedelta:
+    """The time between two turns of a repeating job that has nothing to do."""
+    return LONGEST_REST if name in _conditions else _handlers[name].every or timedelta()
+
+
 def _next_turn(job: Job) -> datetime:
-    return timezone.now() + (_handlers[job.name].every or timedelta())
+    return timezone.now() + rest_of(job.name)
 
 
 def _bury(job: Job, reason: str) -> None:

@@ -18,6 +18,8 @@ from protection.operations.readings import backlogs, machine, workers
 logger = logging.getLogger(__name__)
 
 STEP_SECONDS = 1
+# While nothing is written, only the free memory and disk can change.
+QUIET_STEP_SECONDS = 5
 # Long enough to hold several batches.
 THROUGHPUT_WINDOW = timedelta(seconds=5)
 CONFIRM_SECONDS = 15
@@ -42,6 +44,7 @@ class Backpressure:
         self._controller = Controller()
         self._stepped = self._confirmed = time.monotonic() - CONFIRM_SECONDS
         self._clock_read = 0.0
+        self._has_engaged = False
 
     def _watch_clock(self) -> None:
         """By the wall clock, so that a jump either way is seen at once."""
@@ -49,17 +52,19 @@ class Backpressure:
             clock.observe()
             self._clock_read = now
 
-    def tick(self) -> None:
+    def tick(self, *, quiet: bool = False) -> None:
         self._watch_clock()
         now = time.monotonic()
-        if (seconds := now - self._stepped) < STEP_SECONDS:
+        if (seconds := now - self._stepped) < (QUIET_STEP_SECONDS if quiet else STEP_SECONDS):
             return
         self._stepped = now
         # Going on from the stored gear keeps two schedulers from pulling against each other.
         self._controller.gear = before = current_gear.current()
         gear = self._controller.step(read(), seconds) if settings.FLOW_CONTROL else Gear.STEADY
-        if gear is not before or now - self._confirmed >= CONFIRM_SECONDS:
+        # The embedded server knows without a row that its own scheduler runs.
+        confirm = not self._has_engaged if settings.EMBEDDED else now - self._confirmed >= CONFIRM_SECONDS
+        if gear is not before or confirm:
             current_gear.engage(gear)
-            self._confirmed = now
+            self._confirmed, self._has_engaged = now, True
         if gear is not before and {gear, before} & {Gear.SPARE, Gear.HALT}:
             logger.warning("The gear is now %s", gear.code)

@@ -33,7 +33,9 @@ FORGOTTEN_AFTER = timedelta(days=1)
 
 
 class Presence:
-    def __init__(self, queues: Iterable[Queue]) -> None:
+    def __init__(self, queues: Iterable[Queue], *, serves_pages: bool = False) -> None:
+        """A worker that also serves the pages tells them in memory, and writes only to hand in counts."""
+        self._serves_pages = serves_pages
         self.queues = list(queues)
         # The embedded server is the only worker, so after a restart it replaces its own row.
         self.name = socket.gethostname()[:80] + ("" if settings.EMBEDDED else f":{os.getpid()}")
@@ -68,9 +70,13 @@ class Presence:
                 "disk_free": machine.disk_free(),
                 "seen_at": timezone.now(),
             }
-            with transaction.atomic():
-                Worker(name=self.name, **facts).save()
-                totals.add(counts)
+            report = Worker(name=self.name, **facts)
+            if self._serves_pages:
+                workers.note_own_worker(report)
+            if counts or not self._serves_pages:
+                with transaction.atomic():
+                    report.save()
+                    totals.add(counts)
         self._recent.append((now, counts))
         self._reported = now
 
@@ -115,7 +121,7 @@ def _keep_trying_device(presence: Presence) -> None:
 
 
 def start(queues: Iterable[Queue]) -> None:
-    presence = Presence(queues)
+    presence = Presence(queues, serves_pages=settings.EMBEDDED)
     threading.Thread(target=_keep_reporting, args=[presence], name="presence", daemon=True).start()
     if presence.analyses:
         threading.Thread(target=_keep_trying_device, args=[presence], name="device", daemon=True).start()

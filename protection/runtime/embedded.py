@@ -18,7 +18,7 @@ from protection import celery
 from protection.core.refusals import Refused
 from protection.jobs import dispatch
 from protection.jobs.models import Lease, Queue
-from protection.operations import worker_reports
+from protection.operations import upkeep, worker_reports
 
 
 def threads_for(queue: Queue) -> int:
@@ -76,6 +76,7 @@ def start_workers() -> None:
         threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True).start()
     EmbeddedService(celery.start_sending(), thread=True, scheduler_cls=celery.Scheduler).start()
     worker_reports.start(Queue)
+    upkeep.start(Queue)
 
 
 def serve_http(listener: socket.socket, on_stop: Callable[[], None] = lambda: None) -> None:

@@ -18,7 +18,7 @@ from matching import engine
 from protection import celery
 from protection.core.refusals import Refused
 from protection.jobs.models import Queue
-from protection.operations import worker_reports
+from protection.operations import upkeep, worker_reports
 from protection.runtime import crawler_role, embedded, installation
 from protection.vault import master
 
@@ -80,6 +80,7 @@ def start_workers(queues: Sequence[Queue]) -> list[threading.Thread]:
     for thread in threads:
         thread.start()
     worker_reports.start(queues)
+    upkeep.start(queues)
     return threads
 
 

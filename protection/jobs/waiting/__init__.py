@@ -1,0 +1,1 @@
+"""How the scheduler and the workers wait for work at next to no cost."""
