@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import redis
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection
@@ -33,6 +32,8 @@ def _database() -> None:
 
 def _broker() -> None:
     if not settings.EMBEDDED:
+        import redis  # slow to load, and the embedded mode never needs it
+
         timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
         with redis.Redis.from_url(settings.REDIS_URL, **timeouts) as client:
             client.ping()

@@ -10,7 +10,6 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from protection.core.refusals import Refused
-from protection.documents.tables import workbooks
 from protection.documents.tables.rows import MAX_COLUMNS, MAX_ROWS, Row, filled, tidy
 from protection.documents.text import decode
 
@@ -36,6 +35,8 @@ def text_or_rows(data: bytes) -> str | list[Row]:
     if len(data) > MAX_BYTES:
         raise Refused("file_too_large", _("The file is over 10 MB. Split it into smaller files."))
     if data.startswith(b"PK\x03\x04"):
+        from protection.documents.tables import workbooks  # openpyxl is slow to load
+
         return workbooks.read(data)
     if data.startswith(_OLD_OFFICE):
         detail = _("This is an old Excel file, or has a password. Save it as xlsx or CSV, with no password.")

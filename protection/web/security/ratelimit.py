@@ -6,7 +6,6 @@ from django.core.cache import caches
 from django.core.cache.backends.base import BaseCache
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
-from redis import RedisError
 
 from protection.core.refusals import Refused
 from protection.web.security import client_ip
@@ -33,12 +32,18 @@ def check_key(who: str, scope: str, limit: int, seconds: int) -> None:
     key = f"rate:{scope}:{who}"
     try:
         count = _count(caches["default"], key, seconds)
-    except RedisError:
+    except _redis_error():
         # Intake must stay open and guessing must stay slow, so each process counts for itself.
         logger.warning("Rate limits are counted locally while Redis is away")
         count = _count(caches["local"], key, seconds)
     if count > limit:
         raise TooMany(seconds)
+
+
+def _redis_error() -> type[Exception]:
+    from redis import RedisError  # slow to load, and the embedded mode never needs it
+
+    return RedisError
 
 
 def _count(cache: BaseCache, key: str, seconds: int) -> int:
