@@ -1,6 +1,8 @@
 """S3 buckets: one client for each, and one error for a store that cannot be reached."""
 
+import base64
 import functools
+import hashlib
 import os
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,9 +36,18 @@ def _check_answer(http_response: Any, **_: Any) -> None:
         raise BucketUnavailable(f"The S3 server answers with status {http_response.status_code}.")
 
 
+def _use_md5(request: Any, **_: Any) -> None:
+    """Deleting many keys requires a checksum. boto3 sends a CRC, and many S3 servers accept only MD5."""
+    for name in [name for name in request.headers if "checksum" in name.lower()]:
+        del request.headers[name]
+    del request.headers["Content-MD5"]  # of an earlier try
+    digest = hashlib.md5(request.body, usedforsecurity=False).digest()
+    request.headers["Content-MD5"] = base64.b64encode(digest).decode()
+
+
 @functools.cache
-def resource(address: BucketAddress) -> Any:
-    """Shared by all threads, because making one takes far longer than a request."""
+def _prototype(address: BucketAddress) -> Any:
+    """Made once, because that takes far longer than a request."""
     # Imported here, so that the embedded mode does not pay for it at every start.
     import boto3
     from botocore.config import Config
@@ -58,19 +69,30 @@ def resource(address: BucketAddress) -> Any:
     made = session.resource("s3", endpoint_url=address.endpoint, config=config)
     made.meta.client.meta.events.register("after-call-error.s3", _no_answer)
     made.meta.client.meta.events.register("after-call.s3", _check_answer)
+    made.meta.client.meta.events.register("before-sign.s3.DeleteObjects", _use_md5)
     return made
+
+
+def client(address: BucketAddress) -> Any:
+    """All threads may share it."""
+    return _prototype(address).meta.client
+
+
+def resource(address: BucketAddress) -> Any:
+    """A new one around the shared client. It is for the caller's thread alone."""
+    return type(_prototype(address))(client=client(address))
 
 
 def ensure(address: BucketAddress) -> None:
     """Makes the bucket if it is not there."""
-    client = resource(address).meta.client
+    s3 = client(address)
     try:
         try:
-            client.list_objects_v2(Bucket=address.bucket, MaxKeys=1)
-        except client.exceptions.NoSuchBucket:
+            s3.list_objects_v2(Bucket=address.bucket, MaxKeys=1)
+        except s3.exceptions.NoSuchBucket:
             place = {"CreateBucketConfiguration": {"LocationConstraint": address.region}}
-            client.create_bucket(Bucket=address.bucket, **({} if address.region == "us-east-1" else place))
-    except client.exceptions.ClientError as error:
+            s3.create_bucket(Bucket=address.bucket, **({} if address.region == "us-east-1" else place))
+    except s3.exceptions.ClientError as error:
         if (code := error.response["Error"]["Code"]) not in (
             "BucketAlreadyOwnedByYou",
             "BucketAlreadyExists",

@@ -21,7 +21,7 @@ class Bucket:
         assert settings.SCRATCH_BUCKET
         self._address = settings.SCRATCH_BUCKET
         self._name = self._address.bucket
-        self._client = buckets.resource(self._address).meta.client
+        self._client = buckets.client(self._address)
         self._gone = self._client.exceptions.NoSuchBucket
 
     def put(self, name: str, data: bytes) -> None:
@@ -39,9 +39,16 @@ class Bucket:
 
     def delete(self, names: Iterable[str]) -> None:
         keys = ({"Key": name} for name in names)
+        codes: set[str] = set()
         with _as_outage(), suppress(self._gone):
             while some := list(islice(keys, DELETES_AT_ONCE)):
-                self._client.delete_objects(Bucket=self._name, Delete={"Objects": some, "Quiet": True})
+                answer = self._client.delete_objects(
+                    Bucket=self._name, Delete={"Objects": some, "Quiet": True}
+                )
+                # The request succeeds even if every key in it fails.
+                codes |= {error.get("Code", "unknown") for error in answer.get("Errors", ())}
+        if failures := sorted(codes - {"NoSuchKey"}):
+            raise buckets.BucketUnavailable(f"The scratch bucket did not delete ({', '.join(failures)}).")
 
     def listing(self, area: str) -> Iterator[Stored]:
         pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self._name, Prefix=f"{area}/")
