@@ -1,5 +1,6 @@
 """Secrets, the order of the middleware, and limits on what comes in and goes out."""
 
+import os
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,8 +13,9 @@ from protection.settings import environment as env
 MASTER_KEY = env.text("PROTECTION_MASTER_KEY")
 MASTER_KEY_FILE = env.path("PROTECTION_MASTER_KEY_FILE") or env.DATA_DIR / "master.key"
 SECRET_KEY_FILE = env.DATA_DIR / "secret.key"
+# `Path.is_file` raises in a folder that is closed to this user, and some commands need no data folder.
 SECRET_KEY = env.text("PROTECTION_SECRET_KEY") or (
-    SECRET_KEY_FILE.read_text().strip() if SECRET_KEY_FILE.is_file() else ""
+    SECRET_KEY_FILE.read_text().strip() if os.path.isfile(SECRET_KEY_FILE) else ""  # noqa: PTH113
 )
 
 # A random key of this length has far more different characters than one that somebody made up.
