@@ -7,7 +7,9 @@ from contextlib import ExitStack
 from importlib import metadata
 
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import ManagementUtility, get_commands, load_command_class
+from django.core.management import BaseCommand, ManagementUtility, get_commands, load_command_class
+
+from protection.runtime import loading
 
 # These make up their own cases, so they get a throw-away installation in place of the real one.
 PRACTICE_COMMANDS = {"demo", "benchmark"}
@@ -15,6 +17,20 @@ OWN_APPS = ("protection", "cases", "matching", "takedowns")
 
 
 class Utility(ManagementUtility):
+    def __init__(self, argv: list[str] | None = None) -> None:
+        super().__init__(argv)
+        self._loading = ExitStack()
+
+    def execute(self) -> None:
+        with self._loading:
+            self._loading.enter_context(loading.for_good())
+            super().execute()
+
+    def fetch_command(self, subcommand: str) -> BaseCommand:
+        """The last step of loading."""
+        with self._loading:
+            return super().fetch_command(subcommand)
+
     def main_help_text(self, commands_only: bool = False) -> str:
         own = sorted((name, app) for name, app in get_commands().items() if app.startswith(OWN_APPS))
         if commands_only:

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 import uvicorn
 from celery.beat import EmbeddedService
@@ -19,6 +20,7 @@ from protection.core.refusals import Refused
 from protection.jobs import dispatch
 from protection.jobs.models import Lease, Queue
 from protection.operations import upkeep, worker_reports
+from protection.runtime import loading
 
 
 def threads_for(queue: Queue) -> int:
@@ -66,6 +68,13 @@ def address(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def load_portal() -> None:
+    """Before the workers start, whose first jobs would slow it, and not in the first visitor's request."""
+    with loading.for_good():
+        for module in ("protection.asgi", settings.ROOT_URLCONF):
+            import_module(module)
 
 
 def start_workers() -> None:

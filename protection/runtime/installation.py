@@ -16,7 +16,7 @@ from filelock import FileLock
 from protection.audit.models import Entry
 from protection.core import buckets
 from protection.core.hooks import Hook
-from protection.runtime import crawler_role
+from protection.runtime import crawler_role, first_tables
 from protection.vault import erasures, keys, master
 from protection.vault.models import WrappedKey
 
@@ -117,5 +117,7 @@ def _ensure_secret_key() -> None:
 
 
 def migrate() -> None:
-    if not is_migrated():
+    if first_tables.are_needed():
+        first_tables.create()
+    elif not is_migrated():
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

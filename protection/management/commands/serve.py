@@ -23,6 +23,7 @@ class Command(commands.Command):
         with embedded.sole_server() if settings.EMBEDDED else nullcontext():
             listener = embedded.listen(options["host"], options["port"])
             address = embedded.address(listener)
+            embedded.load_portal()
             if settings.EMBEDDED:
                 embedded.start_workers()
             else:
