@@ -10,7 +10,8 @@ x-confined: &confined
 x-app: &app
   <<: *confined
   image: protection:cpu
-  build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
+  # It is in no registry. `upgrade` alone builds it, since builds that share a tag collide.
+  pull_policy: never
   init: true
   read_only: true
   cap_drop: [ALL]
@@ -57,6 +58,7 @@ services:
 
   upgrade:
     <<: *app
+    build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
     command: [upgrade]
     restart: "no"
     healthcheck: {disable: true}
@@ -106,6 +108,8 @@ services:
   browser:
     <<: *crawler
     command: [worker, --queues, browser]
+    # Docker's own profile forbids the namespaces that Chromium's sandbox is made of.
+    security_opt: ["no-new-privileges:true", "seccomp=./browser-seccomp.json"]
     shm_size: 1gb
 
   postgres:

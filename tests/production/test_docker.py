@@ -61,6 +61,24 @@ def test_crawl_workers_share_only_the_scratch_stores_secrets_and_no_network_with
         assert not set(services[name]["networks"]) & set(services[other]["networks"])
 
 
+def test_each_image_is_built_by_one_service_and_never_pulled(project):
+    built = [each["image"] for each in ours(project).values() if "build" in each]
+    assert sorted(built) == sorted({each["image"] for each in ours(project).values()})
+    for name, each in ours(project).items():
+        assert each["pull_policy"] == "never"
+        assert name == "upgrade" or "upgrade" in each["depends_on"]
+    assert "build" in project["services"]["upgrade"]
+
+
+def test_the_browser_alone_has_the_profile_for_its_sandbox_and_gains_no_privilege(project):
+    options = {name: each["security_opt"] for name, each in project["services"].items()}
+    kept, profile = options.pop("browser")
+    assert all(each == [kept] == ["no-new-privileges:true"] for each in options.values())
+    assert (DOCKER / profile.removeprefix("seccomp=")).is_file()
+    browser = project["services"]["browser"]
+    assert browser["cap_drop"] == ["ALL"] and "cap_add" not in browser
+
+
 def test_only_the_proxy_is_published_beyond_loopback(project):
     ports = [(name, port) for name, each in project["services"].items() for port in each.get("ports", [])]
     assert {name for name, port in ports if port.get("host_ip") != "127.0.0.1"} == {"proxy"}
