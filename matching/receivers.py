@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from cases.hooks import Figure, NextStep, Panel, ToDo
 from cases.models import Case
 from matching.crawl import handoff
+from matching.digests import lap_owner
 from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search
 from matching.models.candidates import TO_LOOK_AT
 from matching.review import decisions, queue
@@ -30,7 +31,7 @@ def coverage(case: Case) -> list[handoff.Coverage]:
     """Empty while nothing is being searched for this client."""
     enrolment = Enrolment.objects.filter(case=case).first()
     searching = enrolment and (enrolment.references or enrolment.watching)
-    return handoff.coverage(enrolment.generation) if enrolment and searching else []
+    return handoff.coverage_for(lap_owner(case.pk)) if searching else []
 
 
 def panel(request: HttpRequest, case: Case) -> Panel:
@@ -46,6 +47,8 @@ def panel(request: HttpRequest, case: Case) -> Panel:
         "coverage": sorted(sources, key=lambda source: source.complete)[:PANEL_SOURCES],
         "complete": sum(source.complete for source in sources),
         "searched": sum(source.searched for source in sources),
+        "to_sweep": sum(source.to_sweep for source in sources),
+        "sweep_ends_at": max(filter(None, (source.sweep_ends_at for source in sources)), default=None),
     }
     return Panel(PANEL_ORDER, _("Search"), render_to_string("matching/panel.html", context))
 

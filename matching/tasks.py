@@ -3,7 +3,6 @@
 from datetime import timedelta
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import F
 
 from cases.identity import photos
@@ -11,16 +10,17 @@ from cases.models import Case
 from matching import engine
 from matching.crawl import handoff
 from matching.lookback import store as lookback
-from matching.models import Candidate, Enrolment, LocationState, Search
+from matching.models import Candidate, LocationState, Search
 from matching.models.candidates import UNDECIDED, VIEWABLE
 from matching.review import minor_stops, pictures
 from matching.scan import images, new_pages, videos
-from matching.search import calibrations, enrolment, model_status, photo_checks, targets
-from matching.vision.copies.videos import frames_from_bytes
+from matching.search import calibrations, catching_up, enrolment, look_ups, model_status, photo_checks
+from matching.search.interruptions import again_while_killed, is_interruption
+from matching.vision.copies import Keypoints, frames_from_bytes
 from matching.vision.results import Analysis
-from matching.watchlist import watching
+from matching.watchlist import hash_search, watching
 from protection.jobs import clock, ledger, streams
-from protection.jobs.models import Queue
+from protection.jobs.models import Job, Queue
 
 streams.register(
     streams.Stream(
@@ -91,6 +91,15 @@ def enrol(run: ledger.Run, case_id: str) -> None:
             enrolment.store_embedded(case.locked(), inspected, model_id)
 
 
+def _keypoints(run: ledger.Run, candidate: Candidate) -> Keypoints | None:
+    picture = pictures.picture(candidate)
+    with model_status.or_later():
+        result = again_while_killed(lambda: engine.analyser().analyse_images([picture], keypoints=True)[0])
+    if is_interruption(result) and run.job.attempts < run.batch.stream.max_attempts:
+        raise ledger.Failed("interrupted")
+    return result.keypoints if isinstance(result, Analysis) else None
+
+
 @ledger.handler("matching.watch", Queue.INTERACTIVE)
 def watch(run: ledger.Run, case_id: str, candidate_id: str) -> None:
     """Adds a confirmed candidate to its case's watch list."""
@@ -100,9 +109,7 @@ def watch(run: ledger.Run, case_id: str, candidate_id: str) -> None:
         return
     keypoints = None
     if candidate.picture_file and not candidate.is_video:
-        with model_status.or_later():
-            (result,) = engine.analyser().analyse_images([pictures.picture(candidate)], keypoints=True)
-        keypoints = result.keypoints if isinstance(result, Analysis) else None
+        keypoints = _keypoints(run, candidate)
     with run.commit():
         case = candidate.case.locked()
         if wanted.exists():
@@ -128,19 +135,22 @@ def rate(run: ledger.Run, case_id: str, candidate_id: str) -> None:
 
 @ledger.handler("matching.look_back", Queue.CASEWORK)
 def look_back(run: ledger.Run, case_id: str) -> None:
-    """Has the pictures that the index points to fetched first. Only a fresh match makes a candidate."""
-    if not settings.LOOKBACK_DAYS or not (calibration := calibrations.on_record()):
-        return
-    enrolments = list(Enrolment.objects.filter(case__in=Case.objects.searchable().filter(pk=case_id)))
-    for entry in targets.entries(enrolments, calibration):
-        hits = lookback.search(calibration, entry.references, entry.threshold)
-        with run.commit():
-            handoff.refetch(urls=[hit.url for hit in hits], urgent=True)
+    """Has the files that the index points to fetched first."""
+    look_ups.look_back(run, UUID(case_id))
+
+
+@ledger.handler(catching_up.SEARCH_HASHES, Queue.CASEWORK, time_limit=timedelta(hours=6))
+def search_hashes(run: ledger.Run) -> None:
+    """One at a time: whatever is confirmed during a reading is served by the next."""
+    if Job.objects.filter(name=run.job.name, lease__isnull=False, created_at__lt=run.job.created_at).exists():
+        raise ledger.Later(2)
+    hash_search.search(run)
 
 
 @ledger.handler("matching.tidy", Queue.CASEWORK, every=timedelta(hours=1))
 def tidy(run: ledger.Run) -> None:
     if clock.is_trusted():
+        look_ups.notice_lost_index()
         lookback.tidy()
         videos.forget_abandoned()
 
@@ -156,11 +166,8 @@ def link_copy(run: ledger.Run, case_id: str, candidate_id: str) -> None:
     unlinked = Candidate.objects.filter(pk=candidate_id, copy_of=None, state__in=VIEWABLE)
     if not (candidate := unlinked.exclude(picture_file="").first()):
         return
-    with model_status.or_later():
-        (result,) = engine.analyser().analyse_images([pictures.picture(candidate)], keypoints=True)
+    keypoints = _keypoints(run, candidate)
     earlier = watching.seen_by_staff(candidate.case_id).filter(added_at__lte=candidate.found_at)
-    if isinstance(result, Analysis) and (
-        original := watching.original_of(earlier, [], is_video=False, keypoints=result.keypoints)
-    ):
+    if original := watching.original_of(earlier, [], is_video=False, keypoints=keypoints):
         with run.commit():
             unlinked.update(copy_of=original.origin)

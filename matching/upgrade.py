@@ -1,21 +1,29 @@
 """Brings what the first release stored up to date, where that takes the keys. It is safe to interrupt."""
 
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from cases.models import Case, MinorStop
 from matching import hooks
-from matching.crawl.frontier.bulk import save_all
-from matching.digests import media_hash
-from matching.models import Candidate, CandidateState, Location, MatchKind, Search, StoppedFile
+from matching.crawl.fetching import problems
+from matching.crawl.frontier import scheduling
+from matching.crawl.frontier.bulk import frontier_lock, save_all
+from matching.crawl.models import Lap, Media
+from matching.crawl.sources import census
+from matching.crawl.sweep import laps
+from matching.digests import lap_owner, media_hash
+from matching.models import Candidate, CandidateState, Enrolment, Location, MatchKind, Search, StoppedFile
 from matching.occurrences import Bond, Links
 from matching.review import locations, minor_stops
+from matching.search import catching_up
 from matching.stops import gate
 from matching.stops.candidates import occurrences_at
 from matching.vision.copies import frames_from_bytes
 from matching.watchlist import watching
 from protection.jobs import ledger
 
-DATA_VERSION = 2
+DATA_VERSION = 3
 BATCH = 500
 
 
@@ -54,9 +62,47 @@ def _widen_stops() -> None:
             gate.catch(*occurrences_at(Links(rows={pk: Bond.SAME})))
 
 
-def run() -> None:
-    if not Search.objects.filter(data_version__lt=DATA_VERSION).exists():
-        return
+def _rewrite(rows: QuerySet[Media], **fields: object) -> None:
+    last = 0
+    while ids := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[:BATCH]):
+        with frontier_lock():
+            part = Media.objects.filter(pk__in=ids)
+            part.update(**fields)
+            scheduling.wake_hosts(part.filter(stage=Media.Stage.FETCH).values_list("host", flat=True))
+        last = ids[-1]
+
+
+@transaction.atomic
+def _join_sweep(case: Case, was_behind: bool) -> None:
+    """Files that were marked to be fetched again are owed to whoever came after they were analysed."""
+    case, search = case.locked(), Search.locked()
+    enrolled = Enrolment.objects.get(case=case)
+    if enrolled.references and was_behind and not catching_up.laps_of(case).exists():
+        laps.start(Lap(owner=lap_owner(case.pk), seeks=Lap.Seeks.FACES, before=enrolled.generation))
+    if enrolled.watching and not was_behind:
+        case.watched.in_use().filter(generation=None).update(generation=0)
+    catching_up.with_copies(case, search, enrolled, enrolled.watching)
+
+
+def _start_sweeping() -> None:
+    marked = Media.objects.filter(
+        stage=Media.Stage.FETCH, priority=scheduling.STALE, generation__isnull=False
+    )
+    was_behind = marked.exists()
+    for case in Case.objects.filter(enrolment__isnull=False):
+        _join_sweep(case, was_behind)
+    _rewrite(
+        marked.filter(problem=""),
+        stage=Media.Stage.ANALYSED,
+        due_at=None,
+        priority=scheduling.NEW,
+        attempts=0,
+    )
+    dropped = Media.objects.filter(stage=Media.Stage.FAILED, problem__in=problems.UNBLAMED)
+    _rewrite(dropped, stage=Media.Stage.FETCH, due_at=timezone.now(), priority=scheduling.NEW)
+
+
+def _link_items() -> None:
     _index_pages()
     for case in Case.objects.filter(pk__in=Candidate.objects.values("case")):
         _update(case)
@@ -65,4 +111,15 @@ def run() -> None:
     for item_id in StoppedFile.objects.values_list("item", flat=True).distinct():
         if not MinorStop.objects.filter(pk=item_id).exclude(searched_at=None).exists():
             minor_stops.search_everywhere(item_id)
-    Search.objects.update(data_version=DATA_VERSION)
+
+
+def run() -> None:
+    version = Search.objects.values_list("data_version", flat=True).first() or DATA_VERSION
+    # First, since the other step may change what a case searches for.
+    if version < 3:
+        _start_sweeping()
+    if version < 2:
+        _link_items()
+    if version < DATA_VERSION:
+        Search.objects.update(data_version=DATA_VERSION)
+    census.ensure_all()

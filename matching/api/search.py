@@ -25,6 +25,11 @@ class SourceCoverageSerializer(s.Serializer):
     unread_pages = s.IntegerField()
     searched_in_part = s.IntegerField()
     cut_off = s.BooleanField()
+    to_sweep = s.IntegerField(help_text="Older files that have yet to be searched for this client.")
+    sweep_ends_at = s.DateTimeField(allow_null=True, help_text="At the earliest.")
+    crops_left = s.IntegerField(help_text="Searched, but not yet for crops of the watched pictures.")
+    crops_end_at = s.DateTimeField(allow_null=True, help_text="At the earliest.")
+    counted_at = s.DateTimeField(allow_null=True, help_text="Null if the files were counted just now.")
     complete = s.BooleanField()
 
 

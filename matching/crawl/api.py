@@ -32,6 +32,12 @@ class NewSourceSerializer(TermsSerializer):
     reason = serializers.CharField(max_length=approvals.MAX_REASON_LENGTH)
 
 
+class ScanSerializer(serializers.Serializer[Any]):
+    whole_lap = serializers.BooleanField(
+        default=False, help_text="Also fetch and search every known picture and video again."
+    )
+
+
 class SourceSerializer(serializers.ModelSerializer[Source]):
     next_pass_at = serializers.DateTimeField(source="due_at", allow_null=True)
 
@@ -92,3 +98,13 @@ class SourceAction(ApiView):
     def post(self, request: Request, pk: UUID, action: str) -> Response:
         source = approvals.ACTIONS[action](get_object_or_404(Source, pk=pk), actor=self.actor)
         return Response(SourceSerializer(source).data)
+
+
+class ScanSource(ApiView):
+    roles = {"POST": [Role.SUPERVISOR]}
+
+    @extend_schema(request=ScanSerializer, responses=SourceSerializer)
+    def post(self, request: Request, pk: UUID) -> Response:
+        source = get_object_or_404(Source, pk=pk)
+        scanned = approvals.scan_now(source, actor=self.actor, **self.parse(ScanSerializer))
+        return Response(SourceSerializer(scanned).data)

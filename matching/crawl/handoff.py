@@ -8,6 +8,8 @@ inside that transaction; each of them settles its rows.
 import io
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet, Value
@@ -21,10 +23,11 @@ from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock, save_all
 from matching.crawl.frontier.discovery import page_key
 from matching.crawl.frontier.scheduling import IMAGES, LOCATIONS, VIDEOS
-from matching.crawl.models import Barred, Media, Page, Sighting, Source, key_of
+from matching.crawl.models import Barred, Lap, Media, Page, Sighting, Source, VideoHashes, key_of
 from matching.crawl.scratch import Lost
 from matching.crawl.sources.approvals import propose_source
-from matching.crawl.sources.coverage import Coverage, coverage
+from matching.crawl.sources.coverage import Coverage, coverage, coverage_for
+from matching.crawl.sweep import cursor, laps, needs
 from protection.core.chunking import chunks
 from protection.core.links import is_inline
 from protection.jobs import dispatch, meters
@@ -38,16 +41,24 @@ __all__ = [
     "Media",
     "Sighting",
     "coverage",
+    "coverage_for",
     "propose_source",
 ]
 
 Stage = Media.Stage
 # Workers that do not share a store, or its key, would otherwise fetch the same file for ever.
 MAX_LOSSES = 10
-# At one request a second this holds a host's new posts back for a quarter of an hour.
-HURRIED_A_HOST = 1000
 _FRESH_START = {"resume_at": 0, "resume_generation": None, "resume_faces": 0}
 _RELEASED = {"attempts": 0, "lease": None, "scratch": "", **_FRESH_START}
+_RESULT_FIELDS = (
+    "generation",
+    "first_generation",
+    "faces",
+    "fingerprint",
+    "partly_searched",
+    "digest",
+    "indexed_on",
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,11 @@ class AnalysedMedia:
     faces: int
     fingerprint: bytes = b""
     partly_searched: bool = False
+    digest: UUID | None = None
+    frames: bytes = b""  # of a video
+    indexed_on: date | None = None  # if all its faces are in the look-back index
+    # A video's faces are compared as it is read, and may have been so before `generation`.
+    faces_generation: int | None = None
 
 
 def waiting_images() -> QuerySet[Media]:
@@ -80,24 +96,48 @@ def open_bytes(media: Media) -> io.BufferedReader:
 def mark_analysed(results: Sequence[AnalysedMedia], current_generation: int) -> None:
     """Media that was compared at an older generation keeps its bytes and is analysed again.
 
-    Read `current_generation` in this transaction, under a lock that `mark_stale`'s caller also takes.
+    Of a long video, only the last piece is. Read `current_generation` in this transaction, under the lock
+    that whoever opens a lap also takes.
     """
-    now, done, outdated = timezone.now(), [], []
-    for result in results:
-        media = result.media
-        first = result.generation if media.resume_generation is None else media.resume_generation
-        if min(first, result.generation) < current_generation:
-            outdated.append(media.pk)
-            continue
-        media.generation, media.faces = result.generation, media.resume_faces + result.faces
-        media.fingerprint, media.partly_searched = (
-            result.fingerprint,
-            result.partly_searched or media.cut_short,
-        )
-        done.append(media)
-    save_all(done, ["generation", "faces", "fingerprint", "partly_searched"])
+    now = timezone.now()
+    outdated = [result.media for result in results if result.generation < current_generation]
+    current = [result for result in results if result.generation >= current_generation]
+    done = [_with_result(result) for result in current]
+    save_all(done, _RESULT_FIELDS)
+    videos = [VideoHashes(media=each.media, frames=each.frames) for each in current if each.frames]
+    VideoHashes.objects.filter(media__in=[each.media for each in current if each.media.analysed_at]).delete()
+    VideoHashes.objects.bulk_create(videos)
     _release(done, stage=Stage.ANALYSED, due_at=None, analysed_at=now, priority=scheduling.NEW, losses=0)
-    Media.objects.filter(pk__in=outdated).update(due_at=now, attempts=0, lease=None, **_FRESH_START)
+    if outdated:
+        _rows(outdated).update(due_at=now, attempts=0, lease=None)
+    # The sweep passes over what is being analysed, so it would not come back for a client who came meanwhile.
+    for media in done:
+        if media.generation < current_generation and media.faces:  # type: ignore[operator]
+            for_faces = laps.in_force().exclude(seeks=Lap.Seeks.COPIES)
+            if any(needs.missed(lap, needs.Past.of(media)) for lap in for_faces):
+                with frontier_lock():
+                    cursor.queue([media.pk])
+
+
+def _with_result(result: AnalysedMedia) -> Media:
+    media = result.media
+    generation = result.generation if result.faces_generation is None else result.faces_generation
+    if media.resume_generation is not None:
+        generation = min(generation, media.resume_generation)
+    is_new, is_other = media.generation is None, media.digest not in (None, result.digest)
+    if is_new or is_other or media.priority != scheduling.SWEEP:
+        media.first_generation = generation
+    if is_new or is_other:
+        media.indexed_on = _indexed_so_far(media, result.indexed_on) if is_new else None
+    media.generation, media.faces = generation, media.resume_faces + result.faces
+    media.fingerprint, media.digest = result.fingerprint, result.digest
+    media.partly_searched = result.partly_searched or media.cut_short
+    return media
+
+
+def _indexed_so_far(media: Media, piece: date | None) -> date | None:
+    """A video is in the index only if all its pieces are, and expires with the first."""
+    return (piece and media.indexed_on) if media.resume_at else piece
 
 
 def mark_failed(media: Sequence[Media], reason: str) -> None:
@@ -130,13 +170,16 @@ def send_to_video(media: Sequence[Media]) -> None:
         dispatch.wake(VIDEOS)
 
 
-def resume_later(media: Media, seconds: float, *, generation: int, faces: int) -> None:
+def resume_later(
+    media: Media, seconds: float, *, generation: int, faces: int, indexed_on: date | None = None
+) -> None:
     """Sends a long video to the back of the queue; it comes back with `resume_at` set to `seconds`.
 
     `generation` and `faces` are this piece's. `mark_analysed` adds the last piece to the others.
     """
     _rows([media]).update(
         resume_at=seconds,
+        indexed_on=_indexed_so_far(media, indexed_on) if media.generation is None else media.indexed_on,
         resume_generation=Least(Coalesce("resume_generation", generation), Value(generation)),
         resume_faces=F("resume_faces") + faces,
         due_at=timezone.now(),
@@ -155,28 +198,8 @@ def refetch(*, urls: Iterable[str] = (), ids: Iterable[int] = (), urgent: bool =
             rows = Media.objects.filter(choice).exclude(stage__in=Media.WAITING)
             count += rows.update(stage=Stage.FETCH, due_at=timezone.now(), priority=priority)
             scheduling.wake_hosts(rows.values_list("host", flat=True))
+            scheduling.recount(rows.values_list("source", flat=True))
     return count
-
-
-def mark_stale(generation: int, faceless_too: bool) -> int:
-    """Makes media compared before `generation` due for fetching, oldest first. Returns how many."""
-    with frontier_lock():
-        stale = Media.objects.filter(stage=Stage.ANALYSED, generation__lt=generation)
-        if not faceless_too:
-            stale = stale.filter(faces__gt=0)
-        hosts = list(stale.values_list("host", flat=True).distinct())
-        count = stale.update(stage=Stage.FETCH, due_at=F("analysed_at"), priority=scheduling.STALE)
-        scheduling.wake_hosts(hosts)
-        return count
-
-
-def hurry_stale() -> None:
-    """Puts each host's latest stale media ahead of any backlog."""
-    with frontier_lock():
-        stale = Media.objects.filter(stage=Stage.FETCH, priority=scheduling.STALE, due_at__isnull=False)
-        for host in list(stale.values_list("host", flat=True).distinct()):
-            latest = stale.filter(host=host).order_by("-pk")[:HURRIED_A_HOST]
-            Media.objects.filter(pk__in=latest).update(priority=scheduling.PRESSING)
 
 
 def page_urls(media: Iterable[Media]) -> dict[int, list[str]]:

@@ -2,15 +2,17 @@
 
 from datetime import timedelta
 
+from django.db.models import Exists
 from django.utils import timezone
 
 from matching.crawl import renders, scratch
 from matching.crawl.browser import casework
 from matching.crawl.browser import work as browser
 from matching.crawl.frontier import scheduling
-from matching.crawl.models import Host, Media, RenderRequest, Source
+from matching.crawl.models import Census, Host, Media, RenderRequest, Source, Sweep
 from matching.crawl.skills import monitoring
-from matching.crawl.sources import passes, skill_versions
+from matching.crawl.sources import census, passes, skill_versions
+from matching.crawl.sweep import cursor
 from matching.crawl.visits import host_visit
 from protection.jobs import ledger, streams
 from protection.jobs.flow_control import current_gear
@@ -63,6 +65,40 @@ streams.register(
         max_attempts=2,
     )
 )
+
+streams.register(
+    streams.Stream(
+        name=scheduling.SWEEPS,
+        queue=Queue.CRAWL,
+        rows=Sweep.objects.all,
+        order=("due_at",),
+        work=cursor.step,
+        give_up=cursor.give_up,
+    )
+)
+
+streams.register(
+    streams.Stream(
+        name=scheduling.CENSUS,
+        queue=Queue.CRAWL,
+        rows=Census.objects.all,
+        # One at a time, so that counting never holds more than one of the crawl's threads.
+        narrow=lambda rows: rows.filter(~Exists(Census.objects.filter(lease__isnull=False))),
+        order=("due_at",),
+        work=census.take,
+        give_up=census.give_up,
+        time_limit=timedelta(hours=1),
+    )
+)
+
+
+@ledger.handler(scheduling.START_SWEEPS, Queue.CRAWL)
+def start_sweeps(run: ledger.Run, hurry: bool = False) -> None:
+    cursor.ask_all(hurry=hurry)
+    with run.commit():
+        census.ensure_all()
+        scheduling.recount()
+
 
 ledger.handler(monitoring.WRITE_JOB, Queue.CRAWL)(skill_versions.write_with_model)
 

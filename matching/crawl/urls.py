@@ -22,5 +22,10 @@ urlpatterns = [path("sources/", include((_pages, "crawl")))]
 api_urlpatterns = [
     path("sources/", api.SourceList.as_view()),
     path("sources/<uuid:pk>/", api.SourceDetail.as_view()),
-    *(path(f"sources/<uuid:pk>/{name}/", api.SourceAction.as_view(), {"action": name}) for name in ACTIONS),
+    path("sources/<uuid:pk>/scan/", api.ScanSource.as_view()),
+    *(
+        path(f"sources/<uuid:pk>/{name}/", api.SourceAction.as_view(), {"action": name})
+        for name in ACTIONS
+        if name != "scan"
+    ),
 ]

@@ -41,12 +41,18 @@ def without_drawings(model_id: str, faces: Sequence[tuple[str, Vector]]) -> list
 def remember(model_id: str, faces: Sequence[tuple[str, Vector]]) -> None:
     """Keep (media URL, vector) pairs under today's date. With look-back off, nothing is kept."""
     if enabled():
-        face_index().add(model_id, faces, _today())
+        face_index().add(model_id, faces, today())
 
 
 def search(calibration: Calibration, references: ArrayLike, threshold: float) -> list[IndexHit]:
     """See `FaceIndex.search`. Days that are due to expire are not searched, even if still there."""
     return face_index().search(calibration, references, threshold, _first_day()) if enabled() else []
+
+
+def oldest_day(model_id: str) -> date | None:
+    """The first day that `search` reads, or None if there is nothing to read."""
+    days = [each.day for each in face_index().days() if each.model_id == model_id] if enabled() else []
+    return min((day for day in days if day >= _first_day()), default=None)
 
 
 def tidy() -> None:
@@ -63,10 +69,10 @@ def _day_files() -> DayFiles:
     return DayFiles(settings.DATA_DIR / "lookback")
 
 
-def _today() -> date:
+def today() -> date:
     return datetime.now(UTC).date()
 
 
 def _first_day() -> date:
     """A day stays until even its last face is older than the setting."""
-    return _today() - timedelta(days=min(settings.LOOKBACK_DAYS, (_today() - date.min).days))
+    return today() - timedelta(days=min(settings.LOOKBACK_DAYS, (today() - date.min).days))

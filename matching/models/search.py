@@ -18,7 +18,7 @@ VECTOR_TYPE = np.dtype("<f4")
 class Search(models.Model):
     """One row: the state of the search as a whole."""
 
-    # Rises when there is something new to look for. Media compared at a lower one is fetched again.
+    # Rises when there is something new to look for. Each file notes the one that it was compared at.
     generation = models.PositiveIntegerField(default=0)
     # Changes with any change, so that each process knows when to reload what it compares with.
     revision = models.UUIDField(default=uuid.uuid4)
@@ -26,7 +26,9 @@ class Search(models.Model):
     # An adopted calibration file. Empty means the one that ships with the model.
     calibration = models.TextField(blank=True)
     # Below the default, `matching.upgrade` has work to do that needs the keys, which migrations lack.
-    data_version = models.PositiveSmallIntegerField(default=2)
+    data_version = models.PositiveSmallIntegerField(default=3)
+    # Up to this day, a file's note that its faces are in the look-back index is not to be believed.
+    unindexed_until = models.DateField(null=True)
 
     @classmethod
     def current(cls) -> "Search":
@@ -78,11 +80,17 @@ class Watched(models.Model):
     waiting = models.BooleanField(default=False)
     # An imported hash of an item that may show a minor. It is neither searched for nor exported.
     stopped = models.BooleanField(default=False)
+    # The generation since which it is searched for. Null until it is.
+    generation = models.PositiveIntegerField(null=True)
 
     objects = WatchedQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["case"], condition=models.Q(waiting=True), name="watched_waiting")]
+        indexes = [
+            models.Index(fields=["case"], condition=models.Q(waiting=True), name="watched_waiting"),
+            # A row's keypoints lie in the way of these columns, and reading past them is slow.
+            models.Index(fields=["case", "waiting", "stopped", "generation", "id"], name="watched_in_use"),
+        ]
 
 
 class Enrolment(models.Model):
@@ -92,5 +100,8 @@ class Enrolment(models.Model):
     references = models.JSONField(default=list)
     sensitivity = models.CharField(max_length=8, blank=True)
     watching = models.BooleanField(default=False)
-    # Media compared at this generation or later has been searched for this client.
+    # When this client last came to be looked for in a new way.
     generation = models.PositiveIntegerField(default=0)
+    # What old files have been, or are being, searched with. Anything less finds nothing new in them.
+    widest_references = models.JSONField(default=list)
+    widest_sensitivity = models.CharField(max_length=8, blank=True)

@@ -18,6 +18,8 @@ class _Progress(models.Model):
 class PieceFrames(_Progress):
     # `frames_to_bytes`.
     frames = models.BinaryField()
+    # Where those were hashed densely because a client appears, the usual ones, which give nothing away.
+    usual_frames = models.BinaryField(null=True)
     partial = models.BooleanField()
 
 

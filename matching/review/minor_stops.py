@@ -68,9 +68,9 @@ def widened(stop: MinorStop) -> None:
 def _mark_hashes(rows: Iterable[Any], *, stopped: bool) -> None:
     entries = Watched.objects.filter(pk__in=rows, stopped=not stopped)
     cases = list(Case.objects.filter(pk__in=entries.values("case")))
-    entries.update(stopped=stopped)
+    entries.update(stopped=stopped, generation=None)
     for case in cases:
-        enrolment.sync(case, watch_list_grew=not stopped)
+        enrolment.sync(case)
 
 
 def lifted(stop: MinorStop) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from matching import engine
 from matching.models import Candidate
+from matching.search.interruptions import again_while_killed
 from matching.vision.results import Face
 from protection.vault import files
 
@@ -24,8 +25,8 @@ class Pictures:
 def render(data: bytes, face: Face | None) -> Pictures:
     """Call it outside any transaction."""
     analyser = engine.analyser()
-    face_only = analyser.render(data, face.box, face.landmarks) if face else None
-    whole = analyser.render(data, max_side=PICTURE_SIDE)
+    face_only = again_while_killed(lambda: analyser.render(data, face.box, face.landmarks)) if face else None
+    whole = again_while_killed(lambda: analyser.render(data, max_side=PICTURE_SIDE))
     return Pictures(*(jpeg if isinstance(jpeg, bytes) else None for jpeg in (face_only, whole)))
 
 

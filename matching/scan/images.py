@@ -1,22 +1,25 @@
 """Scans a batch of fetched pictures."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from matching import engine
 from matching.crawl import handoff
-from matching.crawl.handoff import Media
+from matching.crawl.handoff import AnalysedMedia, Media
 from matching.digests import content_hash
+from matching.lookback import store as lookback
 from matching.models import Location, MatchKind, Search
-from matching.models.candidates import VIEWABLE
-from matching.occurrences import Bond, Links, Occurrence, digests_of
+from matching.occurrences import HEAD_BYTES, Bond, Links, Occurrence, digests_of
 from matching.review import pictures
-from matching.scan import stopped, strangers
+from matching.scan import duplicates, failures, stopped, strangers
 from matching.scan.candidates import MatchRecorder
+from matching.scan.duplicates import Duplicate
 from matching.scan.matches import Match, ScannedFile
 from matching.search import targets
+from matching.search.interruptions import again_while_killed
 from matching.search.targets import Targets
 from matching.stops import hashes
 from matching.vision.copies.videos import Frame
@@ -33,10 +36,19 @@ GROUP_BYTES = 64 * 1024 * 1024
 
 @dataclass
 class _Scanned:
-    analysis: Analysis
+    summary: AnalysedMedia
     file: Occurrence
-    item: ScannedFile | None = None
-    matches: list[Match] = field(default_factory=list)
+    item: ScannedFile
+    matches: list[Match]
+    # None for bytes that were analysed at another address.
+    faces: Sequence[Face] | None = None
+
+
+class _Moving:
+    """A picture that turned out to be a video or an animation."""
+
+
+_Outcome = _Scanned | _Moving | Failure
 
 
 def _compare(analysis: Analysis, watch: Targets) -> list[tuple[Match, Face | None]]:
@@ -67,7 +79,7 @@ def _compare(analysis: Analysis, watch: Targets) -> list[tuple[Match, Face | Non
 def _needs_pictures(item: ScannedFile, match: Match) -> bool:
     """Not when a pass meets the same file again."""
     known = Location.objects.filter(case=match.case_id, content_hash=item.content_hash).last()
-    return known is None or (known.candidate.state in VIEWABLE and not known.candidate.picture_file)
+    return known is None or duplicates.needs_pictures(known)
 
 
 def _with_original(match: Match, item: ScannedFile, analysis: Analysis) -> Match:
@@ -78,19 +90,42 @@ def _with_original(match: Match, item: ScannedFile, analysis: Analysis) -> Match
     return replace(match, copy_of=original.origin if original else None)
 
 
-def _scan(media: Media, data: bytes, analysis: Analysis, watch: Targets) -> _Scanned:
-    found = [] if analysis.moving else _compare(analysis, watch)
-    frames = [Frame(0, analysis.fingerprint)] if analysis.fingerprint else []
-    file = Occurrence(Links({media.url: Bond.SAME}, digests_of(data)), frames=frames)
-    if not found or not frames:
-        return _Scanned(analysis, file)
-    item = ScannedFile(media.url, content_hash(hashlib.sha256(data).hexdigest()), frames)
-    found = [(_with_original(match, item, analysis), face) for match, face in found]
+def _identified(
+    media: Media, data: bytes, sha256: str, frames: list[Frame]
+) -> tuple[Occurrence, ScannedFile]:
+    item = ScannedFile(media.url, content_hash(sha256), frames)
+    digests = digests_of(data) if len(data) > HEAD_BYTES else {item.content_hash: Bond.SAME}
+    return Occurrence(Links({media.url: Bond.SAME}, digests), frames=frames), item
+
+
+def _scan(media: Media, data: bytes, sha256: str, analysis: Analysis | Failure, watch: Targets) -> _Outcome:
+    if isinstance(analysis, Failure):
+        return analysis
+    if analysis.moving or not analysis.fingerprint:
+        return _Moving()
+    file, item = _identified(media, data, sha256, [Frame(0, analysis.fingerprint)])
+    found = [(_with_original(match, item, analysis), face) for match, face in _compare(analysis, watch)]
     matches = [
         replace(match, pictures=pictures.render(data, face)) if _needs_pictures(item, match) else match
         for match, face in found
     ]
-    return _Scanned(analysis, file, item, matches)
+    summary = AnalysedMedia(
+        media,
+        watch.generation,
+        len(analysis.faces),
+        analysis.fingerprint.to_bytes(),
+        analysis.faces_left_out > 0,
+        duplicates.short_digest(sha256),
+    )
+    return _Scanned(summary, file, item, matches, analysis.faces)
+
+
+def _repeat(media: Media, data: bytes, sha256: str, known: Duplicate, watch: Targets) -> _Outcome:
+    if known.is_video:
+        return _Moving()
+    return _Scanned(
+        known.summary(media, watch), *_identified(media, data, sha256, known.frames), known.matches
+    )
 
 
 def _groups(rows: list[Media]) -> list[list[Media]]:
@@ -102,16 +137,38 @@ def _groups(rows: list[Media]) -> list[list[Media]]:
     return groups
 
 
-def _analyse(rows: list[Media], watch: Targets) -> dict[Media, _Scanned | Failure]:
+def _analyses(files: dict[str, bytes], keypoints: bool) -> dict[str, Analysis | Failure]:
+    def of(*items: bytes) -> list[Analysis | Failure]:
+        return engine.analyser().analyse_images(items, keypoints=keypoints)
+
+    def persistently(data: bytes, first: Analysis | Failure) -> Analysis | Failure:
+        return again_while_killed(lambda: of(data)[0], first)
+
+    results = zip(files.items(), of(*files.values()), strict=True)
+    return {sha256: persistently(data, result) for (sha256, data), result in results}
+
+
+def _analyse(rows: list[Media]) -> dict[Media, _Outcome]:
     """A row whose bytes are gone from the scratch store is left out."""
-    files: dict[Media, bytes] = {}
+    files: dict[Media, tuple[bytes, str]] = {}
     for media in rows:
         with suppress(handoff.Lost):
-            files[media] = handoff.read(media)
-    results = engine.analyser().analyse_images(list(files.values()), keypoints=len(watch.keypoints) > 0)
+            data = handoff.read(media)
+            files[media] = data, hashlib.sha256(data).hexdigest()
+    before = targets.current()
+    known = duplicates.among({sha256 for _, sha256 in files.values()})
+    with_keypoints = len(before.keypoints) > 0
+    analyses = _analyses(
+        {sha256: data for data, sha256 in files.values() if sha256 not in known}, with_keypoints
+    )
+    # Read afresh, or each confirmation during the analysis would have the whole batch analysed again.
+    watch = targets.current()
+    watch = watch if with_keypoints or not len(watch.keypoints) else before
     return {
-        media: result if isinstance(result, Failure) else _scan(media, data, result, watch)
-        for (media, data), result in zip(files.items(), results, strict=True)
+        media: _repeat(media, data, sha256, known[sha256], before)
+        if sha256 in known
+        else _scan(media, data, sha256, analyses[sha256], watch)
+        for media, (data, sha256) in files.items()
     }
 
 
@@ -120,11 +177,11 @@ def _like_a_stopped_item(scanned: dict[Media, _Scanned]) -> list[Media]:
     return [media for media, result in scanned.items() if items and items.items_like(result.file)]
 
 
-def _commit(batch: Batch[Media], scanned: dict[Media, _Scanned], watch: Targets) -> None:
+def _commit(batch: Batch[Media], scanned: dict[Media, _Scanned]) -> None:
     with batch.commit() as held:
         done = {media: scanned[media] for media in held if media in scanned}
         recorder = MatchRecorder(match.case_id for result in done.values() for match in result.matches)
-        generation = Search.locked().generation
+        Search.locked()
         suspects = _like_a_stopped_item(done)
         pages = handoff.page_urls(
             media for media, result in done.items() if result.matches or media in suspects
@@ -134,36 +191,34 @@ def _commit(batch: Batch[Media], scanned: dict[Media, _Scanned], watch: Targets)
                 del done[media]
         for media, result in done.items():
             for match in result.matches:
-                assert result.item
                 recorder.record(result.item, pages[media.pk], match)
-        handoff.mark_analysed([_summary(*each, watch) for each in done.items()], generation)
+        # Read last, because recording a match may show that its case's consent has run out.
+        handoff.mark_analysed([result.summary for result in done.values()], Search.current().generation)
         recorder.announce()
 
 
-def _summary(media: Media, result: _Scanned, watch: Targets) -> handoff.AnalysedMedia:
-    analysis = result.analysis
-    fingerprint = analysis.fingerprint.to_bytes() if analysis.fingerprint else b""
-    return handoff.AnalysedMedia(
-        media, watch.generation, len(analysis.faces), fingerprint, analysis.faces_left_out > 0
-    )
+def _index(stills: dict[Media, _Scanned]) -> None:
+    suspects = _like_a_stopped_item(stills)
+    seen = {
+        media: each.faces
+        for media, each in stills.items()
+        if each.faces is not None and media not in suspects
+    }
+    for media, day in strangers.remember(seen, targets.current()).items():
+        if not stills[media].summary.partly_searched:
+            stills[media].summary = replace(stills[media].summary, indexed_on=day)
 
 
 def work(batch: Batch[Media]) -> None:
-    watch = targets.current()
-    results = {
-        media: result for rows in _groups(batch.rows) for media, result in _analyse(rows, watch).items()
-    }
-    scanned = {media: result for media, result in results.items() if isinstance(result, _Scanned)}
-    stills = {media: result for media, result in scanned.items() if not result.analysis.moving}
-    suspects = _like_a_stopped_item(stills)
-    strangers.remember(
-        {media: each.analysis.faces for media, each in stills.items() if media not in suspects}, watch
-    )
-    _commit(batch, stills, watch)
+    results = {media: result for rows in _groups(batch.rows) for media, result in _analyse(rows).items()}
+    stills = {media: result for media, result in results.items() if isinstance(result, _Scanned)}
+    if lookback.enabled():
+        _index(stills)
+    _commit(batch, stills)
     if len(stills) < len(batch.rows):
         with batch.commit() as rest:
             handoff.mark_lost([media for media in rest if media not in results])
-            handoff.send_to_video([media for media in rest if media in scanned])
+            handoff.send_to_video([media for media in rest if isinstance(results.get(media), _Moving)])
             for media in rest:
                 if isinstance(failure := results.get(media), Failure):
-                    handoff.mark_failed([media], failure.code)
+                    failures.settle(batch, media, failure)

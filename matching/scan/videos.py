@@ -2,7 +2,8 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
+from functools import partial
 from typing import IO
 from uuid import UUID
 
@@ -11,18 +12,18 @@ from django.utils import timezone
 from cases.models import Case
 from matching import engine
 from matching.crawl import handoff
-from matching.crawl.handoff import Media
+from matching.crawl.handoff import AnalysedMedia, Media
 from matching.digests import content_hash, media_hash
 from matching.models import Location, MatchKind, PieceFrames, PieceMatch, Search
 from matching.occurrences import HEAD_BYTES, Bond, Links, Occurrence, digests_of
 from matching.review import pictures
 from matching.review.pictures import Pictures
-from matching.scan import stopped, strangers
+from matching.scan import duplicates, failures, stopped, strangers
 from matching.scan.candidates import MatchRecorder
 from matching.scan.matches import Match, ScannedFile
 from matching.search import targets
+from matching.search.interruptions import again_while_killed, is_interruption
 from matching.search.targets import Targets
-from matching.stops.hashes import stopped as stopped_hashes
 from matching.vision.copies.videos import Frame, frames_from_bytes, frames_to_bytes
 from matching.vision.results import Failure
 from matching.vision.video.appearances import clients_in, join_moments
@@ -39,14 +40,18 @@ ABANDONED_AFTER = timedelta(days=7)
 @dataclass(frozen=True)
 class _Searched:
     frames: list[Frame]
+    # Only these are kept with the crawl's row: dense ones would show that a client appears.
+    usual_frames: list[Frame]
     matches: list[Match]
+    generation: int
     partial: bool
     faces: int = 0
     resume_at: float | None = None
+    indexed_on: date | None = None
 
 
 def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Targets) -> _Searched:
-    strangers.remember({media: [track.face for track in piece.tracks]}, watch)
+    indexed = strangers.remember({media: [track.face for track in piece.tracks]}, watch)
     matches = [
         Match(
             seen.owner,
@@ -64,7 +69,14 @@ def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Targe
         if isinstance(dense, VideoPiece) and dense.resume_at == piece.resume_at:
             frames = dense.frames
     return _Searched(
-        [Frame(*frame) for frame in frames], matches, piece.partial, len(piece.tracks), piece.resume_at
+        [Frame(*frame) for frame in frames],
+        [Frame(*frame) for frame in piece.frames],
+        matches,
+        watch.generation,
+        piece.partial,
+        len(piece.tracks),
+        piece.resume_at,
+        indexed.get(media),
     )
 
 
@@ -78,7 +90,7 @@ def forget_abandoned() -> None:
         model.objects.filter(noted_at__lt=timezone.now() - ABANDONED_AFTER).delete()
 
 
-def _put_aside(batch: Batch[Media], media: Media, searched: _Searched, watch: Targets) -> None:
+def _put_aside(batch: Batch[Media], media: Media, searched: _Searched) -> None:
     assert searched.resume_at is not None
     key = media_hash(media.url)
     with batch.commit() as held:
@@ -88,8 +100,12 @@ def _put_aside(batch: Batch[Media], media: Media, searched: _Searched, watch: Ta
         allowed = set(cases.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
         if not media.resume_at:
             forget([key])
+        usual = None if searched.frames == searched.usual_frames else frames_to_bytes(searched.usual_frames)
         PieceFrames.objects.create(
-            media_hash=key, frames=frames_to_bytes(searched.frames), partial=searched.partial
+            media_hash=key,
+            frames=frames_to_bytes(searched.frames),
+            usual_frames=usual,
+            partial=searched.partial,
         )
         PieceMatch.objects.bulk_create(
             PieceMatch(
@@ -104,7 +120,13 @@ def _put_aside(batch: Batch[Media], media: Media, searched: _Searched, watch: Ta
             for match in searched.matches
             if match.case_id in allowed
         )
-        handoff.resume_later(media, searched.resume_at, generation=watch.generation, faces=searched.faces)
+        handoff.resume_later(
+            media,
+            searched.resume_at,
+            generation=searched.generation,
+            faces=searched.faces,
+            indexed_on=searched.indexed_on,
+        )
 
 
 def _with_earlier_pieces(media: Media, last: _Searched) -> _Searched:
@@ -130,8 +152,15 @@ def _with_earlier_pieces(media: Media, last: _Searched) -> _Searched:
         moments = join_moments((start, end) for start, end in [*match.moments, *other.moments])
         best[match.case_id] = replace(max(match, other, key=lambda each: each.score), moments=moments)
     frames = [frame for piece in pieces for frame in frames_from_bytes(bytes(piece.frames))] + last.frames
-    return _Searched(
-        frames, list(best.values()), last.partial or any(piece.partial for piece in pieces), last.faces
+    usual = [
+        frame for piece in pieces for frame in frames_from_bytes(bytes(piece.usual_frames or piece.frames))
+    ]
+    return replace(
+        last,
+        frames=frames,
+        usual_frames=usual + last.usual_frames,
+        matches=list(best.values()),
+        partial=last.partial or any(piece.partial for piece in pieces),
     )
 
 
@@ -150,7 +179,7 @@ def _with_copies(file: IO[bytes], whole: _Searched, watch: Targets) -> list[Matc
         if face := matches.get(case_id):
             matches[case_id] = replace(face, kind=MatchKind.COPY, score=copy.score, repost=copy.repost)
         else:
-            jpeg = engine.analyser().video_still(file, copy.seconds or 0)
+            jpeg = again_while_killed(partial(engine.analyser().video_still, file, copy.seconds or 0))
             matches[case_id] = replace(
                 copy, pictures=Pictures(None, jpeg if isinstance(jpeg, bytes) else None)
             )
@@ -167,46 +196,87 @@ def _digest(file: IO[bytes]) -> str:
     return digest.hexdigest()
 
 
-def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: _Searched, watch: Targets) -> None:
-    whole = _with_earlier_pieces(media, last)
-    matches = _with_copies(file, whole, watch)
-    wanted = matches or stopped_hashes()  # a long video is not read once more for nothing
-    item = ScannedFile(media.url, content_hash(_digest(file)) if wanted else "", whole.frames, is_video=True)
-    file.seek(0)
-    digests = {item.content_hash: Bond.SAME, **digests_of(file.read(HEAD_BYTES))} if wanted else {}
-    occurrence = Occurrence(Links({media.url: Bond.SAME}, digests), frames=whole.frames, is_video=True)
+def _commit(
+    batch: Batch[Media], item: ScannedFile, head: bytes, matches: list[Match], summary: AnalysedMedia
+) -> bool:
+    """False if something new has come to be looked for since the summary's generation."""
+    media = summary.media
+    digests = {item.content_hash: Bond.SAME, **digests_of(head)}
+    occurrence = Occurrence(Links({media.url: Bond.SAME}, digests), frames=item.frames, is_video=True)
     with batch.commit() as held:
         if not held:
-            return
+            return True
         recorder = MatchRecorder(match.case_id for match in matches)
-        generation = Search.locked().generation
+        Search.locked()
         pages = handoff.page_urls([media])[media.pk]
         if stopped.catch(occurrence, pages, matches):
-            return
+            return True
         for match in matches:
             recorder.record(item, pages, match)
-        forget([media_hash(media.url)])
-        summary = handoff.AnalysedMedia(media, watch.generation, whole.faces, partly_searched=whole.partial)
-        handoff.mark_analysed([summary], generation)
+        if is_current := Search.current().generation == summary.generation:
+            forget([media_hash(media.url)])
+            handoff.mark_analysed([summary], summary.generation)
         recorder.announce()
+    return is_current
+
+
+def _head(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read(HEAD_BYTES)
+
+
+def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: _Searched, sha256: str) -> None:
+    """The frames meet the watch list as it is at the very end, so a confirmation costs no new start."""
+    whole, head = _with_earlier_pieces(media, last), _head(file)
+    item = ScannedFile(media.url, content_hash(sha256), whole.frames, is_video=True)
+    summary = AnalysedMedia(
+        media,
+        last.generation,
+        whole.faces,
+        partly_searched=whole.partial,
+        digest=duplicates.short_digest(sha256),
+        frames=frames_to_bytes(whole.usual_frames),
+        indexed_on=last.indexed_on,
+        faces_generation=last.generation,
+    )
+    while True:
+        watch = targets.current()
+        matches = _with_copies(file, whole, watch)
+        if _commit(batch, item, head, matches, replace(summary, generation=watch.generation)):
+            return
+
+
+def _repeats(batch: Batch[Media], media: Media, file: IO[bytes], sha256: str, watch: Targets) -> bool:
+    known = duplicates.among([sha256]).get(sha256)
+    if known is None or not known.is_video:
+        return False
+    item = ScannedFile(media.url, content_hash(sha256), known.frames, is_video=True)
+    return _commit(batch, item, _head(file), known.matches, known.summary(media, watch))
 
 
 def _advance(batch: Batch[Media], media: Media, file: IO[bytes]) -> None:
     watch = targets.current()
-    # A piece that has failed again and again ends the search, so that what was found before it is kept.
-    given_up = media.resume_at and media.attempts >= batch.stream.max_attempts
-    piece = None if given_up else engine.analyser().analyse_video(file, media.resume_at)
-    if isinstance(piece, Failure) and not media.resume_at:
-        with batch.commit() as held:
-            handoff.mark_failed(held, piece.code)
+    sha256 = "" if media.resume_at else _digest(file)
+    if sha256 and _repeats(batch, media, file, sha256, watch):
         return
-    searched = (
-        _search_piece(media, file, piece, watch) if isinstance(piece, VideoPiece) else _Searched([], [], True)
-    )
-    if searched.resume_at is None:
-        _finish(batch, media, file, searched, watch)
+    # A piece that has failed again and again ends the search, so that what was found before it is kept.
+    given_up = media.resume_at and failures.is_last_attempt(batch, media)
+    analyse = partial(engine.analyser().analyse_video, file, media.resume_at)
+    piece = None if given_up else again_while_killed(analyse)
+    if isinstance(piece, Failure) and (is_interruption(piece) or not media.resume_at):
+        with batch.commit() as held:
+            if held:
+                failures.settle(batch, media, piece)
+        return
+    watch = targets.current()
+    if isinstance(piece, VideoPiece):
+        searched = _search_piece(media, file, piece, watch)
     else:
-        _put_aside(batch, media, searched, watch)
+        searched = _Searched([], [], [], watch.generation, partial=True)
+    if searched.resume_at is None:
+        _finish(batch, media, file, searched, sha256 or _digest(file))
+    else:
+        _put_aside(batch, media, searched)
 
 
 def work(batch: Batch[Media]) -> None:

@@ -1,6 +1,5 @@
 """Keeps what is searched for in step with each case's state, consent and photos."""
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -9,8 +8,9 @@ from cases.consent import consents
 from cases.identity import photos
 from cases.models import Case, CaseState, ConsentKind, Photo, PhotoState
 from cases.models.case import Sensitivity
+from matching.lookback import store as lookback
 from matching.models import Enrolment, Search
-from matching.search import generations, photo_checks
+from matching.search import catching_up, generations, photo_checks
 from matching.vision.results import Portrait
 from protection.jobs import ledger
 from protection.jobs.models import Priority
@@ -33,7 +33,7 @@ def without_reference(case: Case, model_id: str) -> QuerySet[Photo]:
 
 
 def sync(case: Case, *, watch_list_grew: bool = False, embed: bool = True) -> None:
-    """The caller holds the case. Searching again is costly, so it happens only if more can now be found."""
+    """The caller holds the case. New entries of the watch list are noticed without `watch_list_grew`."""
     if case.state == CaseState.WITHDRAWN or ConsentKind.SEARCH in consents.withdrawn(case):
         case.references.all().delete()
     case.references.filter(photo__state=PhotoState.REJECTED).delete()
@@ -46,19 +46,11 @@ def sync(case: Case, *, watch_list_grew: bool = False, embed: bool = True) -> No
             ledger.enqueue("matching.enrol", priority=Priority.URGENT, case_id=case.pk)
     watching = may_watch(case) and case.watched.in_use().exists()
 
-    before, _created = Enrolment.objects.get_or_create(case=case)
-    new_faces = bool(wanted) and (wanted, case.sensitivity) != (before.references, before.sensitivity)
-    new_pictures = watching and (watch_list_grew or not before.watching)
-    if new_faces or new_pictures:
-        generations.advance(search, watch_list=new_pictures, urgent=case.urgent)
-    else:
-        generations.revise(search)
-    if new_faces or (new_pictures and not wanted):
-        before.generation = search.generation
-    before.references, before.sensitivity, before.watching = wanted, case.sensitivity, watching
-    before.save()
-    if new_faces and settings.LOOKBACK_DAYS:
-        ledger.enqueue("matching.look_back", case_id=case.pk)
+    enrolled, _created = Enrolment.objects.get_or_create(case=case)
+    catching_up.with_faces(case, search, enrolled, catching_up.Reach(wanted, case.sensitivity))
+    catching_up.with_copies(case, search, enrolled, watching)
+    enrolled.save()
+    generations.revise(search)
 
 
 def store_embedded(case: Case, inspected: photo_checks.Inspected, model_id: str) -> None:
@@ -77,6 +69,8 @@ def adopt_model(model_id: str) -> None:
     """Records the model in use. If it is another one, every client is embedded and searched for again."""
     search = Search.locked()
     if search.model_id != model_id:
+        if search.model_id:
+            search.unindexed_until = lookback.today()
         search.model_id = model_id
         generations.revise(search)
         for case_id in Case.objects.searchable().values_list("pk", flat=True):

@@ -2,7 +2,8 @@
 
 import uuid
 
-from matching.crawl import handoff
+from matching.crawl.models import Lap, Source
+from matching.crawl.sweep import laps
 from matching.models import Search
 
 
@@ -12,10 +13,24 @@ def revise(search: Search) -> None:
     search.save()
 
 
-def advance(search: Search, *, watch_list: bool = False, urgent: bool = False) -> None:
-    """There is something new to look for, so what was searched before must be searched again."""
+def draw_line(search: Search) -> int:
+    """Begins a generation, by which the files compared from now on are told from those before."""
     search.generation += 1
     revise(search)
-    handoff.mark_stale(search.generation, faceless_too=watch_list)
-    if urgent:
-        handoff.hurry_stale()
+    return search.generation
+
+
+def advance(search: Search, *, watch_list: bool = False, urgent: bool = False) -> None:
+    """Has every file with a face fetched and searched again for everybody; with `watch_list`, every file."""
+    seeks = Lap.Seeks.EVERYTHING if watch_list else Lap.Seeks.FACES
+    _start_common(Lap(seeks=seeks, before=draw_line(search), urgent=urgent))
+
+
+def whole_lap(source: Source) -> None:
+    """Takes the lock itself."""
+    _start_common(Lap(seeks=Lap.Seeks.EVERYTHING, source=source, before=draw_line(Search.locked())))
+
+
+def _start_common(lap: Lap) -> None:
+    Lap.objects.filter(owner="", seeks=lap.seeks, source=lap.source).delete()
+    laps.start(lap)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from uuid import UUID
 
 from cases.identity import photos
@@ -10,6 +11,7 @@ from matching import engine
 from matching.models import Reference, Search
 from matching.models.search import VECTOR_TYPE
 from matching.search import calibrations
+from matching.search.interruptions import again_while_killed
 from matching.vision.faces import references
 from matching.vision.faces.calibration import Calibration, Sensitivity
 from matching.vision.faces.gallery import Gallery, GalleryEntry
@@ -21,7 +23,10 @@ Inspected = dict[Photo, Portrait | Failure]
 
 def inspect(chosen: Iterable[Photo]) -> Inspected:
     """The slow part, for outside any transaction."""
-    return {photo: engine.analyser().inspect_portrait(photos.read(photo)) for photo in chosen}
+    analyser = engine.analyser()
+    return {
+        photo: again_while_killed(partial(analyser.inspect_portrait, photos.read(photo))) for photo in chosen
+    }
 
 
 def store(photo: Photo, portrait: Portrait, model_id: str) -> None:

@@ -1,19 +1,23 @@
-"""Everything that media is compared with, decrypted and held in memory until it changes."""
+"""Everything that media is compared with, decrypted and held in memory. Only changes are read again."""
 
 import threading
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from uuid import UUID
 
 from matching.models import Enrolment, Reference, Search, Watched
 from matching.search import calibrations
-from matching.vision.copies import HashList, KeypointIndex, Keypoints
+from matching.vision.copies import Fingerprint, Frame, HashList, KeypointIndex, Keypoints
 from matching.vision.copies.videos import VideoList, frames_from_bytes
+from matching.vision.errors import EngineError
 from matching.vision.faces import references
 from matching.vision.faces.calibration import Calibration
 from matching.vision.faces.gallery import Gallery, GalleryEntry
 from matching.vision.results import Vector
+from protection.core.chunking import chunks
 from protection.vault import keys
 
 
@@ -37,12 +41,11 @@ def entries(enrolments: list[Enrolment], calibration: Calibration) -> list[Galle
     """Only vectors of the calibration's model: those of another would give scores that mean nothing."""
     wanted = {pk for enrolment in enrolments for pk in enrolment.references}
     rows = Reference.objects.filter(model_id=calibration.model_id).defer("crop").order_by("photo__added_at")
-    if len(enrolments) == 1:
-        rows = rows.filter(case=enrolments[0].case_id)
     vectors: dict[UUID, list[Vector]] = defaultdict(list)
-    for row in rows:
-        if str(row.pk) in wanted:
-            vectors[row.case_id].append(row.vector)
+    for chunk in chunks(enrolment.case_id for enrolment in enrolments):
+        for row in rows.filter(case__in=chunk):
+            if str(row.pk) in wanted:
+                vectors[row.case_id].append(row.vector)
     return [
         GalleryEntry(
             enrolment.case_id,
@@ -54,28 +57,79 @@ def entries(enrolments: list[Enrolment], calibration: Calibration) -> list[Galle
     ]
 
 
-def _load(search: Search) -> Targets:
+def keypoints_of(entry_id: UUID) -> Keypoints | None:
+    """None if it has left the list, or its case has been erased."""
+    row = Watched.objects.filter(pk=entry_id).only("case_id", "keypoints").first()
+    with suppress(keys.KeyDestroyed):
+        return Keypoints.from_bytes(row.keypoints) if row and row.keypoints else None
+    return None
+
+
+class _Client(NamedTuple):
+    made_of: tuple[list[str], str]
+    entry: GalleryEntry[UUID]
+
+
+@dataclass(frozen=True)
+class _Held:
+    """The targets, and what they were made of, so that only what has changed is read again."""
+
+    targets: Targets | None = None
+    calibration: str = ""
+    clients: dict[UUID, _Client] = field(default_factory=dict)
+    watched: set[UUID] = field(default_factory=set)
+
+
+def _clients(held: _Held, calibration: Calibration, is_same: bool) -> dict[UUID, _Client]:
+    enrolments = {row.case_id: row for row in Enrolment.objects.all() if row.references}
+    states = {pk: (row.references, row.sensitivity) for pk, row in enrolments.items()}
+    kept = {pk: known for pk, known in held.clients.items() if is_same and known.made_of == states.get(pk)}
+    stale = [row for pk, row in enrolments.items() if pk not in kept]
+    keys.preload(row.case_id for row in stale)
+    return kept | {entry.owner: _Client(states[entry.owner], entry) for entry in entries(stale, calibration)}
+
+
+def _brought_up_to_date(held: _Held, search: Search) -> _Held:
     calibration = calibrations.current(search)
-    enrolments = [row for row in Enrolment.objects.all() if row.references or row.watching]
-    keys.preload(row.case_id for row in enrolments)
-    watched = [
-        (Watcher(row.case_id, row.origin is not None), row)
-        for row in Watched.objects.in_use().filter(case__enrolment__watching=True)
-    ]
-    return Targets(
-        search.revision,
-        search.generation,
-        Gallery(calibration, entries(enrolments, calibration)),
-        HashList(
-            (who, frames_from_bytes(row.frames)[0].fingerprint) for who, row in watched if not row.is_video
-        ),
-        KeypointIndex((who, Keypoints.from_bytes(row.keypoints)) for who, row in watched if row.keypoints),
-        VideoList((who, frames_from_bytes(row.frames)) for who, row in watched if row.is_video),
-    )
+    clients = _clients(held, calibration, held.calibration == (text := calibration.to_json()))
+    in_use = Watched.objects.in_use().filter(case__enrolment__watching=True)
+    cases = dict(in_use.values_list("pk", "case"))
+    added, removed = cases.keys() - held.watched, held.watched - cases.keys()
+    keys.preload({cases[pk] for pk in added})
+    pictures: list[tuple[UUID, Watcher, Fingerprint]] = []
+    videos: list[tuple[UUID, Watcher, list[Frame]]] = []
+
+    def described() -> Iterator[tuple[UUID, Watcher, Keypoints]]:
+        """Fills the two lists as it goes, so that few whole rows are in memory at once."""
+        for chunk in chunks(added):
+            for row in Watched.objects.filter(pk__in=chunk):
+                who, frames = Watcher(row.case_id, row.origin is not None), frames_from_bytes(row.frames)
+                if row.is_video:
+                    videos.append((row.pk, who, frames))
+                else:
+                    pictures.append((row.pk, who, frames[0].fingerprint))
+                if row.keypoints:
+                    yield row.pk, who, Keypoints.from_bytes(row.keypoints)
+
+    faces = Gallery(calibration, [client.entry for client in clients.values()])
+    if held.targets:
+        targets = replace(held.targets, revision=search.revision, generation=search.generation, faces=faces)
+    else:
+        nothing = HashList[Watcher](()), KeypointIndex[Watcher]((), keypoints_of), VideoList[Watcher](())
+        targets = Targets(search.revision, search.generation, faces, *nothing)
+    if added or removed:
+        keypoints = targets.keypoints.changed(described(), removed)
+        targets = replace(
+            targets,
+            keypoints=keypoints,
+            pictures=targets.pictures.changed(pictures, removed),
+            videos=targets.videos.changed(videos, removed),
+        )
+    return _Held(targets, text, clients, set(cases))
 
 
 _lock = threading.Lock()
-_held: Targets | None = None
+_held = _Held()
 
 
 def current() -> Targets:
@@ -83,13 +137,23 @@ def current() -> Targets:
     global _held
     with _lock:
         search = Search.current()
-        if _held is None or _held.revision != search.revision:
-            _held = _load(search)
-        return _held
+        if _held.targets is None or _held.targets.revision != search.revision:
+            _held = _brought_up_to_date(_held, search)
+        assert _held.targets
+        return _held.targets
 
 
 def forget() -> None:
     """Drops this process's decrypted copy, so that an erased client does not linger in memory."""
     global _held
     with _lock:
-        _held = None
+        _held = _Held()
+
+
+def let_go() -> None:
+    """As `forget`, but keeps what is still searched for, which can take many seconds to read again."""
+    if _held.targets:
+        try:
+            current()
+        except (EngineError, keys.KeyDestroyed):
+            forget()

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 from uuid import UUID
 
+import numpy as np
+
 from matching.models import Search, StoppedFile
 from matching.occurrences import Occurrence
 from matching.vision.copies import Frame, HashList, VideoList, frames_from_bytes
@@ -21,6 +23,10 @@ class Hashes(Generic[Owner]):
             (owner, frames[0].fingerprint) for owner, frames, video in usable if not video
         )
         self._videos = VideoList((owner, frames) for owner, frames, video in usable if video)
+
+    def near(self, hashes: np.ndarray) -> np.ndarray:
+        """Which of very many hashes are close to any here. `like` finds nothing in a file with none."""
+        return self._pictures.near(hashes) | self._videos.near(hashes)
 
     def like(self, frames: Sequence[Frame], is_video: bool) -> set[Owner]:
         """A picture is also like a video that it is a frame of, and the other way round."""

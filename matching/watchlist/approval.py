@@ -45,7 +45,7 @@ def start_searching(case: Case, entry_ids: list[UUID], _actor: Staff) -> None:
     """For a case that the caller holds."""
     for chunk in chunks(entry_ids):
         case.watched.filter(pk__in=chunk).update(waiting=False)
-    enrolment.sync(case, watch_list_grew=bool(entry_ids))
+    enrolment.sync(case)
 
 
 def _still_waiting(case: Case, entry_ids: Collection[UUID]) -> dict[UUID, UUID | None]:

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from cases.models import Case
 from matching.models import CandidateState, Watched
-from matching.search import enrolment
+from matching.search import enrolment, targets
 from matching.stops.hashes import Hashes
 from matching.vision.copies import Fingerprint, Frame, KeypointIndex, Keypoints, frames_from_bytes
 from matching.vision.copies.videos import frames_to_bytes
@@ -34,7 +34,7 @@ def add(case: Case, entries: Sequence[Watched]) -> None:
     """The caller holds the case, and writes the audit entry of the action that this is part of."""
     if entries:
         Watched.objects.bulk_create(entries, batch_size=500)
-        enrolment.sync(case, watch_list_grew=not all(each.waiting for each in entries))
+        enrolment.sync(case)
 
 
 def unwatch(case: Case, origin: UUID) -> None:
@@ -52,9 +52,11 @@ def original_of(
         return rows[min(alike)]
     if keypoints is None:
         return None
-    described = entries.exclude(keypoints=None).defer("frames")
-    parts = KeypointIndex((row, Keypoints.from_bytes(row.keypoints)) for row in described).search(keypoints)
-    return parts[0].owner if parts else None
+    by_id, described = {row.pk: row for row in rows}, entries.exclude(keypoints=None).defer("frames")
+    index = KeypointIndex[UUID]((), targets.keypoints_of).changed(
+        (row.pk, row.pk, Keypoints.from_bytes(row.keypoints)) for row in described.iterator(100)
+    )
+    return next((by_id[part.owner] for part in index.search(keypoints) if part.owner in by_id), None)
 
 
 def seen_by_staff(case_id: UUID) -> QuerySet[Watched]:

@@ -294,7 +294,12 @@ NAMES = {
     },
     "matching.crawl.fetching.pages": {"ACCEPT": "matching.crawl.fetching.documents:ACCEPT"},
     "matching.crawl.frontier": {"rouse": "wake_hosts"},
-    "matching.crawl.handoff": {"Analysis": "AnalysedMedia"},
+    "matching.crawl.handoff": {
+        "Analysis": "AnalysedMedia",
+        "HURRIED_A_HOST": "matching.crawl.sweep.cursor:HURRIED_A_HOST",
+        "hurry_stale": "protection.compat.stale_media:hurry_stale",
+        "mark_stale": "protection.compat.stale_media:mark_stale",
+    },
     "matching.crawl.imports": {"Imported": "ImportedSources"},
     "matching.crawl.lanes": {"Lanes": "ThreadPool"},
     "matching.crawl.models": {"Embedding": "FrameLink"},

@@ -35,6 +35,9 @@ SCRATCH_BYTES = env.integer("PROTECTION_SCRATCH_MB", max(1, _SPARE // _MEGABYTE)
 # Machines that share a store must share this. Without it, a key is made in the data folder.
 SCRATCH_KEY = env.text("PROTECTION_SCRATCH_KEY")
 
+# How many old pictures a day each host is asked for, only to look for crops of watched pictures.
+CROP_SWEEP_FILES = env.integer("PROTECTION_CROP_SWEEP_FILES", 5000, least=1)
+
 # A program's name or path, or "off". By default Chromium is looked for.
 CHROMIUM = env.text("PROTECTION_CHROMIUM")
 

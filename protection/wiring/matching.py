@@ -3,9 +3,9 @@
 from cases import hooks
 from matching import hooks as own
 from matching import receivers, upgrade
-from matching.crawl.sources import coverage, reports
+from matching.crawl.sources import approvals, coverage, reports
 from matching.review import minor_stops
-from matching.search import enrolment, model_status
+from matching.search import catching_up, enrolment, generations, model_status
 from matching.stops import candidates, restoring
 from matching.stops.journal import LIFTED, STOPPED
 from matching.watchlist import approval
@@ -19,6 +19,7 @@ def connect() -> None:
     hooks.hold_released.connect(receivers.discard_dismissed)
     hooks.next_step.connect(receivers.next_step)
     hooks.erasing.connect(receivers.erase)
+    hooks.erasing.connect(catching_up.forget)
     hooks.export.connect(receivers.export)
     hooks.summary.connect(receivers.summary)
     hooks.sites_searched.connect(coverage.any_is_searched)
@@ -36,6 +37,7 @@ def connect() -> None:
     own.all_occurrences.connect(candidates.all_occurrences)
     own.shown_on.connect(candidates.shown_on)
     own.stop_widened.connect(minor_stops.widened)
+    approvals.whole_lap_asked.connect(generations.whole_lap)
     installation.upgrade_data.connect(upgrade.run)
     journal.repeats(STOPPED)(restoring.stop_again)
     journal.repeats(LIFTED)(restoring.lift_again)

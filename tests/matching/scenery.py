@@ -2,12 +2,15 @@
 
 import io
 import os
+from contextlib import contextmanager
+from datetime import timedelta
 
 import av
 import pytest
+from django.db.models import F
 from PIL import Image
 
-from matching.crawl.models import Source
+from matching.crawl.models import Lap, Media, Source, Sweep
 from matching.crawl.sources import approvals
 from protection.devtools.demo.drawn_people import portrait
 from tests import material
@@ -22,6 +25,14 @@ def edited(jpeg, change=lambda picture: picture, quality=70):
     buffer = io.BytesIO()
     change(Image.open(io.BytesIO(jpeg))).save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
+
+
+def let_days_pass(days):
+    """For the sweep, and nothing else."""
+    by = timedelta(days=days)
+    Media.objects.update(analysed_at=F("analysed_at") - by)
+    Lap.objects.update(opened_at=F("opened_at") - by)
+    Sweep.objects.update(due_at=F("due_at") - by, spent_on=None)
 
 
 class World:
@@ -51,6 +62,15 @@ class World:
         """Reads every page again, also those that have not changed."""
         approvals.scan_now(Source.objects.get(state="active"), actor=self.supervisor)
         drain()
+
+    @contextmanager
+    def fetching(self):
+        """Yields a list, which afterwards names the files that were asked for until all work had ended."""
+        names, before = [], len(self.site.requests)
+        yield names
+        drain()
+        paths = (request.path for request in self.site.requests[before:])
+        names += sorted(path[1:-4] for path in paths if path.endswith(".bin"))
 
     def found(self, case):
         """Each candidate as the sorted names of its posts."""

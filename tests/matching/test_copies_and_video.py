@@ -13,7 +13,7 @@ from protection.core.refusals import Conflict, Refused
 from protection.devtools.demo.drawn_people import portrait, scene
 from tests.cases.builders import new_case
 from tests.ledger import drain
-from tests.matching.scenery import CLIENT, STRANGER, edited
+from tests.matching.scenery import CLIENT, STRANGER, edited, let_days_pass
 
 SIZE = (320, 240)
 
@@ -62,10 +62,11 @@ def test_a_copy_with_the_face_covered_is_found_and_a_person_looks_at_it(world, w
     assert (covered.kind, covered.state, covered.crop_file) == ("copy", "open", "")
 
 
-def test_a_faceless_copy_that_was_crawled_before_the_confirmation_is_found(world, candidate):
+def test_a_faceless_copy_that_was_crawled_long_before_the_confirmation_is_found(world, candidate):
     world.post("covered", edited(portrait(CLIENT, 3), cover_the_face))
     world.search()
     assert world.found(candidate.case) == [["a"]]
+    let_days_pass(31)
     decisions.decide(candidate, Decision.REMOVE, actor=world.caseworker)
     drain()
     assert world.found(candidate.case) == [["a"], ["covered"]]

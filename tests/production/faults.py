@@ -7,6 +7,7 @@ import time
 import uuid
 from contextlib import contextmanager, suppress
 
+import psutil
 import redis
 
 from tests.production.installations import LEASE_SECONDS
@@ -14,6 +15,7 @@ from tests.services import wait_for
 
 WAITING = "SELECT count(*) FROM crawl_media WHERE stage = 1"
 HELD = "SELECT count(*) FROM jobs_lease WHERE stream = 'scan.images' AND started_at > %s"
+ANALYSED = "SELECT count(*) FROM crawl_media WHERE analysed_at IS NOT NULL"
 COPY = "copy-"
 
 
@@ -24,7 +26,7 @@ def _open_and_await_a_batch(cluster, gallery):
 
 
 def _assert_work_remains(cluster, gallery):
-    ((done,),) = cluster.sql("SELECT count(*) FROM crawl_media WHERE analysed_at IS NOT NULL")
+    ((done,),) = cluster.sql(ANALYSED)
     assert done < gallery.images, "the crawl ended before the fault"
 
 
@@ -36,6 +38,24 @@ def kill_a_worker(cluster, gallery):
         victim.stop()
     _assert_work_remains(cluster, gallery)
     victim.start()
+
+
+def kill_analysis_processes(cluster, gallery):
+    """Seven times, each while it is at work and pictures are waiting."""
+    workers, killed = [psutil.Process(worker.running.pid) for worker in cluster.workers], set()
+
+    def kill_one():
+        with suppress(psutil.Error):
+            for child in (child for worker in workers for child in worker.children()):
+                is_at_work = child.status() == psutil.STATUS_RUNNING and child.pid not in killed
+                # One that is still loading its models holds no picture.
+                if is_at_work and child.rlimit(psutil.RLIMIT_FSIZE) == (0, 0):
+                    child.kill()
+                    killed.add(child.pid)
+        return len(killed) >= 7 or (killed and cluster.sql(ANALYSED) == [(gallery.images,)])
+
+    gallery.open()
+    wait_for(kill_one, "analysis processes to be at work", pause=0.005)
 
 
 def kill_the_crawl_worker(cluster, gallery):

@@ -45,6 +45,7 @@ def test_an_undisturbed_crawl_finds_the_clients_and_leaves_the_scratch_store_emp
     "fault",
     [
         faults.kill_a_worker,
+        faults.kill_analysis_processes,
         faults.kill_the_crawl_worker,
         faults.kill_the_scheduler,
         faults.flush_redis,

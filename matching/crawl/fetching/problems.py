@@ -6,6 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from protection.net.errors import PASSING
 
+# The first release gave these to any file that was in an analysis process when it died.
+UNBLAMED = ("crashed", "out_of_memory")
+
 EXPLANATIONS = {
     "bad_url": _("The address is not valid"),
     "forbidden_address": _("The address is in a private network"),
@@ -45,6 +48,7 @@ EXPLANATIONS = {
     "browser_failed": _("The browser could not show the page"),
     "scratch_lost": _("Lost from the scratch store again and again"),
     "worker_lost": _("The worker stopped each time it tried"),
+    "breaks_analysis": _("The analysis stopped each time that this file was tried by itself"),
     "internal_error": _("An error in this program; see the log"),
 }
 
@@ -58,9 +62,11 @@ def explain(code: str) -> str:
 def worth_another_try(*, by_hand: bool) -> Q:
     """Failed media that a new pass fetches again. A file that did not decode is not among it."""
     passing = [*PASSING, "too_slow", "robots_unavailable", "scratch_lost", "internal_error", "worker_lost"]
-    passing.append("link_expired")
+    passing += ["link_expired", *UNBLAMED]
     changeable = ["robots", "unknown_host", "tls_failed", "http_408", "http_429", "http_403"]
     again = Q(problem__in=passing + changeable) | Q(problem__startswith="http_5")
     if by_hand:
-        again |= Q(problem__startswith="http_") | Q(problem__in=["forbidden_address", "is_page", "not_media"])
+        again |= Q(problem__startswith="http_") | Q(
+            problem__in=["forbidden_address", "is_page", "not_media", "breaks_analysis"]
+        )
     return again

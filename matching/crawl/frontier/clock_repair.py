@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from matching.crawl.models import Host, Media, Source
+from matching.crawl.models import Census, Host, Media, Source
 from protection.jobs import clock
 
 
@@ -12,7 +12,8 @@ def after_clock_put_back(by: timedelta) -> None:
     now = timezone.now()
     clock.bring_forward(Host.objects.all(), "not_before", by)
     Host.objects.filter(robots_at__gt=now).update(robots_at=None)
-    # It becomes the due time of a file that is fetched again.
+    clock.bring_forward(Census.objects.all(), "not_before", by)
+    # The sweep for crops waits for it to be long ago.
     Media.objects.filter(analysed_at__gt=now).update(analysed_at=now)
     for field in ("pass_started_at", "last_pass_at"):
         Source.objects.filter(**{f"{field}__gt": now}).update(**{field: now})

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
-from django.db.models import Case, QuerySet, Value, When
+from django.db.models import Case, F, QuerySet, Value, When
 from django.utils import timezone
 
 from matching.crawl.extraction import MediaKind
 from matching.crawl.frontier.bulk import insert_all
-from matching.crawl.models import Host, Media, Page, Source
+from matching.crawl.models import Census, Host, Media, Page, Source
 from matching.crawl.scope import host_of
 from protection.core.chunking import chunks
 from protection.jobs import dispatch
@@ -19,6 +20,9 @@ HOSTS = "crawl.hosts"
 PASSES = "crawl.passes"
 BROWSER = "crawl.browser"
 RENDERS = "crawl.renders"
+SWEEPS = "crawl.sweeps"
+CENSUS = "crawl.census"
+START_SWEEPS = "crawl.start_sweeps"
 IMAGES = "scan.images"
 VIDEOS = "scan.videos"
 LOCATIONS = "scan.locations"
@@ -27,10 +31,14 @@ URGENT = int(Priority.URGENT)
 # The latest posts, searched again for an urgent client.
 PRESSING = 50
 NEW = int(Priority.NORMAL)
-# Old posts matter more to a new client than a second look at old pages does.
+# The sweep's files, once they have been patient.
 STALE = 150
 REVISIT = int(Priority.BACKGROUND)
-PRIORITIES = (URGENT, PRESSING, NEW, STALE, REVISIT)
+# Behind second looks, since those are where new posts show up.
+SWEEP = 250
+PRIORITIES = (URGENT, PRESSING, NEW, STALE, REVISIT, SWEEP)
+# A large site always has second looks due. The sweep queues ten minutes' work, so it gets a quarter there.
+SWEEP_PATIENCE = timedelta(minutes=30)
 
 # After a passing fault. Whatever still fails is tried again in the next pass.
 RETRY_SECONDS = (1, 4, 60, 1800)
@@ -39,6 +47,11 @@ MAX_ATTEMPTS = len(RETRY_SECONDS) + 1
 SOON = timedelta(seconds=5)
 # So does a host that waits for its turn, unless it asked for a longer rest than any crawl delay.
 LONGEST_PENDING_WAIT = timedelta(seconds=62)
+
+
+def rank(row: Leased, now: datetime) -> int:
+    overdue = row.priority == SWEEP and row.due_at is not None and row.due_at < now - SWEEP_PATIENCE
+    return STALE if overdue else row.priority
 
 
 def pages_of(host_id: int) -> QuerySet[Page]:
@@ -76,6 +89,13 @@ def wake_hosts(host_ids: Iterable[int]) -> None:
         resting = When(not_before__gt=now + LONGEST_PENDING_WAIT, then="not_before")
         Host.objects.filter(pk__in=chunk).update(due_at=Case(resting, default=Value(now)))
         dispatch.wake(HOSTS)
+
+
+def recount(source_ids: Iterable[UUID] | None = None) -> None:
+    """Has the census of these sources, or of all, taken again."""
+    rows = Census.objects.filter(changed=False)
+    rows = rows if source_ids is None else rows.filter(source__in=set(source_ids))
+    rows.update(changed=True, due_at=F("not_before"))
 
 
 def host_ids(names: Iterable[str]) -> dict[str, int]:

@@ -12,7 +12,7 @@ from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import insert_all
 from matching.crawl.models import Barred, Media, Sighting, Source, key_of
 from protection.core.chunking import chunks
-from protection.jobs import dispatch, meters
+from protection.jobs import dispatch, ledger, meters
 
 # A logo is on every page. No takedown needs more places than this for one file.
 MAX_SIGHTINGS = 1000
@@ -103,6 +103,7 @@ def _adopt(source: Source, media_id: int, document: int) -> None:
     media = Media.objects.filter(pk=media_id).exclude(stage__in=Media.WAITING)
     media.update(source=source, page=document)
     scheduling.wake_hosts(media.values_list("host", flat=True))
+    ledger.enqueue(scheduling.START_SWEEPS)
 
 
 def _insert(wanted: Iterable[tuple[_Known, int]], old: Iterable[_Known]) -> None:

@@ -1,14 +1,18 @@
 """The crawl tables. They hold no case data, and no sign of what matched a client."""
 
 from matching.crawl.models.frontier import FrameLink, Host, Page, Shape, key_of
-from matching.crawl.models.media import Barred, Media, Sighting
+from matching.crawl.models.media import Barred, Media, Sighting, VideoHashes
 from matching.crawl.models.renders import RenderRequest
 from matching.crawl.models.sources import ModelUse, Skill, Source
+from matching.crawl.models.sweep import Arrears, Census, Lap, Sweep
 
 __all__ = [
+    "Arrears",
     "Barred",
+    "Census",
     "FrameLink",
     "Host",
+    "Lap",
     "Media",
     "ModelUse",
     "Page",
@@ -17,5 +21,7 @@ __all__ = [
     "Sighting",
     "Skill",
     "Source",
+    "Sweep",
+    "VideoHashes",
     "key_of",
 ]

@@ -50,10 +50,16 @@ class Media(Leased):
     resume_faces = models.PositiveIntegerField(default=0)
 
     analysed_at = models.DateTimeField(null=True)
+    # The generation at which it was last compared, and the same without the times that the sweep brought it.
     generation = models.BigIntegerField(null=True)
+    first_generation = models.BigIntegerField(null=True)
     faces = models.PositiveIntegerField(default=0)
-    fingerprint = models.BinaryField(default=bytes)
+    fingerprint = models.BinaryField(default=bytes)  # a video has `VideoHashes` instead
     partly_searched = models.BooleanField(default=False)
+    # The first half of its SHA-256. It is not keyed, so that it cannot be joined with a case's rows.
+    digest = models.UUIDField(null=True)
+    # The day on which every one of its faces went into the look-back index.
+    indexed_on = models.DateField(null=True)
 
     class Meta:
         indexes = [
@@ -70,7 +76,16 @@ class Media(Leased):
             models.Index(fields=["lease"], condition=LEASED, name="media_leased"),
             models.Index(fields=["page"], condition=Q(problem="link_expired"), name="media_to_renew"),
             models.Index(fields=["source"], condition=Q(partly_searched=True), name="media_in_part"),
+            models.Index(fields=["host", "id"], name="media_sweep"),
+            models.Index(fields=["digest"], condition=Q(digest__isnull=False), name="media_by_digest"),
         ]
+
+
+class VideoHashes(models.Model):
+    """An analysed video's frames, as `frames_to_bytes` writes them. They can take megabytes."""
+
+    media = models.OneToOneField(Media, models.CASCADE, primary_key=True, related_name="+")
+    frames = models.BinaryField()
 
 
 class Sighting(Leased):

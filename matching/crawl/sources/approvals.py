@@ -1,13 +1,14 @@
 """What staff can do with a source. Only a supervisor's approval lets the crawler visit one."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import timedelta
 from ipaddress import ip_address
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -22,9 +23,10 @@ from matching.crawl.scope import Scope
 from matching.crawl.sources import passes
 from protection import net
 from protection.audit import chain as audit
+from protection.core.hooks import Hook
 from protection.core.links import refusing
 from protection.core.refusals import Conflict, Refused
-from protection.jobs import dispatch
+from protection.jobs import dispatch, ledger
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 
@@ -38,6 +40,9 @@ MAX_REASON_LENGTH = 2000
 # An entry screen sets a flag such as `age_ok=1`. A longer value is a session, and we never log in.
 _ENTRY_COOKIE = re.compile(r"[\w.-]{1,40}=[\w.%:/-]{1,15}", re.ASCII)
 MAX_COOKIES = 4
+
+# A lap needs a generation, which only the search can give. It is called before the frontier is locked.
+whole_lap_asked: Hook[[Source], None] = Hook()
 
 
 @dataclass(frozen=True)
@@ -168,6 +173,7 @@ def _pause(source: Source) -> None:
     source.state = State.PAUSED
     source.save(update_fields=["state"])
     _hand_over_media(source)
+    scheduling.recount()
 
 
 def pause(source: Source, *, actor: Staff) -> Source:
@@ -189,16 +195,26 @@ def resume(source: Source, *, actor: Staff) -> Source:
         source.save(update_fields=["state"])
         passes.wake_hosts_of(source)
         dispatch.wake(scheduling.BROWSER)
+        ledger.enqueue(scheduling.START_SWEEPS)
     return source
 
 
-def scan_now(source: Source, *, actor: Staff) -> Source:
+@transaction.atomic
+def scan_now(source: Source, *, actor: Staff, whole_lap: bool = False) -> Source:
+    """Reads every page again. With `whole_lap`, every known file is also fetched and searched again."""
+    if whole_lap:
+        whole_lap_asked(source)
     with _changing(source, State.ACTIVE, "source.scan_requested", actor) as source:
         passes.begin(source, everything=True)
     return source
 
 
-ACTIONS = {"pause": pause, "resume": resume, "scan": scan_now, "decline": decline}
+ACTIONS: dict[str, Callable[..., Source]] = {
+    "pause": pause,
+    "resume": resume,
+    "scan": scan_now,
+    "decline": decline,
+}
 
 
 def change_terms(source: Source, terms: Terms, *, actor: Staff) -> Source:

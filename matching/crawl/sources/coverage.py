@@ -1,22 +1,24 @@
 """How much of each source has been searched for a client."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from math import ceil
 from uuid import UUID
 
-from django.db.models import Count, Max, Q
+from django.conf import settings
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from matching.crawl.fetching.problems import worth_another_try
-from matching.crawl.models import Media, Page, Source
-from matching.crawl.models.frontier import UNREAD
+from matching.crawl.models import Lap, Source
+from matching.crawl.sources import census
+from matching.crawl.sources.census import Counted
 from matching.crawl.sources.health import SHUT_OUT
+from matching.crawl.sweep import laps
+from matching.crawl.sweep.needs import CROP_REST
 
 Health = Source.Health
 
-# Files that were not fetched for one of these reasons may still be online, unsearched.
-_KEPT_OUT = Q(problem__in=("http_401", "http_403", "http_451", "encrypted_stream", "too_large"))
 _UNSEARCHED = frozenset({*SHUT_OUT, Health.ERRORS, Health.NEEDS_BROWSER, Health.EMPTY})
 
 
@@ -33,6 +35,13 @@ class Coverage:
     unread_pages: int = 0  # waiting, or closed to us
     searched_in_part: int = 0  # videos
     cut_off: bool = False
+    # Analysed before this client was looked for, and the earliest that the sweep can be through with them.
+    to_sweep: int = 0
+    sweep_ends_at: datetime | None = None
+    # Searched, but not yet for crops of the client's watched pictures.
+    crops_left: int = 0
+    crops_end_at: datetime | None = None
+    counted_at: datetime | None = None  # None if it was just now
 
     @property
     def percent(self) -> int:
@@ -41,7 +50,7 @@ class Coverage:
     @property
     def complete(self) -> bool:
         is_open = self.last_pass_at is not None and self.health not in _UNSEARCHED
-        return is_open and 0 < self.known == self.searched and not self.gaps
+        return is_open and 0 < self.known == self.searched and not self.gaps and not self.crops_left
 
     @property
     def gaps(self) -> list[str]:
@@ -55,39 +64,59 @@ class Coverage:
         return [gap for gap, present in gaps.items() if present]
 
 
-def coverage(generation: int) -> list[Coverage]:
-    """For a client whose references came in at `generation`. Media with no face needs no second look."""
-    searched = Q(generation__gte=generation) | Q(stage=Media.Stage.ANALYSED, faces=0)
-    live = Media.objects.exclude(stage=Media.Stage.FAILED)
-    # Only failed rows are read for their reason; the rest is counted from the index.
-    missed = Media.objects.filter(
-        _KEPT_OUT | worth_another_try(by_hand=False),
-        source__in=Source.objects.all(),
-        stage=Media.Stage.FAILED,
+def of_source(source: Source, counted: Counted, own_laps: Sequence[Lap]) -> Coverage:
+    counts, left = counted.counts, counted.arrears
+    files, crops = (left.files, left.crops) if left else (0, 0)
+    latest = datetime.fromisoformat(counts.analysed_at) if counts.analysed_at else None
+    at = left.searched_at if left else latest
+    # Until the next census, a new lap is taken to need all that it could.
+    for lap in counted.unseen:
+        if lap.seeks == Lap.Seeks.FACES:
+            files = max(files, counts.with_faces)
+        elif lap.seeks == Lap.Seeks.EVERYTHING or not lap.looked_up:
+            files = counts.settled
+        else:
+            files, crops = max(files, counts.unhashed), counts.pictures if lap.crops else crops
+    crops = min(crops, counts.settled - files)
+    known, searched = counts.searchable + counted.found_since, counts.settled - files
+    at = max(filter(None, [at, source.last_pass_at if searched == known else None]), default=None)
+    ends_at = crops_end_at = None
+    if source.state == Source.State.ACTIVE and source.health not in SHUT_OUT:
+        now = timezone.now()
+        if to_fetch := files and max(counts.most_to_fetch, files if counted.unseen else 0):
+            ends_at = now + timedelta(seconds=to_fetch / source.requests_per_second)
+        if crops:
+            days = ceil(min(crops, counts.most_crops or crops) / settings.CROP_SWEEP_FILES) - 1
+            ripe = max((lap.opened_at + CROP_REST for lap in own_laps if lap.crops), default=now)
+            crops_end_at = max(now + timedelta(days=days), min(ripe, at + CROP_REST if at else ripe))
+    return Coverage(
+        *(source.pk, source.url, Source.State(source.state), Health(source.health)),
+        *(known, searched, at if searched else None, source.last_pass_at),
+        *(counts.pages_unread, counts.media_partly_searched, source.cut_off),
+        to_sweep=files,
+        sweep_ends_at=ends_at,
+        crops_left=crops,
+        crops_end_at=crops_end_at,
+        counted_at=counted.at,
     )
-    counts = {
-        "known": Count("stage"),
-        "done": Count("stage", filter=searched),
-        "at": Max("analysed_at", filter=searched),
-    }
-    totals = defaultdict(list)
-    for media in (live, missed):
-        for row in media.values("source").annotate(**counts):
-            totals[row["source"]].append(row)
-    unread = dict(Page.objects.filter(UNREAD).values_list("source").annotate(Count("source")))
-    in_part = dict(Media.objects.filter(partly_searched=True).values_list("source").annotate(Count("source")))
-    rows = []
-    for source in Source.objects.filter(state__in=(Source.State.ACTIVE, Source.State.PAUSED)).order_by("url"):
-        parts = totals[source.pk]
-        known, done = (sum(part[name] for part in parts) for name in ("known", "done"))
-        moments = [part["at"] for part in parts] + [source.last_pass_at if done == known else None]
-        at = max(filter(None, moments), default=None)
-        state, health = Source.State(source.state), Health(source.health)
-        gaps = unread.get(source.pk, 0), in_part.get(source.pk, 0), source.cut_off
-        rows.append(
-            Coverage(source.pk, source.url, state, health, known, done, at, source.last_pass_at, *gaps)
-        )
-    return rows
+
+
+def _approved() -> list[Source]:
+    return list(Source.objects.filter(state__in=(Source.State.ACTIVE, Source.State.PAUSED)).order_by("url"))
+
+
+def coverage_for(owner: str) -> list[Coverage]:
+    """For the case that owns these laps."""
+    sources, own = _approved(), list(laps.in_force().filter(owner=owner))
+    counted = census.latest(sources, owner, own)
+    return [of_source(source, counted[source.pk], own) for source in sources]
+
+
+def coverage(generation: int) -> list[Coverage]:
+    """For a client whose references came in at `generation`, with look-back off. It reads every file."""
+    sources, own = _approved(), [Lap(seeks=Lap.Seeks.FACES, before=generation)]
+    counted = census.now(sources, "", own)
+    return [of_source(source, counted[source.pk], own) for source in sources]
 
 
 def any_is_searched() -> bool:

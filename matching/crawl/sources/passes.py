@@ -13,7 +13,7 @@ from matching.crawl.frontier import scheduling, viewers
 from matching.crawl.frontier.bulk import frontier_lock
 from matching.crawl.frontier.discovery import Discoveries, page_key
 from matching.crawl.frontier.shapes import Shapes
-from matching.crawl.models import Host, Media, Page, Shape, Source
+from matching.crawl.models import Census, Host, Media, Page, Shape, Source
 from matching.crawl.skills import monitoring
 from matching.crawl.sources import health
 from protection.jobs.streams import Batch
@@ -67,6 +67,8 @@ def begin(source: Source, *, everything: bool = False) -> None:
     seeds.save()
     source.save(update_fields=["passes", "pass_started_at", "links_skipped", "due_at", "pages_known"])
     wake_hosts_of(source)
+    Census.objects.get_or_create(source=source)
+    scheduling.recount([source.pk])
 
 
 def start_also_from(source: Source, url: str) -> None:
@@ -113,5 +115,7 @@ def end_finished(source_ids: Iterable[UUID]) -> None:
 def _has_work(source: Source, by: datetime) -> bool:
     return (
         Page.objects.filter(source=source, due_at__lte=by).exists()
-        or Media.objects.filter(source=source, stage=Media.Stage.FETCH, due_at__lte=by).exists()
+        or Media.objects.filter(source=source, stage=Media.Stage.FETCH, due_at__lte=by)
+        .exclude(priority=scheduling.SWEEP)
+        .exists()
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -13,7 +13,10 @@ from matching.crawl.fetching import problems
 from matching.crawl.frontier.scheduling import LONGEST_PENDING_WAIT
 from matching.crawl.models import Host, Media, Page, Shape, Skill, Source
 from matching.crawl.scope import host_of
+from matching.crawl.sources import census, coverage
+from matching.crawl.sources.counting import FaultCount
 from matching.crawl.sources.health import SHUT_OUT
+from matching.crawl.sweep import laps
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -42,10 +45,14 @@ class SourceReport:
     resting_until: datetime | None
     pages_known: int = 0
     is_searching: bool = False  # something is due, and the site lets us in
+    # Of a lap that serves every client.
+    lap_left: int = 0
+    lap_ends_at: datetime | None = None
+    counted_at: datetime | None = None  # None if it was just now
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.pages_waiting or self.media_waiting)
+        return bool(self.pages_waiting or self.media_waiting or self.lap_left)
 
 
 def listed(words: str = "", show: str = "") -> QuerySet[Source]:
@@ -72,37 +79,33 @@ def to_do(staff: Staff) -> list[ToDo]:
 
 def report(source: Source) -> SourceReport:
     pages, media = Page.objects.filter(source=source), Media.objects.filter(source=source)
-    is_page = Q(role__in=(Page.Role.PAGE, *Page.SHOWN_IN_OTHERS))
     soon = timezone.now() + LONGEST_PENDING_WAIT
-    has_work = pages.filter(due_at__lte=soon).exists() or media.filter(due_at__lte=soon).exists()
-    page_counts = pages.aggregate(
-        pages_known=Count("pk", filter=is_page),
-        pages_read=Count("fetched_at", filter=is_page & Q(problem="")),
-        pages_waiting=Count("due_at"),
-        pages_with_media=Count("pk", filter=Q(has_content=True)),
-    )
-    media_counts = media.aggregate(
-        media_known=Count("pk"),
-        media_waiting=Count("due_at"),
-        media_searched=Count("pk", filter=Q(stage=Media.Stage.ANALYSED)),
-        media_partly_searched=Count("pk", filter=Q(partly_searched=True)),
-    )
-    resting = Host.objects.filter(
-        name=host_of(source.url), not_before__gt=timezone.now() + LONGEST_PENDING_WAIT
-    )
+    in_hand = media.filter(stage__in=(Media.Stage.FETCH, *Media.WAITING))
+    has_work = pages.filter(due_at__lte=soon).exists() or in_hand.filter(due_at__lte=soon).exists()
+    everybodys = list(laps.in_force().filter(owner=""))
+    counted = census.latest([source], "", everybodys)[source.pk]
+    counts, lap = counted.counts, coverage.of_source(source, counted, everybodys)
+    resting = Host.objects.filter(name=host_of(source.url), not_before__gt=soon)
     return SourceReport(
-        **page_counts,
-        **media_counts,
+        pages_known=counts.pages_known,
+        pages_read=counts.pages_read,
+        pages_waiting=counts.pages_waiting,
+        pages_with_media=counts.pages_with_media,
+        media_known=counts.media_known + counted.found_since,
+        media_waiting=counts.media_waiting + counted.found_since,
+        media_searched=counts.media_searched,
+        media_partly_searched=counts.media_partly_searched,
         is_searching=has_work and source.health not in SHUT_OUT and not resting.exists(),
-        page_faults=_faults(pages),
-        media_faults=_faults(media),
+        page_faults=_explained(Page, counts.page_faults),
+        media_faults=_explained(Media, counts.media_faults),
         rendered=list(Shape.objects.filter(source=source, renders__gt=0).order_by("-renders")),
         resting_until=resting.values_list("not_before", flat=True).first(),
+        lap_left=lap.to_sweep,
+        lap_ends_at=lap.sweep_ends_at,
+        counted_at=counted.at,
     )
 
 
-def _faults(rows: QuerySet[Page] | QuerySet[Media]) -> list[ProblemCount]:
-    groups = rows.exclude(problem="").values_list("problem").annotate(n=Count("pk"), example=Min("url"))
-    return [
-        ProblemCount(problems.explain(code), count, example) for code, count, example in groups.order_by("-n")
-    ]
+def _explained(model: type[Page | Media], faults: list[FaultCount]) -> list[ProblemCount]:
+    examples = dict(model.objects.filter(pk__in=[one for *_, one in faults]).values_list("pk", "url"))
+    return [ProblemCount(problems.explain(code), count, examples.get(one, "")) for code, count, one in faults]

@@ -96,7 +96,11 @@ def terms(request: StaffRequest, pk: UUID) -> HttpResponse:
 @require_POST
 def act(request: StaffRequest, pk: UUID, action: str) -> HttpResponse:
     try:
-        approvals.ACTIONS[action](get_object_or_404(Source, pk=pk), actor=request.user)
+        source = get_object_or_404(Source, pk=pk)
+        if action == "scan":
+            approvals.scan_now(source, actor=request.user, whole_lap="whole_lap" in request.POST)
+        else:
+            approvals.ACTIONS[action](source, actor=request.user)
     except Refused as refusal:
         messages.error(request, refusal.detail)
     return redirect("crawl:source", pk)

@@ -30,6 +30,7 @@ from matching.crawl.frontier.shapes import Shapes
 from matching.crawl.models import Host, Media, Page, Source
 from matching.crawl.skills.monitoring import active_skill
 from matching.crawl.sources import passes
+from matching.crawl.sweep import cursor
 from matching.crawl.visits import traffic_meters
 from matching.crawl.visits.recording import record
 from matching.crawl.visits.thread_pool import ThreadPool
@@ -169,7 +170,7 @@ class _Visit:
         urgent = sum(row.priority <= scheduling.NEW for row in rows)
         rows += pages.order_by(*order)[: max(0, BATCH_ROWS - urgent)]
         # Among equals media goes first: a picture searched is worth more than a page known.
-        rows.sort(key=lambda row: row.priority)
+        rows.sort(key=lambda row: scheduling.rank(row, now))
         # A row that may have killed a worker goes without others, so that it costs them no attempts.
         suspects = [row for row in rows if row.attempts >= 2 and not row.problem]
         return suspects[:1] or rows[:BATCH_ROWS]
@@ -245,4 +246,5 @@ class _Visit:
             self._batch.finish(
                 held, due_at=max(due, turn) if due and turn > now + scheduling.LONGEST_PENDING_WAIT else due
             )
+            cursor.go_on(self._host.pk)
             passes.end_finished(self._sources)

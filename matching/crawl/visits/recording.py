@@ -110,6 +110,7 @@ class Recorder:
             renewals.read_again(self._to_read_again)
         viewers.decide(self.source)
         self.source.save(update_fields=SOURCE_FIELDS)
+        scheduling.recount([self.source.pk])
         players = Page.objects.filter(
             pk__in=self._to_render, has_player=True, needs_browser=False, due_at=None
         )

@@ -1,5 +1,6 @@
 """What is remembered of a picture so that its copies can be recognised."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -90,6 +91,20 @@ class Fingerprint:
         if any(record[0] > 100 or record[1] > 1 for record in records):
             raise ValueError("The fingerprint is damaged.")
         return cls(tuple(View(record[2:], record[0], bool(record[1])) for record in records))
+
+
+def hashes_in(stored: Sequence[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    """Every hash of many stored fingerprints, as rows of four words, and the place of each row's fingerprint.
+
+    It passes over anything but what `fingerprint` makes, and is far quicker than `from_bytes`.
+    """
+    size = 2 + TURNS * HASH_BYTES
+    counts, spare = np.divmod(np.fromiter(map(len, stored), np.intp, len(stored)) - 3, size)
+    counts[spare != 0] = 0
+    whole = stored if counts.all() else [data for data, count in zip(stored, counts, strict=True) if count]
+    views = np.frombuffer(b"".join([data[3:] for data in whole]), np.uint8).reshape(-1, size)
+    hashes = np.ascontiguousarray(views[:, 2:]).view(np.uint64).reshape(-1, HASH_BYTES // 8)
+    return hashes, np.repeat(np.arange(len(stored)), counts * TURNS)
 
 
 def fingerprint(bgr: np.ndarray) -> Fingerprint:

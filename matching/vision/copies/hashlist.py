@@ -1,8 +1,10 @@
 """Exact search among watched PDQ hashes."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from copy import copy
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from itertools import compress
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
@@ -18,6 +20,7 @@ _NEIGHBOURS = np.array([0, *(1 << bit for bit in range(16))], np.int32)
 _WORD_BASES = np.arange(WORDS, dtype=np.int32) << 16
 # Up to here, comparing with every hash is quicker than looking words up.
 SCAN_UP_TO = 500
+_LOOKED_UP_AT_ONCE = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,14 +37,32 @@ class HashMatch(Generic[Owner]):
 class HashList(Generic[Owner]):
     """Watched fingerprints, each with an owner: any hashable value that the caller wants back.
 
-    It never changes once built, so any number of threads may search it.
+    It never changes once built, so any number of threads may search it. `changed` gives another.
     """
 
     def __init__(self, entries: Iterable[tuple[Owner, Fingerprint]]) -> None:
+        self._keys: list[Hashable] = []
         self._owners: list[Owner] = []
-        hashes = bytearray()
-        for owner, watched in entries:
+        self._hashes = np.empty((0, HASH_BYTES // 8), np.uint64)
+        self._change(((None, *entry) for entry in entries), ())
+
+    def changed(
+        self, added: Iterable[tuple[Hashable, Owner, Fingerprint]], removed: Collection[Hashable] = ()
+    ) -> Self:
+        """With more entries, each under a key, and without those that were added under some keys."""
+        other = copy(self)
+        other._change(added, removed)
+        return other
+
+    def _change(
+        self, added: Iterable[tuple[Hashable, Owner, Fingerprint]], removed: Collection[Hashable]
+    ) -> None:
+        kept = [key not in removed for key in self._keys]
+        self._keys, self._owners = list(compress(self._keys, kept)), list(compress(self._owners, kept))
+        hashes = bytearray(self._hashes[np.array(kept, bool)].tobytes())
+        for key, owner, watched in added:
             for view in watched.watched_views:
+                self._keys.append(key)
                 self._owners.append(owner)
                 hashes += view.upright
         self._hashes = np.frombuffer(hashes, np.uint64).reshape(-1, HASH_BYTES // 8)
@@ -62,13 +83,30 @@ class HashList(Generic[Owner]):
             return []
         queries = np.frombuffer(telling, np.uint64).reshape(-1, HASH_BYTES // 8)
         asked, rows = self._pairs(queries)
-        bits = np.bitwise_count(queries.take(asked, axis=0) ^ self._hashes.take(rows, axis=0))
-        distances = bits[:, 0].astype(np.int16) + bits[:, 1] + bits[:, 2] + bits[:, 3]
+        distances = _distances(queries.take(asked, axis=0), self._hashes.take(rows, axis=0))
         near = distances <= MAX_DISTANCE
         nearest: dict[Owner, int] = {}
         for distance, row in sorted(set(zip(distances[near].tolist(), rows[near].tolist(), strict=True))):
             nearest.setdefault(self._owners[row], distance)
         return [HashMatch(owner, distance) for owner, distance in nearest.items()]
+
+    def near(self, hashes: np.ndarray) -> np.ndarray:
+        """For each of very many hashes, as rows of four words, whether any in the list is within reach."""
+        found = np.zeros(len(hashes), bool)
+        if len(self) > SCAN_UP_TO:
+            for start in range(0, len(hashes), _LOOKED_UP_AT_ONCE):
+                part = hashes[start : start + _LOOKED_UP_AT_ONCE]
+                asked, rows = self._pairs(part)
+                near = _distances(part.take(asked, axis=0), self._hashes.take(rows, axis=0)) <= MAX_DISTANCE
+                found[start + asked[near]] = True
+        elif len(self):
+            # Half of a hash rules out all but one unrelated pair in very many.
+            first, second = hashes[:, 0].copy(), hashes[:, 1].copy()
+            for own in self._hashes:
+                half = np.bitwise_count(first ^ own[0]) + np.bitwise_count(second ^ own[1])
+                if len(likely := np.flatnonzero(half <= MAX_DISTANCE)):
+                    found[likely] |= _distances(hashes[likely], own) <= MAX_DISTANCE
+        return found
 
     def _pairs(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions in `queries` and in the list, which include every pair within reach."""
@@ -78,6 +116,11 @@ class HashList(Generic[Owner]):
         starts = self._starts[keys]
         probes, positions = expand_ranges(starts, self._starts[keys + 1] - starts)
         return probes // (WORDS * len(_NEIGHBOURS)), self._rows[positions]
+
+
+def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    bits = np.bitwise_count(first ^ second)
+    return bits[:, 0].astype(np.int16) + bits[:, 1] + bits[:, 2] + bits[:, 3]
 
 
 def expand_ranges(starts: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,15 +1,17 @@
 """Finding cropped and covered copies among many watched pictures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass
-from typing import Generic
+from itertools import islice
+from typing import Any, Generic, Self
 
 import cv2
 import numpy as np
 
 from matching.vision.copies.alignment import MAX_SCALE, MIN_INLIERS, agreement
 from matching.vision.copies.hashlist import Owner, expand_ranges
-from matching.vision.copies.keypoints import Keypoints
+from matching.vision.copies.keypoints import POINT_UNIT, Keypoints
 from matching.vision.copies.pdq import TURNS
 
 # Descriptors are filed under their lowest frequencies, which change least between copies.
@@ -24,6 +26,8 @@ VOTE_ERROR = 3.0
 # A search ends once this many pictures have failed that quick test, or full verification.
 MAX_SCATTERED = 12
 MAX_FAILURES = 4
+# Bounds the memory that sorting takes.
+MERGED_AT_ONCE = 4000
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,24 +36,86 @@ class KeypointMatch(Generic[Owner]):
     score: float  # the share of the overlapping detail that is the same, from 0.55 to 1
 
 
+@dataclass(frozen=True, slots=True)
+class _Entry(Generic[Owner]):
+    key: Hashable
+    owner: Owner
+    whole: Keypoints | None
+
+
 class KeypointIndex(Generic[Owner]):
     """Watched pictures, each with an owner: any hashable value that the caller wants back.
 
-    It never changes once built, so any number of threads may search it.
+    It never changes once built, so any number of threads may search it. `changed` gives another.
+    With `load`, it holds a quarter of each picture, and asks for the whole by its key when one looks likely.
     """
 
-    def __init__(self, entries: Iterable[tuple[Owner, Keypoints]]) -> None:
-        self._entries = [(owner, watched) for owner, watched in entries if len(watched) >= MIN_INLIERS]
-        described = [watched.descriptors for _, watched in self._entries]
-        descriptors = np.concatenate([np.empty(0, np.uint64), *described])
-        pictures = np.repeat(np.arange(len(described), dtype=np.int32), [len(each) for each in described])
-        points = np.concatenate([np.empty((0, 2), np.float32), *(each.points for _, each in self._entries)])
+    def __init__(
+        self,
+        entries: Iterable[tuple[Owner, Keypoints]],
+        load: Callable[[Any], Keypoints | None] | None = None,
+    ) -> None:
+        self._load = load
+        self._entries: dict[int, _Entry[Owner]] = {}
+        # One row for each point, in the order of their descriptors' keys.
+        self._descriptors, self._pictures = np.empty(0, np.uint64), np.empty(0, np.int32)
+        self._points = np.empty(0, np.uint32)  # see `_packed`
+        self._counts = self._starts = self._sizes = np.zeros(1 << KEY_BITS, np.int32)
+        self._change(((number, *entry) for number, entry in enumerate(entries)), ())
+
+    def changed(
+        self, added: Iterable[tuple[Hashable, Owner, Keypoints]], removed: Collection[Hashable] = ()
+    ) -> Self:
+        """With more pictures, each under a key, and without those of some keys. Nothing is sorted again."""
+        other = copy(self)
+        other._change(added, removed)
+        return other
+
+    def _change(
+        self, added: Iterable[tuple[Hashable, Owner, Keypoints]], removed: Collection[Hashable]
+    ) -> None:
+        gone = [number for number, entry in self._entries.items() if entry.key in removed]
+        self._entries = dict(self._entries)
+        if gone:
+            self._remove(gone)
+        usable = (entry for entry in added if len(entry[2]) >= MIN_INLIERS)
+        while self._insert(islice(usable, MERGED_AT_ONCE)):
+            pass
+
+    def _remove(self, numbers: list[int]) -> None:
+        is_gone = np.zeros(max(self._entries) + 1, bool)
+        is_gone[numbers] = True
+        kept = ~is_gone[self._pictures]
+        self._recount(-np.bincount(_keys(self._descriptors[~kept]), minlength=1 << KEY_BITS))
+        self._descriptors, self._pictures = self._descriptors[kept], self._pictures[kept]
+        self._points = self._points[kept]
+        for number in numbers:
+            del self._entries[number]
+
+    def _insert(self, added: Iterable[tuple[Hashable, Owner, Keypoints]]) -> bool:
+        parts = []
+        for number, (key, owner, watched) in enumerate(added, max(self._entries, default=-1) + 1):
+            self._entries[number] = _Entry(key, owner, None if self._load else watched)
+            parts.append(
+                (watched.descriptors, np.full(len(watched), number, np.int32), _packed(watched.points))
+            )
+        if not parts:
+            return False
+        descriptors, pictures, points = map(np.concatenate, zip(*parts, strict=True))
         keys = _keys(descriptors)
         order = np.argsort(keys)
-        self._descriptors, self._pictures, self._points = descriptors[order], pictures[order], points[order]
-        sizes = np.bincount(keys, minlength=1 << KEY_BITS)
-        self._starts = (np.cumsum(sizes) - sizes).astype(np.int32)
-        self._sizes = np.minimum(sizes, MAX_BUCKET).astype(np.int32)
+        # Ahead of the older points of each key, so that a crowded key hides no new picture.
+        places = self._starts[keys[order]]
+        self._descriptors = np.insert(self._descriptors, places, descriptors[order])
+        self._pictures = np.insert(self._pictures, places, pictures[order])
+        self._points = np.insert(self._points, places, points[order])
+        self._recount(np.bincount(keys, minlength=1 << KEY_BITS))
+        return True
+
+    def _recount(self, change: np.ndarray) -> None:
+        self._counts = (self._counts + change).astype(np.int32)
+        self._starts = np.cumsum(self._counts, dtype=np.int32) - self._counts
+        self._sizes = np.minimum(self._counts, MAX_BUCKET)
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -62,8 +128,10 @@ class KeypointIndex(Generic[Owner]):
         scores: dict[Owner, float] = {}
         failures = 0
         for picture, turn in self._shortlist(turns):
-            owner, watched = self._entries[picture]
-            if owner in scores:
+            entry = self._entries[picture]
+            if (owner := entry.owner) in scores:
+                continue
+            if (watched := self._load(entry.key) if self._load else entry.whole) is None:
                 continue
             if (score := agreement(watched, turns[turn])) is not None:
                 scores[owner] = score
@@ -86,7 +154,7 @@ class KeypointIndex(Generic[Owner]):
         scattered = 0
         for ballot in listed[np.argsort(-weights[listed])].tolist():
             votes = ballots == ballot
-            if _keep_arrangement(points[asked[votes]], self._points[rows[votes]]):
+            if _keep_arrangement(points[asked[votes]], _unpacked(self._points[rows[votes]])):
                 yield divmod(ballot, TURNS)
             elif (scattered := scattered + 1) == MAX_SCATTERED:
                 return
@@ -102,6 +170,15 @@ def _keep_arrangement(seen: np.ndarray, watched: np.ndarray) -> bool:
     # One corner is often found at several sizes; that is one witness.
     places = np.rint(seen[inliers.ravel() > 0] / (2 * VOTE_ERROR))
     return len(set(map(tuple, places.tolist()))) >= MIN_VOTES
+
+
+def _packed(points: np.ndarray) -> np.ndarray:
+    """x and y in one word, as finely as they are stored."""
+    return np.ascontiguousarray(np.rint(points * POINT_UNIT), np.uint16).view(np.uint32).ravel()
+
+
+def _unpacked(words: np.ndarray) -> np.ndarray:
+    return words.view(np.uint16).reshape(-1, 2).astype(np.float32) / POINT_UNIT
 
 
 def _keys(descriptors: np.ndarray) -> np.ndarray:

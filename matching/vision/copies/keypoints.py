@@ -33,7 +33,7 @@ GREY_SHRINK = 2
 MAX_GREY_PIXELS = int(1.05 * (WORKING_SIDE / GREY_SHRINK) ** 2)
 
 _HEADER = struct.Struct("<BHHH")
-_POINT_UNIT = 64  # stored positions are in 64ths of a pixel
+POINT_UNIT = 64  # stored positions are in 64ths of a pixel
 
 
 def _frequencies() -> np.ndarray:
@@ -83,7 +83,7 @@ class Keypoints:
 
     def to_bytes(self) -> bytes:
         header = _HEADER.pack(FORMAT_VERSION, len(self), *self.grey.shape)
-        points = np.rint(self.points * _POINT_UNIT).astype("<u2")
+        points = np.rint(self.points * POINT_UNIT).astype("<u2")
         return header + self.descriptors.astype("<u8").tobytes() + points.tobytes() + self.grey.tobytes()
 
     @classmethod
@@ -97,7 +97,7 @@ class Keypoints:
         possible = count <= MAX_POINTS and min(height, width) >= PATCH and height * width <= MAX_GREY_PIXELS
         if not possible or len(data) != grey_at + height * width:
             raise ValueError("The keypoints have the wrong size.")
-        points = np.frombuffer(data, "<u2", 2 * count, points_at).reshape(-1, 2) / _POINT_UNIT
+        points = np.frombuffer(data, "<u2", 2 * count, points_at).reshape(-1, 2) / POINT_UNIT
         if (points > (width - 1, height - 1)).any():
             raise ValueError("The keypoints lie outside their picture.")
         descriptors = np.frombuffer(data, "<u8", count, _HEADER.size).astype(np.uint64)

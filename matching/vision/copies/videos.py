@@ -3,9 +3,10 @@
 import math
 import struct
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple
+from typing import Generic, NamedTuple, Self
 
 import numpy as np
 
@@ -33,6 +34,8 @@ MIN_PASSAGE_FRAMES = 3
 DIFFERENT_DISTANCE = 16
 
 _RECORD = struct.Struct("<dH")
+
+Frames = Iterable[tuple[float, Fingerprint]]
 
 
 class Frame(NamedTuple):
@@ -72,20 +75,41 @@ class VideoList(Generic[Owner]):
     and more frames of the watched video make a short, fast excerpt likelier to be found.
     """
 
-    def __init__(self, entries: Iterable[tuple[Owner, Iterable[tuple[float, Fingerprint]]]]) -> None:
-        self._videos = [(owner, _watch(frames)) for owner, frames in entries]
-        self._hashes = HashList(
-            ((number, shot), video.frames[shot].fingerprint)
-            for number, (_, video) in enumerate(self._videos)
-            for shot in set(video.shots.tolist())
-        )
+    def __init__(self, entries: Iterable[tuple[Owner, Frames]]) -> None:
+        self._videos: dict[Hashable, tuple[Owner, _Watched]] = {}
+        self._hashes: HashList[tuple[Hashable, int]] = HashList(())
+        self._change(((number, *entry) for number, entry in enumerate(entries)), ())
+
+    def changed(
+        self, added: Iterable[tuple[Hashable, Owner, Frames]], removed: Collection[Hashable] = ()
+    ) -> Self:
+        """With more videos, each under a key of its own, and without those of some keys."""
+        other = copy(self)
+        other._change(added, removed)
+        return other
+
+    def _change(self, added: Iterable[tuple[Hashable, Owner, Frames]], removed: Collection[Hashable]) -> None:
+        new = {key: (owner, _watch(frames)) for key, owner, frames in added}
+        gone = self._videos.keys() & removed
+        if new or gone:
+            self._videos = {key: entry for key, entry in self._videos.items() if key not in gone} | new
+            shots = (
+                (key, (key, shot), video.frames[shot].fingerprint)
+                for key, (_, video) in new.items()
+                for shot in set(video.shots.tolist())
+            )
+            self._hashes = self._hashes.changed(shots, gone)
+
+    def near(self, hashes: np.ndarray) -> np.ndarray:
+        """See `HashList.near`."""
+        return self._hashes.near(hashes)
 
     def __len__(self) -> int:
         return len(self._videos)
 
     def search(self, frames: Iterable[tuple[float, Fingerprint]]) -> list[VideoMatch[Owner]]:
         """Every owner of a video that these frames, in order of time, repeat; the fullest match first."""
-        sightings: dict[int, _Sightings] = defaultdict(_Sightings)
+        sightings: dict[Hashable, _Sightings] = defaultdict(_Sightings)
         usable: list[float] = []
         for seconds, seen in frames:
             if not seen.usable:
@@ -99,7 +123,7 @@ class VideoList(Generic[Owner]):
                     found.best = (hit.score, seconds)
             usable.append(seconds)
         clock = _clock(usable)
-        judged = (self._judge(number, found, clock) for number, found in sightings.items())
+        judged = (self._judge(key, found, clock) for key, found in sightings.items())
         matches: dict[Owner, VideoMatch[Owner]] = {}
         for match in sorted(filter(None, judged), key=lambda match: -match.seen_share - match.watched_share):
             matches.setdefault(match.owner, match)
@@ -113,8 +137,8 @@ class VideoList(Generic[Owner]):
             matches.setdefault(owner, HashMatch(owner, hit.distance))
         return list(matches.values())
 
-    def _judge(self, number: int, found: _Sightings, clock: np.ndarray) -> VideoMatch[Owner] | None:
-        owner, video = self._videos[number]
+    def _judge(self, key: Hashable, found: _Sightings, clock: np.ndarray) -> VideoMatch[Owner] | None:
+        owner, video = self._videos[key]
         passages = _passages(np.flatnonzero(np.isin(video.shots, list(found.shots))), video.clock)
         seen_share = _share(_passages(np.array(found.seen), clock), clock)
         watched_share = _share(passages, video.clock)
@@ -176,11 +200,11 @@ def frames_to_bytes(frames: Sequence[tuple[float, Fingerprint]]) -> bytes:
     return bytes([FORMAT_VERSION]) + b"".join(_RECORD.pack(at, len(data)) + data for at, data in packed)
 
 
-def frames_from_bytes(data: bytes) -> list[Frame]:
-    """Raises ValueError unless `data` is what `frames_to_bytes` could have written."""
+def fingerprints_in(data: bytes) -> Iterator[tuple[float, bytes]]:
+    """Each frame's time and stored fingerprint."""
     if data[:1] != bytes([FORMAT_VERSION]):
         raise ValueError("These are not frame hashes in a known format.")
-    frames, offset = [], 1
+    offset = 1
     while offset < len(data):
         if offset + _RECORD.size > len(data):
             raise ValueError("The frame hashes are cut short.")
@@ -188,5 +212,9 @@ def frames_from_bytes(data: bytes) -> list[Frame]:
         if not math.isfinite(seconds):
             raise ValueError("A frame's time is not a number.")
         offset += _RECORD.size + size
-        frames.append(Frame(seconds, Fingerprint.from_bytes(data[offset - size : offset])))
-    return frames
+        yield seconds, data[offset - size : offset]
+
+
+def frames_from_bytes(data: bytes) -> list[Frame]:
+    """Raises ValueError unless `data` is what `frames_to_bytes` could have written."""
+    return [Frame(seconds, Fingerprint.from_bytes(stored)) for seconds, stored in fingerprints_in(data)]

@@ -8,8 +8,9 @@ from PIL import Image
 
 from matching.crawl import handoff
 from matching.crawl.frontier import scheduling
-from matching.crawl.models import Media, Page, Source
+from matching.crawl.models import Lap, Media, Page, Source
 from matching.crawl.sources import approvals
+from matching.crawl.sweep import laps
 from tests.ledger import drain
 from tests.sites import Reply
 from tests.staff import make_staff
@@ -36,7 +37,9 @@ def approve(url, **terms):
 
 
 def settle():
-    drain(scheduling.PASSES, scheduling.HOSTS, scheduling.BROWSER, "jobs.crawl", seconds=300)
+    drain(
+        scheduling.PASSES, scheduling.HOSTS, scheduling.BROWSER, scheduling.SWEEPS, "jobs.crawl", seconds=300
+    )
 
 
 def crawl(url, **terms):
@@ -75,6 +78,11 @@ def analyse_all(generation=1, faces=1):
     rows = list(Media.objects.filter(stage__in=Media.WAITING).order_by("pk"))
     handoff.mark_analysed([handoff.AnalysedMedia(row, generation, faces) for row in rows], generation)
     return rows
+
+
+def open_lap(before, seeks=Lap.Seeks.FACES, **details):
+    laps.start(lap := Lap(seeks=seeks, before=before, **details))
+    return lap
 
 
 def scheduled_pass(source):

@@ -7,8 +7,9 @@ from django.utils import timezone
 from matching.crawl import handoff, scratch
 from matching.crawl.frontier import scheduling
 from matching.crawl.handoff import AnalysedMedia
-from matching.crawl.models import Barred, Media, Page, Source
+from matching.crawl.models import Barred, Lap, Media, Page, Source
 from matching.crawl.visits import host_visit
+from protection.compat import stale_media
 from protection.jobs import dispatch, runner, streams
 from protection.jobs.flow_control import current_gear
 from tests.matching.crawl.crawling import (
@@ -17,6 +18,7 @@ from tests.matching.crawl.crawling import (
     approve,
     crawl,
     fetched,
+    open_lap,
     path_of,
     picture,
     scan_again,
@@ -58,7 +60,7 @@ def test_a_new_client_has_old_pictures_with_faces_fetched_again_under_an_unchang
     handoff.mark_analysed(
         [AnalysedMedia(a, 1, faces=1), AnalysedMedia(b, 1, faces=0, fingerprint=b"hash")], 1
     )
-    assert handoff.mark_stale(2, faceless_too=False) == 1
+    open_lap(2)
     [covered] = handoff.coverage(2)
     assert (covered.known, covered.searched, covered.percent, covered.complete) == (2, 1, 50, False)
     settle()
@@ -66,13 +68,14 @@ def test_a_new_client_has_old_pictures_with_faces_fetched_again_under_an_unchang
     analyse_all(2)
     assert handoff.coverage(2)[0].complete
     assert bytes(Media.objects.get(pk=b.pk).fingerprint) == b"hash"
-    assert handoff.mark_stale(3, faceless_too=True) == 2
 
 
-def test_stale_media_is_fetched_oldest_first(site, source):
+def test_the_released_way_to_mark_all_old_media_fetches_it_oldest_first(site, source):
     analyse_all()
     Media.objects.filter(url__endswith="/b").update(analysed_at=timezone.now() - timedelta(days=9))
-    handoff.mark_stale(2, faceless_too=True)
+    assert stale_media.mark_stale(2, faceless_too=True) == 2
+    stale_media.hurry_stale()
+    assert set(Media.objects.values_list("priority", flat=True)) == {scheduling.PRESSING}
     rows = scheduling.media_of(Media.objects.first().host_id, "image").order_by("priority", "due_at")
     assert [path_of(row.url) for row in rows] == ["/b", "/a"]
 
@@ -83,15 +86,16 @@ def test_media_that_was_in_analysis_when_a_client_came_is_analysed_again(source)
     assert len(fetched()) == 2 and handoff.analysed_count() == 0
 
 
-def test_a_video_begun_before_a_client_came_starts_over(source):
+@pytest.mark.parametrize(("seeks", "stage"), [("FACES", "FETCH"), ("COPIES", "ANALYSED")])
+def test_a_video_is_finished_whatever_comes_and_is_fetched_again_only_for_a_new_client(source, seeks, stage):
     handoff.send_to_video(list(Media.objects.filter(url__endswith="/a")))
     handoff.resume_later(handoff.waiting_videos().get(), 60, generation=1, faces=3)
+    open_lap(2, Lap.Seeks[seeks])
+    handoff.mark_analysed([AnalysedMedia(handoff.waiting_videos().get(), 1, faces=1)], 2)
     assert handoff.waiting_videos().get().resume_at == 60
-    handoff.mark_analysed([AnalysedMedia(handoff.waiting_videos().get(), 2, faces=0)], 2)
-    assert handoff.waiting_videos().get().resume_at == 0
-    handoff.resume_later(handoff.waiting_videos().get(), 60, generation=2, faces=3)
     handoff.mark_analysed([AnalysedMedia(handoff.waiting_videos().get(), 2, faces=1)], 2)
-    assert Media.objects.get(stage=Media.Stage.ANALYSED).faces == 4
+    film = Media.objects.get(url__endswith="/a")
+    assert (film.stage, film.generation, film.faces) == (Media.Stage[stage], 1, 4)
 
 
 def test_a_new_place_for_analysed_media_is_handed_over_once_without_a_fetch(site, source):
@@ -180,7 +184,7 @@ def test_a_file_that_is_now_refused_is_not_counted_as_searched_for_a_new_client(
 ):
     analyse_all(1)
     site.routes["/a"] = Reply(status=status)
-    handoff.mark_stale(2, faceless_too=False)
+    open_lap(2)
     settle()
     analyse_all(2)
     [covered] = handoff.coverage(2)

@@ -20,6 +20,7 @@ from tests.matching.crawl.crawling import (
     analyse_all,
     crawl,
     fetched,
+    open_lap,
     picture,
     places,
     problems,
@@ -132,7 +133,7 @@ def test_a_blog(site, elsewhere):
     expected = {first, second, *(picture(f"/{name}") for name in "abc")}
     assert set(fetched().values()) == expected and is_complete()
     # A new client needs the bytes again, which only the page has.
-    handoff.mark_stale(2, True)
+    open_lap(2)
     crawl(site.url())
     assert set(fetched().values()) == expected
 
@@ -156,7 +157,7 @@ def test_an_image_host_that_signs_its_links(site):
     # By the time that a new client needs them, the links have expired, and one upload is deleted.
     valid.clear()
     site.routes["/v/2"] = page("Deleted")
-    handoff.mark_stale(2, True)
+    open_lap(2)
     crawl(site.url("/v/1"))
     assert list(fetched().values()) == [picture("/i/1.jpg")]
     analyse_all(2)

@@ -1,0 +1,22 @@
+"""An analysis process that dies, or is stopped, says little about the file that it had at that moment."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from matching.vision.results import Code, Failure
+
+T = TypeVar("T")
+TRIES = 3
+
+
+def is_interruption(result: object) -> bool:
+    return isinstance(result, Failure) and result.code in (Code.CRASHED, Code.OUT_OF_MEMORY, Code.TIMEOUT)
+
+
+def again_while_killed(call: Callable[[], T], first: T | None = None) -> T:
+    """`first` is what an earlier call gave. Running out of time takes too long to be tried again at once."""
+    result = call() if first is None else first
+    for _ in range(TRIES - 1):
+        if is_interruption(result) and isinstance(result, Failure) and result.code is not Code.TIMEOUT:
+            result = call()
+    return result
