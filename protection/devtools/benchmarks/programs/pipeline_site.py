@@ -31,7 +31,11 @@ def serving(files: Sequence[bytes], delay: Callable[[str], None] = lambda _path:
                     self._send(200, "text/html", _page(int(number), int(total)))
                 case ["", _run, _total, "file", number]:
                     # Bytes after a JPEG's end change nothing in it, and make every file a new one.
-                    self._send(200, "image/jpeg", files[int(number) % len(files)] + self.path.encode())
+                    self._send(
+                        200,
+                        "image/jpeg",
+                        files[int(number.partition("?")[0]) % len(files)] + self.path.encode(),
+                    )
                 case _:
                     self._send(404, "text/plain", b"")
 
