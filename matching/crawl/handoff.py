@@ -19,7 +19,7 @@ from django.utils import timezone
 from matching.crawl import scratch
 from matching.crawl.extraction import normalise
 from matching.crawl.extraction.links.signed import unsigned
-from matching.crawl.frontier import scheduling
+from matching.crawl.frontier import page_marks, scheduling
 from matching.crawl.frontier.bulk import frontier_lock, save_all
 from matching.crawl.frontier.discovery import page_key
 from matching.crawl.frontier.scheduling import IMAGES, LOCATIONS, VIDEOS
@@ -253,7 +253,8 @@ def unbar(urls: Iterable[str]) -> None:
     with frontier_lock():
         if sum(Barred.objects.filter(key__in=chunk).delete()[0] for chunk in chunks(keys)):
             # Nothing says where they were, so every page must be read again.
-            Page.objects.update(etag="", last_modified="", digest=None, next_pass=0)
+            for source in Source.objects.exclude(passes=0):
+                page_marks.mark_all(source, page_marks.PageMark.UNREAD)
             refetch(ids=Media.objects.filter(problem="barred").values_list("pk", flat=True))
 
 

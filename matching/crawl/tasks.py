@@ -8,7 +8,7 @@ from django.utils import timezone
 from matching.crawl import renders, scratch
 from matching.crawl.browser import casework
 from matching.crawl.browser import work as browser
-from matching.crawl.frontier import scheduling
+from matching.crawl.frontier import page_marks, scheduling
 from matching.crawl.models import Census, Host, Media, RenderRequest, Source, Sweep
 from matching.crawl.skills import monitoring
 from matching.crawl.sources import census, passes, skill_versions
@@ -100,6 +100,7 @@ def start_sweeps(run: ledger.Run, hurry: bool = False) -> None:
         scheduling.recount()
 
 
+ledger.handler(page_marks.JOB, Queue.CRAWL)(passes.mark_more_pages)
 ledger.handler(monitoring.WRITE_JOB, Queue.CRAWL)(skill_versions.write_with_model)
 
 

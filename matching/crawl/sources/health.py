@@ -101,7 +101,10 @@ def after_pass(source: Source) -> Health:
         if worst is not Health.ROBOTS or fine <= 1:
             return worst
     media = Media.objects.filter(source=source)
-    refused = media.filter(problem__in=("http_401", "http_403", "http_451", "robots"))
+    refused = media.filter(
+        stage__in=(Media.Stage.FETCH, Media.Stage.FAILED),
+        problem__in=("http_401", "http_403", "http_451", "robots"),
+    )
     if (count := refused.count()) > TROUBLE_SHARE * source.media_found:
         return Health.ROBOTS if refused.filter(problem="robots").count() * 2 > count else Health.BLOCKED
     if (

@@ -4,18 +4,19 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Q
 from django.utils import timezone
 
 from matching.crawl.extraction import normalise
 from matching.crawl.fetching import problems
-from matching.crawl.frontier import scheduling, viewers
+from matching.crawl.frontier import page_marks, scheduling, viewers
 from matching.crawl.frontier.bulk import frontier_lock
 from matching.crawl.frontier.discovery import Discoveries, page_key
+from matching.crawl.frontier.page_marks import PageMark
 from matching.crawl.frontier.shapes import Shapes
 from matching.crawl.models import Census, Host, Media, Page, Shape, Source
 from matching.crawl.skills import monitoring
 from matching.crawl.sources import health
+from protection.jobs import ledger
 from protection.jobs.streams import Batch
 
 # Where the start page is an entry screen or an error, this many pages behind it are read in every pass.
@@ -42,21 +43,16 @@ def begin(source: Source, *, everything: bool = False) -> None:
     Shape.objects.filter(source=source).update(barren=0)
 
     pages = Page.objects.filter(source=source, tier=Page.Tier.HTTP).exclude(role=Page.Role.FILE)
-    # New posts show up here first.
-    pages.filter(Q(depth=0) | Q(role=Page.Role.LISTING)).update(due_at=now, priority=scheduling.NEW)
+    pages.filter(key=source.key).update(due_at=now, priority=scheduling.NEW)
     if pages.filter(key=source.key).exclude(problem="").exists():
         inside = pages.filter(role=Page.Role.PAGE, has_content=True).order_by("depth", "pk")[:STAND_IN_PAGES]
         pages.filter(pk__in=inside.values("pk")).update(due_at=now, priority=scheduling.NEW)
-    resting = pages.filter(due_at=None)
-    (resting if everything else resting.filter(next_pass__lte=source.passes)).update(
-        due_at=now, priority=scheduling.REVISIT
-    )
+    page_marks.mark_all(source, PageMark.ALL if everything else PageMark.RESTED)
     failed = Media.objects.filter(source=source, stage=Media.Stage.FAILED)
     failed.filter(problems.worth_another_try(by_hand=everything)).update(
         stage=Media.Stage.FETCH, due_at=now, priority=scheduling.REVISIT, losses=0, renewals=0
     )
     if everything:
-        pages.filter(due_at__gt=now).update(due_at=now)
         Media.objects.filter(source=source, stage=Media.Stage.FETCH, due_at__gt=now).update(due_at=now)
         Host.objects.filter(name__in=[source.site, f"www.{source.site}"]).update(robots_at=None)
 
@@ -92,9 +88,16 @@ def wake_hosts_of(source: Source) -> None:
 
 def read_again(source: Source) -> None:
     """Forgets which pages were unchanged, for when the way we read them has changed."""
-    Page.objects.filter(source=source).update(etag="", last_modified="", digest=None, next_pass=0)
+    page_marks.mark_all(source, PageMark.UNREAD)
     source.cut_off = False  # until a link is left out again
     source.save(update_fields=["cut_off"])
+
+
+def mark_more_pages(run: ledger.Run, source_id: str, mark: str, after: int) -> None:
+    page_marks.go_on(run, source_id, mark, after)
+    # If the last part had nothing due, no visit is left to end the pass.
+    with frontier_lock():
+        end_finished([UUID(source_id)])
 
 
 def end_finished(source_ids: Iterable[UUID]) -> None:
@@ -118,4 +121,5 @@ def _has_work(source: Source, by: datetime) -> bool:
         or Media.objects.filter(source=source, stage=Media.Stage.FETCH, due_at__lte=by)
         .exclude(priority=scheduling.SWEEP)
         .exists()
+        or page_marks.is_under_way(source.pk)
     )

@@ -89,13 +89,20 @@ def need(laps: Iterable[Lap], past: Past, source_id: object) -> FileNeed:
     return max(asked, default=FileNeed.NOTHING)
 
 
+def _not_in_every_index(laps: Sequence[Lap]) -> Q:
+    first_days = [
+        lap.indexed_from or date.max for lap in laps if lap.seeks == Lap.Seeks.FACES and lap.looked_up
+    ]
+    return Q(indexed_on=None) | Q(indexed_on__lt=max(first_days, default=date.min))
+
+
 def may_want(laps: Sequence[Lap], *, for_crops: bool) -> Q | None:
     """A quick test that lets through every file which is to be fetched. None if no file can be."""
     if for_crops:
         kinds = [([lap for lap in laps if lap.crops and lap.looked_up], ~Q(fingerprint=b""))]
     else:
         tests = {
-            Lap.Seeks.FACES: Q(faces__gt=0),
+            Lap.Seeks.FACES: Q(faces__gt=0) & _not_in_every_index(laps),
             Lap.Seeks.COPIES: Q(digest=None, fingerprint=b""),
             Lap.Seeks.EVERYTHING: Q(),
         }

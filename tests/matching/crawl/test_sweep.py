@@ -8,9 +8,9 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from matching.crawl import handoff
-from matching.crawl.frontier import scheduling
-from matching.crawl.models import Census, Lap, Media, Page, Sweep
-from matching.crawl.sources import census, reports
+from matching.crawl.frontier import page_marks, scheduling
+from matching.crawl.models import Census, Lap, Media, Page, Source, Sweep
+from matching.crawl.sources import approvals, census, reports
 from matching.crawl.sweep import cursor
 from protection.jobs import dispatch, runner, streams
 from tests.ledger import drain
@@ -25,6 +25,7 @@ from tests.matching.crawl.crawling import (
 )
 from tests.matching.scenery import let_days_pass
 from tests.sites import Reply, page
+from tests.staff import make_staff
 
 pytestmark = pytest.mark.django_db
 FILES = 30
@@ -174,3 +175,20 @@ def test_a_lap_closes_when_every_source_is_through_and_then_the_census_rests(sou
     assert list(Lap.objects.all()) == [resting] and Census.objects.get().due_at is None
     handoff.refetch(ids=[Media.objects.earliest("pk").pk])
     assert Census.objects.get().due_at is not None
+
+
+def test_a_pass_over_many_pages_is_begun_a_part_at_a_time_and_ends_when_all_are_read(site, monkeypatch):
+    site.routes = {
+        "/": page("".join(f'<a href="/{n}"></a>' for n in range(9))),
+        "*": page('<img src="/a.jpg">'),
+    }
+    site.routes["/a.jpg"] = picture()
+    source = crawl(site.url())
+    monkeypatch.setattr(page_marks, "PART", 2)
+    approvals.scan_now(source, actor=make_staff("supervisor"))
+    assert Page.objects.exclude(due_at=None).count() <= 4
+    drain(scheduling.HOSTS)
+    assert Source.objects.get().pass_started_at
+    settle()
+    assert Source.objects.get().last_pass_at > source.last_pass_at
+    assert [len(site.hits(f"/{n}")) for n in range(9)] == [2] * 9

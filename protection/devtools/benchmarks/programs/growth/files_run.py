@@ -1,6 +1,5 @@
 """Makes each kind of change beside many known files, with the real models and a site on loopback."""
 
-import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -119,7 +118,7 @@ class Office:
                 if sign not in browser.get(url).text:
                     raise RuntimeError(f"{url} did not open")
                 times.append(1000 * (time.perf_counter() - began))
-            self.figures["pages"][name] = statistics.median(times)
+            self.figures["pages"][name] = min(times)
 
 
 def _index(office: Office, planted: list[str]) -> None:
