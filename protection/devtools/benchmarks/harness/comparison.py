@@ -16,6 +16,8 @@ class Options:
     # The large sizes behind the published figures, which take much longer.
     full: bool = False
     progress: Callable[[str], None] = lambda _text: None
+    # Another checkout of the project, to take turns with.
+    against: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,16 @@ from typing import Any, NoReturn
 
 from protection.devtools.benchmarks.harness.databases import SQLITE, DatabaseServer
 
+THIS_CHECKOUT = Path(__file__).resolve().parents[4]
 
-def measure(module: str, *arguments: object, on: DatabaseServer = SQLITE) -> Any:
-    """Runs the module as a program, and returns what it passed to `answer`."""
+
+def measure(
+    module: str, *arguments: object, on: DatabaseServer = SQLITE, checkout: Path = THIS_CHECKOUT
+) -> Any:
+    """Runs the module as a program, and returns what it passed to `answer`.
+
+    The program is always this checkout's. What it imports comes from `checkout`.
+    """
     with (
         tempfile.TemporaryDirectory(prefix="protection-practice-") as folder,
         on.empty_database() as database,
@@ -22,10 +29,12 @@ def measure(module: str, *arguments: object, on: DatabaseServer = SQLITE) -> Any
             "PROTECTION_PRACTICE_DIR": folder,
             "PROTECTION_PRACTICE_DATABASE_URL": database,
             "DJANGO_SETTINGS_MODULE": "protection.settings",
-            "PYTHONPATH": str(Path(__file__).resolve().parents[4]),
+            "PYTHONPATH": str(checkout.resolve()),
             "no_proxy": "*",
         }
-        command = [sys.executable, "-m", module, *map(str, arguments)]
+        program = THIS_CHECKOUT.joinpath(*module.split(".")).with_suffix(".py")
+        start = ["-m", module] if checkout == THIS_CHECKOUT else [str(program)]
+        command = [sys.executable, "-P", *start, *map(str, arguments)]
         done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout.splitlines()[-1])
 
