@@ -72,10 +72,15 @@ work_stopped: Hook[[Case], None] = Hook()
 consent_withdrawn: Hook[[Case, ConsentKind, Staff | Actor], None] = Hook()
 # Resumed or reopened, or a consent was given.
 work_resumed: Hook[[Case], None] = Hook()
+# It was marked as urgent, or no longer is.
+urgency_changed: Hook[[Case], None] = Hook()
 # Whatever a legal hold kept from being deleted goes now.
 hold_released: Hook[[Case], None] = Hook()
 # The case row stays as a tombstone, so each app deletes its own rows. The key still opens them.
 erasing: Hook[[Case], None] = Hook()
+# The rows that may be too many for that, each table before those that it points to. They are deleted in steps
+# after the key, so a table that is read across cases needs an `UnerasedManager`.
+rows_to_erase: Hook[[Case], list[QuerySet[Any]]] = Hook()
 
 # Files for the client's copy, by name.
 export: Hook[[Case], dict[str, bytes]] = Hook()

@@ -105,7 +105,7 @@ def erase(case: Case) -> None:
     """The files go with the case's folder."""
     Location.objects.filter(case=case).delete()
     for rows in (case.candidates, case.references, case.watched, case.piece_matches):
-        rows.all().delete()
+        rows.only("pk").delete()
     Enrolment.objects.filter(case=case).delete()
     generations.revise(Search.locked())
     transaction.on_commit(targets.forget)

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from cases.access import Anyone
+from cases.access import Anyone, changed
 from cases.consent import consents
 from cases.hooks import Loss
 from cases.models import Case, ConsentKind, MinorStop
@@ -19,6 +20,7 @@ from matching.interface import (
     stopped_rows,
     unwatch,
 )
+from protection.audit.chain import Actor
 from protection.core import links
 from protection.core.chunking import chunks
 from protection.core.refusals import Conflict
@@ -28,7 +30,22 @@ from takedowns.evidence import captures, loss
 from takedowns.evidence.captures import Cause
 from takedowns.findings import actions
 from takedowns.findings.actions import NewLocation
-from takedowns.models import Capture, Drafting, Finding, Import, Notice, NoticeState, Suspension
+from takedowns.findings.in_steps import opening, rescheduling
+from takedowns.models import (
+    Capture,
+    Check,
+    Drafting,
+    Event,
+    Finding,
+    Import,
+    ImportPart,
+    Lookup,
+    Notice,
+    NoticeFinding,
+    NoticeState,
+    Pack,
+    Suspension,
+)
 from takedowns.models.memory import Memory
 from takedowns.notices import correspondence, drafts
 
@@ -105,7 +122,7 @@ def urls_added(case: Case, urls: list[str], actor: Anyone) -> None:
             urls_repeated(case, [earlier.page_url], actor)
         else:
             locations.append(NewLocation(url))
-    actions.open_all(case, locations)
+    opening.begin(case, opening.cut(case, locations))
 
 
 def urls_repeated(case: Case, urls: list[str], actor: Anyone) -> None:
@@ -120,7 +137,7 @@ def work_stopped(case: Case) -> None:
     """A pause or an expiry only holds work up. A withdrawal cancels notices. Neither touches the evidence."""
     withdrawn = consents.withdrawn(case)
     if not case.is_working:
-        case.findings.update(due_at=None)
+        rescheduling.begin(case)
     if not case.is_working or not case.has_consent(ConsentKind.REMOVAL):
         correspondence.unqueue(case)
     if not case.is_open or ConsentKind.REMOVAL in withdrawn:
@@ -130,18 +147,26 @@ def work_stopped(case: Case) -> None:
 
 
 def work_resumed(case: Case) -> None:
-    waiting = Q(due_at=None)
-    if case.has_consent(ConsentKind.EVIDENCE):
-        waiting |= Q(wants_capture=True)
-    schedule.check_soon(case.findings.standing().filter(waiting).defer("memory"))
+    rescheduling.begin(case)
+    opening.resume(case)
+
+
+def urgency_changed(case: Case) -> None:
+    if case.is_working:
+        rescheduling.begin(case)
 
 
 def erasing(case: Case) -> None:
-    captures.destroy(loss.doomed(case, Loss.ERASURE), cause=Cause.ERASURE)
-    for rows in (case.notices, case.findings, case.packs):
-        rows.all().delete()
-    for model in (Import, Suspension, Drafting):
+    """The evidence goes with the key, and its files with the case's folder."""
+    for model in (Pack, Import, ImportPart, Suspension, Drafting, Lookup):
         model.objects.filter(case=case).delete()
+    if count := loss.doomed(case, Loss.ERASURE).count():
+        changed("evidence.destroyed", case, Actor.SYSTEM, cause=Cause.ERASURE, captures=count)
+
+
+def rows_to_erase(case: Case) -> list[QuerySet[Any]]:
+    own = [model._base_manager.filter(case=case) for model in (Capture, Check, Event, Notice, Finding)]
+    return [NoticeFinding.objects.filter(notice__case=case), *own]
 
 
 def _at(urls: Iterable[str], rows: Iterable[UUID]) -> list[Finding]:

@@ -78,3 +78,12 @@ class Timeline(CaseView):
         client_changes.mark_seen(case, self.actor)
         events = timeline.events(self.paginate_queryset(timeline.entries(case)) or [])
         return self.get_paginated_response(serializers.TimelineEntrySerializer(events, many=True).data)
+
+
+class LongActions(CaseView):
+    roles = {"GET": CASEWORKERS}
+
+    @extend_schema(responses=serializers.LongActionSerializer(many=True))
+    def get(self, request: Request, **_ids: Any) -> Response:
+        """What is still being done to a large case, in steps. Empty when all of it has ended."""
+        return self.listing(self.case.long_actions.all(), serializers.LongActionSerializer)

@@ -3,7 +3,7 @@
 from rest_framework import serializers as s
 
 from cases import minors
-from cases.models import CaseState, ConsentKind, MinorStop, PhotoState, Sensitivity
+from cases.models import CaseState, ConsentKind, LongActionKind, MinorStop, PhotoState, Sensitivity
 
 
 class CaseStateSerializer(s.Serializer):
@@ -128,3 +128,11 @@ class MinorStopSerializer(s.Serializer):
 
     def get_pages(self, stop: MinorStop) -> list[str]:
         return stop.pages or []
+
+
+class LongActionSerializer(s.Serializer):
+    kind = s.ChoiceField(LongActionKind.choices)
+    total = s.IntegerField()
+    done = s.IntegerField()
+    held = s.BooleanField(source="is_held", help_text="It goes on only if the case is resumed.")
+    started_at = s.DateTimeField()

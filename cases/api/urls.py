@@ -28,6 +28,7 @@ _ONE_CASE = [
     path("reminders/", casework.Reminders.as_view()),
     path("reminders/<uuid:id>/done/", casework.ReminderDone.as_view()),
     path("timeline/", casework.Timeline.as_view()),
+    path("long-actions/", casework.LongActions.as_view()),
     path("addresses/", stops.Addresses.as_view()),
     path("addresses/decide/", stops.DecideAddresses.as_view()),
     path("minor-stops/", stops.MinorStops.as_view()),

@@ -27,6 +27,8 @@ def edit(case: Case, *, actor: Staff, **values: str | bool) -> Case:
             crops = case.photos.filter(from_candidate=True)
             crops.update(state=PhotoState.REJECTED, reason=PhotoReason.LEFT_OUT)
         hooks.search_changed(case)
+    if "urgent" in fields:
+        hooks.urgency_changed(case)
     if fields:
         flags = {name: getattr(case, name) for name in ("urgent", *SAFEGUARDS)}
         changed("case.edited", case, actor, fields=fields, **flags)

@@ -1,6 +1,7 @@
 from cases.models.case import Case, CaseState, Sensitivity
 from cases.models.casework import Address, Draft, Message, Note, Reminder
 from cases.models.consent import Authority, Consent, ConsentKind, ConsentText
+from cases.models.long_actions import LongAction, LongActionKind, UnerasedManager
 from cases.models.minors import MinorStop, StoppedUrl
 from cases.models.photo import Concern, Photo, PhotoReason, PhotoState
 from cases.models.policy import Policy
@@ -15,6 +16,8 @@ __all__ = [
     "ConsentKind",
     "ConsentText",
     "Draft",
+    "LongAction",
+    "LongActionKind",
     "Message",
     "MinorStop",
     "Note",
@@ -25,4 +28,5 @@ __all__ = [
     "Reminder",
     "Sensitivity",
     "StoppedUrl",
+    "UnerasedManager",
 ]

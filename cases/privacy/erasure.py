@@ -10,6 +10,7 @@ from cases import hooks
 from cases.access import Anyone, changed, locked_for, refuse_under_hold
 from cases.casework import lifecycle
 from cases.models import Case, CaseState, Draft
+from cases.privacy import leftovers
 from cases.team import assignment
 from protection.audit.chain import Actor
 from protection.jobs import ledger
@@ -38,9 +39,11 @@ def take_back(case: Case) -> None:
         changed("erasure.taken_back", case, Actor.CLIENT)
 
 
-def destroy_key_and_files(owner: UUID) -> None:
+def destroy_key_and_files(owner: UUID, *, wait: bool = True) -> None:
+    """Without `wait`, the files are left to the job."""
     keys.destroy(owner)
-    transaction.on_commit(partial(files.delete_all, owner), robust=True)
+    if wait:
+        transaction.on_commit(partial(files.delete_all, owner), robust=True)
     # In case this process dies just after the commit, or the file store is away.
     ledger.enqueue("cases.delete_files", owner=owner)
 
@@ -58,8 +61,10 @@ def _erase(case: Case, actor: Anyone, cause: str) -> Case:
         case.messages,
         case.reminders,
         case.minor_stops,
+        case.long_actions,
     ):
         rows.all().delete()
+    is_cleared = leftovers.clear_or_hide(case)
     case.assignees.clear()
     tombstone = Case(
         id=case.pk,
@@ -70,7 +75,7 @@ def _erase(case: Case, actor: Anyone, cause: str) -> Case:
     )
     tombstone.save(force_update=True)
     ledger.cancel(case.pk)
-    destroy_key_and_files(case.pk)
+    destroy_key_and_files(case.pk, wait=is_cleared)
     erasures.record(case.pk)
     changed("case.erased", tombstone, actor, cause=cause)
     return tombstone

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 
 from cases import hooks, minors
 from cases.access import case_for, changed, locked_for
+from cases.casework import exporting
 from cases.consent import authority
 from cases.identity import photos
 from cases.models import Case
@@ -93,17 +94,24 @@ def _contents(case: Case, with_notes: bool) -> dict[str, bytes]:
     return contents
 
 
-def archive(case: Case, *, actor: Staff, with_notes: bool = False) -> bytes:
-    """Notes are left out unless asked for, because they may speak of unconfirmed candidates."""
-    case = case_for(actor, case.pk)
+def _packed(case: Case, with_notes: bool) -> tuple[bytes, int]:
     with translation.override(case.language):
         contents = _contents(case, with_notes)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
         for name, data in contents.items():
             file.writestr(name, data)
-    with transaction.atomic():
-        case = locked_for(case, actor)
+    return packed.getvalue(), len(contents)
+
+
+def archive(case: Case, *, actor: Staff, with_notes: bool = False) -> bytes:
+    """Notes are left out unless asked for, because they may speak of unconfirmed candidates."""
+
+    def record(case: Case, packed: tuple[bytes, int]) -> None:
         Case.objects.filter(pk=case.pk).update(copy_requested_at=None)
-        changed("case.exported", case, actor, files=len(contents), notes=with_notes)
-    return packed.getvalue()
+        changed("case.exported", case, actor, files=packed[1], notes=with_notes)
+
+    data, _files = exporting.read_and_record(
+        case_for(actor, case.pk), actor, lambda case: _packed(case, with_notes), record
+    )
+    return data

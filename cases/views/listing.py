@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from cases.casework import filters, lifecycle
+from cases.casework import filters, lifecycle, long_actions
 from cases.consent import wordings
 from cases.forms.staff import FilterForm, RegisterForm
 from cases.models import ConsentKind
@@ -40,7 +40,8 @@ def case_list(request: StaffRequest) -> HttpResponse:
     keys.preload(case.pk for case in page)
     shown = [case.pk for case in page]
     listings.record("cases.listed", shown, actor=request.user, count=len(page), searched=bool(text))
-    return render(request, "cases/list.html", {"form": form, "page": page, "filtered": filtered})
+    context = {"form": form, "page": page, "filtered": filtered, "erasures": long_actions.erasures()}
+    return render(request, "cases/list.html", context)
 
 
 @allow(Role.CASEWORKER)

@@ -11,6 +11,7 @@ from protection.audit import chain as audit
 from takedowns.access import finding_for
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView
 from takedowns.findings import actions, listing
+from takedowns.findings.in_steps import closed_sites
 from takedowns.models import Check, Finding, State
 
 
@@ -120,7 +121,7 @@ class SiteClosed(CaseworkView):
     @extend_schema(request=None, responses=FindingSerializer)
     def post(self, request: Request, finding_id: UUID) -> Response:
         """Records that a person found the site closed, for each of the case's findings there that is down."""
-        actions.record_site_closed(finding_for(self.actor, finding_id), actor=self.actor)
+        closed_sites.record(finding_for(self.actor, finding_id), actor=self.actor)
         return _answer(finding_for(self.actor, finding_id))
 
 

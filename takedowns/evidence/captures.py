@@ -20,6 +20,7 @@ from cases.models import Case, ConsentKind
 from matching.interface import catch_file, content_hash, is_picture
 from protection import net
 from protection.audit.chain import Actor
+from protection.core.chunking import chunks
 from protection.core.refusals import Conflict, Refused
 from protection.jobs import ledger
 from protection.staff.models import Staff
@@ -134,10 +135,20 @@ class Cause(StrEnum):
     ERASURE = "erasure"
 
 
+def delete(captures: Sequence[Capture]) -> None:
+    """The rows and files of evidence whose destruction goes on record."""
+    for chunk in chunks(captures):
+        for made in chunk:
+            for name in made.files.values():
+                files.delete(made.case_id, name)
+        Capture._base_manager.filter(pk__in=[made.pk for made in chunk]).only("pk").delete()
+        Finding.objects.filter(pk__in={made.finding_id for made in chunk}).update(wants_capture=True)
+
+
 def destroy(
     captures: Iterable[Capture], *, cause: Cause = Cause.RETRACTED, actor: Anyone = Actor.SYSTEM
 ) -> None:
-    """The only way in which evidence goes. It goes on record, so call it last in the action.
+    """It goes on record, so call it last in the action.
 
     The caller holds their cases. A legal hold keeps it, unless an erasure that a backup lacks is repeated.
     """
@@ -147,12 +158,7 @@ def destroy(
     for case in Case.objects.filter(pk__in=by_case).order_by("pk"):
         if case.legal_hold and cause != Cause.ERASURE:
             continue
-        for made in by_case[case.pk]:
-            for name in made.files.values():
-                files.delete(made.case_id, name)
-            made.delete()
-        findings = {made.finding_id for made in by_case[case.pk]}
-        Finding.objects.filter(pk__in=findings).update(wants_capture=True)
+        delete(by_case[case.pk])
         changed("evidence.destroyed", case, actor, cause=cause, captures=len(by_case[case.pk]))
 
 

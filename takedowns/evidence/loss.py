@@ -7,7 +7,8 @@ from cases.consent import consents
 from cases.hooks import Loss
 from cases.models import Case, ConsentKind
 from matching.interface import to_purge
-from takedowns.evidence import captures
+from protection.audit.chain import Actor
+from takedowns.evidence import clearing
 from takedowns.evidence.captures import Cause
 from takedowns.models import Capture
 
@@ -29,8 +30,10 @@ def at_stake(case: Case, loss: Loss) -> int:
 
 def consent_withdrawn(case: Case, kind: ConsentKind, actor: Anyone) -> None:
     if kind == ConsentKind.EVIDENCE:
-        captures.destroy(doomed(case, Loss.CONSENT_WITHDRAWN), cause=Cause.CONSENT_WITHDRAWN, actor=actor)
+        clearing.destroy(
+            case, doomed(case, Loss.CONSENT_WITHDRAWN), cause=Cause.CONSENT_WITHDRAWN, actor=actor
+        )
 
 
 def hold_released(case: Case) -> None:
-    captures.destroy(doomed(case, Loss.HOLD_RELEASED), cause=Cause.HOLD_RELEASED)
+    clearing.destroy(case, doomed(case, Loss.HOLD_RELEASED), cause=Cause.HOLD_RELEASED, actor=Actor.SYSTEM)

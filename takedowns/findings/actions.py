@@ -1,5 +1,6 @@
 """Opening findings, and what staff do to one."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -96,11 +97,18 @@ def _join_their_stops(findings: Sequence[Finding]) -> None:
                 add_to_stop(item_id, Links(urls={finding.media_url: Bond.SAME}))
 
 
-def open_all(case: Case, locations: Iterable[NewLocation]) -> tuple[list[Finding], int]:
-    """For a case that the caller holds. Gives each location's finding, and how many are new."""
+def open_all(
+    case: Case, locations: Iterable[NewLocation], ahead: Counter[str] | None = None
+) -> tuple[list[Finding], int]:
+    """For a case that the caller holds. Gives each location's finding, and how many are new.
+
+    A list that may be long goes through `in_steps.opening`, which also gives `ahead`.
+    """
     wanted = {location.keys: location for location in locations}
     pages = {page_key for page_key, _media_key in wanted}
-    known = {(row.page_key, row.media_key): row for row in case.findings.filter(page_key__in=pages)}
+    known = {
+        (row.page_key, row.media_key): row for row in case.findings.filter(page_key__in=pages).order_by()
+    }
     stopped = stopped_among(wanted.values())
     new, revived = [], []
     for (page_key, media_key), location in wanted.items():
@@ -124,7 +132,7 @@ def open_all(case: Case, locations: Iterable[NewLocation]) -> tuple[list[Finding
             setattr(finding, name, value)
         new.append(finding)
     if case.is_working:
-        schedule.spread([finding for finding in new if not finding.stopped], timezone.now())
+        schedule.spread([finding for finding in new if not finding.stopped], timezone.now(), ahead)
         schedule.check_soon(revived)
     Finding.objects.bulk_create(new, batch_size=500)
     if caught := [finding for finding in new if finding.stopped]:
@@ -206,23 +214,6 @@ def set_state(finding: Finding, state: State, note: str = "", *, actor: Staff) -
         escalation.came_back(finding)
     changed("finding.state_set", finding.case, actor, finding, state=finding.state)
     return finding
-
-
-@transaction.atomic
-def record_site_closed(finding: Finding, *, actor: Staff) -> list[Finding]:
-    """For each of the case's findings there that no longer gets an answer. A later check confirms it."""
-    finding = access.locked_finding(finding, actor)
-    if not finding.site_may_have_closed:
-        raise Conflict("site_answers", _("The last check did not find this site down. Check it again first."))
-    near = finding.case.findings.not_gone().filter(site_key=finding.site_key).defer("memory")
-    # A blog's host can close while the rest of its service goes on.
-    closed = [each for each in near if each.site_may_have_closed and each.host == finding.host]
-    for each in closed:
-        states.record(each, State.REMOVED, Reason.SITE_CLOSED, seen=False, by=actor)
-    schedule.check_soon(closed, after=schedule.SECOND_CHECK_AFTER)
-    for each in closed:
-        changed("finding.state_set", each.case, actor, each, state=each.state)
-    return closed
 
 
 def withdraw_all(findings: Sequence[Finding], *, actor: Anyone = Actor.SYSTEM) -> None:

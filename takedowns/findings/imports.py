@@ -1,8 +1,8 @@
 """Lists of addresses that staff paste or upload. Nothing is fetched until they have seen the preview."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
-from datetime import timedelta
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
 from itertools import chain, compress
 
 from django.db import transaction
@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from cases import minors
 from cases.access import changed
+from cases.casework import long_actions
 from cases.models import Case
 from protection.core import links
 from protection.core.refusals import Conflict, Refused
@@ -19,10 +20,20 @@ from takedowns import access
 from takedowns.findings import actions
 from takedowns.findings.actions import NewLocation
 from takedowns.findings.address_lists import Line, Outcome, read
+from takedowns.findings.in_steps import opening
 from takedowns.models import Import
 
 # A preview that nobody confirmed.
 KEPT_FOR = timedelta(days=1)
+# While a request opens the parts itself, the job is only there in case that request dies.
+JOB_WAITS = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class ImportBegun:
+    opened: int
+    # Addresses that were left to the job.
+    waiting: int
 
 
 def _offered(line: Line) -> list[NewLocation]:
@@ -77,22 +88,11 @@ def _taken(line: Line, chosen: Collection[str] | None) -> list[NewLocation]:
     return [line.location_with(url) for url in chosen]
 
 
-@transaction.atomic
-def confirm(
-    waiting: Import,
-    may_be_minor: Collection[int],
-    *,
-    actor: Staff,
-    chosen: Mapping[int, Collection[str]] | None = None,
-) -> int:
-    """`may_be_minor` holds places in the preview. Those are never fetched. Gives the count opened.
-
-    `chosen` holds the addresses taken from a line's choices, by its place. Without, only a new line is added.
-    """
-    chosen = chosen or {}
-    case, lines = access.working(waiting.case, actor), dict(enumerate(lines_of(waiting)))
-    if not Import.objects.filter(pk=waiting.pk).delete()[0]:
-        raise Conflict("already_imported", _("This list has already been imported."))
+def _sorted_out(
+    waiting: Import, may_be_minor: Collection[int], chosen: Mapping[int, Collection[str]]
+) -> tuple[list[NewLocation], set[str]]:
+    """What is to be opened, and the addresses to stop."""
+    lines = dict(enumerate(lines_of(waiting)))
     if not all(place in lines and lines[place].page_url for place in may_be_minor):
         raise Refused("no_such_line", _("A line that was marked as a possible minor holds no address."))
     if not all(place in lines and set(urls) <= set(lines[place].choices) for place, urls in chosen.items()):
@@ -100,14 +100,53 @@ def confirm(
     taken = {place: _taken(line, chosen.get(place)) for place, line in lines.items()}
     marked = [location for place in may_be_minor for location in taken[place] or _offered(lines[place])]
     doubtful = {url for location in marked for url in location.item_urls}
-    if doubtful:
-        minors.stop(case, doubtful, actor=actor)
     whole = set(map(links.without_anchor, doubtful))
     cleared = [
         location
         for location in chain.from_iterable(taken.values())
         if whole.isdisjoint(map(links.without_anchor, (location.page_url, location.media_url)))
     ]
-    _rows, opened = actions.open_all(case, cleared)
-    changed("findings.imported", case, actor, opened=opened, stopped=len(may_be_minor))
-    return opened
+    return cleared, doubtful
+
+
+def begin(
+    waiting: Import,
+    may_be_minor: Collection[int],
+    *,
+    actor: Staff,
+    chosen: Mapping[int, Collection[str]] | None = None,
+    rest_at: datetime | None = None,
+) -> ImportBegun:
+    """`may_be_minor` holds places in the preview. Those are stopped at once, and never fetched.
+
+    `chosen` holds the addresses taken from a line's choices, by its place. Without, only a new line is added.
+    """
+    cleared, doubtful = _sorted_out(waiting, may_be_minor, chosen or {})
+    parts = opening.cut(waiting.case, cleared, waiting.pk)
+    with transaction.atomic():
+        case = access.working(waiting.case, actor)
+        if not Import.objects.filter(pk=waiting.pk).delete()[0]:
+            raise Conflict("already_imported", _("This list has already been imported."))
+        if doubtful:
+            minors.stop(case, doubtful, actor=actor)
+        begun = ImportBegun(
+            opening.begin(case, parts, rest_at=rest_at), max(0, len(cleared) - opening.ROWS_A_STEP)
+        )
+        changed("findings.imported", case, actor, waiting, stopped=len(may_be_minor), **asdict(begun))
+    return begun
+
+
+def confirm(
+    waiting: Import,
+    may_be_minor: Collection[int],
+    *,
+    actor: Staff,
+    chosen: Mapping[int, Collection[str]] | None = None,
+) -> int:
+    """As `begin`, but it returns only when the list is done or work has stopped. Gives the count opened."""
+    begun = begin(waiting, may_be_minor, actor=actor, chosen=chosen, rest_at=timezone.now() + JOB_WAITS)
+    if not begun.waiting:
+        return begun.opened
+    case = waiting.case
+    opening.work_through(case, opening.waiting(case).filter(batch=waiting.pk), long_actions.Steps())
+    return begun.opened + opening.opened_later(case, waiting.pk)

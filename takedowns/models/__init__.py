@@ -1,5 +1,5 @@
 from takedowns.models.evidence import Capture, Pack, PackBasis
-from takedowns.models.findings import Check, Finding, Import, Reason, State
+from takedowns.models.findings import Check, Finding, Import, ImportPart, Reason, State
 from takedowns.models.notices import (
     UNSENT,
     Drafting,
@@ -24,6 +24,7 @@ __all__ = [
     "EventKind",
     "Finding",
     "Import",
+    "ImportPart",
     "KeptReport",
     "Lookup",
     "Notice",

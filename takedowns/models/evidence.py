@@ -4,10 +4,16 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from cases.models import Case
+from cases.models import Case, UnerasedManager
 from protection.staff.models import Staff
 from protection.vault.fields import SealedBytes, SealedJSON, SealedText
 from takedowns.models.findings import Finding
+
+
+class CaptureManager(UnerasedManager["Capture"]):
+    def get_queryset(self) -> models.QuerySet["Capture"]:
+        destroyed = DestroyedCapture.objects.filter(capture=models.OuterRef("pk"))
+        return super().get_queryset().exclude(models.Exists(destroyed))
 
 
 class Capture(models.Model):
@@ -26,8 +32,18 @@ class Capture(models.Model):
     # Null unless it is a screenshot.
     added_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
 
+    objects = CaptureManager()
+
     class Meta:
         ordering = ["at", "id"]
+
+
+class DestroyedCapture(models.Model):
+    """Puts a capture out of reach until a job has deleted it. Thousands are marked in one statement."""
+
+    capture = models.OneToOneField(
+        Capture, models.CASCADE, primary_key=True, related_name="destroyed", db_constraint=False
+    )
 
 
 class PackBasis(models.TextChoices):

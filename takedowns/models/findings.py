@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
-from cases.models import Case
+from cases.models import Case, UnerasedManager
 from protection.core.links import is_inline, without_anchor
 from protection.jobs.models import Leased
 from protection.staff.models import Staff
@@ -75,6 +75,8 @@ class FindingQuerySet(models.QuerySet["Finding"]):
         return self.standing().exclude(state=State.REMOVED)
 
 
+FindingManager = UnerasedManager.from_queryset(FindingQuerySet)
+
 # All that a client may be told is gone.
 VERIFIED_GONE = Q(state=State.REMOVED, verified_at__isnull=False)
 
@@ -127,7 +129,7 @@ class Finding(Leased):
     exhausted_at = models.DateTimeField(null=True)
     retracted_at = models.DateTimeField(null=True)
 
-    objects = FindingQuerySet.as_manager()
+    objects = FindingManager()
 
     class Meta:
         ordering = ["created_at", "id"]
@@ -135,7 +137,12 @@ class Finding(Leased):
         indexes = [
             models.Index(fields=["due_at"]),
             models.Index(fields=["lease"], condition=Q(lease__isnull=False), name="finding_leased"),
-            models.Index(fields=["case", "site_key"]),
+            models.Index(
+                fields=["priority", "site_key", "due_at"],
+                condition=Q(due_at__isnull=False),
+                name="finding_in_line",
+            ),
+            models.Index(fields=["case", "site_key", "id"]),
             models.Index(fields=["state", "reason"]),
         ]
 
@@ -208,4 +215,15 @@ class Import(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
     # The fields of each `address_lists.Line`.
     lines = SealedJSON("import.lines.1")
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class ImportPart(models.Model):
+    """Addresses that were confirmed, and wait for their turn to become findings."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    # The same for all parts of one list.
+    batch = models.UUIDField()
+    # `locations`, as pairs of page and file, and `ahead`, for `schedule.spread`.
+    content = SealedJSON("import.part.1")
     created_at = models.DateTimeField(default=timezone.now)

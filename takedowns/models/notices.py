@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
-from cases.models import Case
+from cases.models import Case, UnerasedManager
 from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from protection.vault.fields import SealedJSON, SealedText
@@ -66,6 +66,9 @@ class NoticeQuerySet(models.QuerySet["Notice"]):
         )
 
 
+NoticeManager = UnerasedManager.from_queryset(NoticeQuerySet)
+
+
 class Notice(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     case = models.ForeignKey(Case, models.CASCADE, related_name="notices")
@@ -95,7 +98,7 @@ class Notice(models.Model):
     # The next step was drafted, or there was nothing left to follow up.
     followed_at = models.DateTimeField(null=True)
 
-    objects = NoticeQuerySet.as_manager()
+    objects = NoticeManager()
 
     class Meta:
         ordering = ["-created_at", "id"]

@@ -11,6 +11,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from cases.access import changed
+from cases.casework import long_actions
 from cases.models import Case
 from protection.audit.chain import Actor
 from protection.jobs import ledger
@@ -81,19 +82,22 @@ def draft_all(run: ledger.Run, case_id: str) -> None:
     # What this run has drafted counts only for its own host, so that after a crash no host is left out.
     wanted = unrequested(state.case.findings.defer("memory"), before=state.started_at)
     done: set[Finding] = set()
+    steps = long_actions.Steps(run.step)
     for group in _groups(list(wanted)):
-        with run.step():
-            case = state.case.locked()
+        with steps.holding(state.case) as case:
             if not case.is_working:
                 break
-            drafted = case.notices.filter(created_at__gte=state.started_at, recipient=group.recipient)
+            ids = [row.pk for row in group.findings]
+            drafted = case.notices.filter(
+                pk__in=NoticeFinding.objects.filter(finding__in=ids).values("notice"),
+                created_at__gte=state.started_at,
+                recipient=group.recipient,
+            )
             site = hosts.site_of(group.host)
             here = [
                 n.pk for n in drafted.only("case", "host") if group.recipient or hosts.site_of(n.host) == site
             ]
-            rows = list(
-                wanted.filter(pk__in=[row.pk for row in group.findings]).exclude(items__notice__in=here)
-            )
+            rows = list(wanted.filter(pk__in=ids).exclude(items__notice__in=here))
             if rows:
                 drafts.create(case, rows, drafts.Choices(recipient=group.recipient), host=group.host)
             done.update(group.findings)

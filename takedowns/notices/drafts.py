@@ -242,6 +242,7 @@ def return_unsent(notice: Notice) -> None:
 
 
 def cancel_unsent(case: Case, *, only_named: bool = False) -> None:
-    for notice in case.notices.filter(state__in=UNSENT):
-        if not only_named or routes.get(notice.route).names_client(Signer(notice.signer)):
-            notice.move_to(NoticeState.CANCELLED)
+    unsent = case.notices.filter(state__in=UNSENT).order_by()
+    for route, signer in list(unsent.values_list("route", "signer").distinct()):
+        if not only_named or routes.get(route).names_client(Signer(signer)):
+            unsent.filter(route=route, signer=signer).update(state=NoticeState.CANCELLED)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases.access import changed
+from cases.casework import long_actions
 from cases.models import Case, ConsentKind
 from cases.team import assignment
 from protection.audit.chain import Actor
@@ -144,9 +145,9 @@ def follow_up(run: ledger.Run) -> None:
     # A notice whose next step staff cancelled waits for them, and is not drafted again.
     due = awaiting().filter(case__in=allowed, remind_at__lte=timezone.now(), followers=None)
     due = due.exclude(step=STEPS[-1])
+    steps = long_actions.Steps(run.step)
     for found in list(due.select_related("case").only("case")):
-        with run.step():
-            case = found.case.locked()
+        with steps.holding(found.case) as case:
             if notice := due.filter(pk=found.pk).first():
                 made = _climb(notice)
                 changed("notice.followed_up", case, Actor.SYSTEM, notice, drafted=len(made))

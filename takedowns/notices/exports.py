@@ -7,6 +7,7 @@ from email import policy
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import format_datetime, parseaddr
+from typing import NamedTuple
 from uuid import UUID
 
 from django.conf import settings
@@ -16,7 +17,8 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from cases.access import changed, locked_for
+from cases.access import changed
+from cases.casework import exporting
 from cases.models import Case
 from protection.core.refusals import Conflict, Refused
 from protection.documents import pdf
@@ -122,22 +124,34 @@ def export(notice: Notice, kind: str, *, actor: Staff) -> Attachment:
     return _file(notice, letter, kind)
 
 
+class _Release(NamedTuple):
+    ready: list[tuple[Notice, Letter]]
+    left_out: list[str]
+
+
+def _release_all(case: Case, notice_ids: Sequence[UUID]) -> _Release:
+    chosen, release = list(case.notices.filter(pk__in=notice_ids)), _Release([], [])
+    if len(chosen) < len(set(notice_ids)):
+        raise Http404
+    for notice in chosen:
+        try:
+            release.ready.append((notice, released(notice)))
+        except Refused as refusal:
+            release.left_out.append(f"{notice.reference}: {refusal.detail}\n")
+    return release
+
+
 def export_many(case: Case, notice_ids: Sequence[UUID], *, actor: Staff) -> Attachment:
     """Each notice in all three forms. One that may not leave is named in a list, with the reason."""
     if not 0 < len(notice_ids) <= MAX_IN_ZIP:
         raise Refused("bad_selection", _("Choose from 1 to %(count)d notices.") % {"count": MAX_IN_ZIP})
-    ready, left_out = [], []
-    with transaction.atomic():
-        case = locked_for(case, actor)
-        chosen = list(case.notices.filter(pk__in=notice_ids))
-        if len(chosen) < len(set(notice_ids)):
-            raise Http404
-        for notice in chosen:
-            try:
-                ready.append((notice, released(notice)))
-            except Refused as refusal:
-                left_out.append(f"{notice.reference}: {refusal.detail}\n")
-        changed("notice.exported_many", case, actor, notices=[notice.pk for notice, _letter in ready])
+
+    def record(case: Case, release: _Release) -> None:
+        changed("notice.exported_many", case, actor, notices=[notice.pk for notice, _letter in release.ready])
+
+    ready, left_out = exporting.read_and_record(
+        case, actor, lambda case: _release_all(case, notice_ids), record
+    )
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in (_file(notice, letter, kind) for notice, letter in ready for kind in _WRITERS):

@@ -15,7 +15,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases.access import changed
-from cases.models import ConsentKind
+from cases.casework import long_actions
+from cases.models import ConsentKind, LongActionKind
 from cases.team import assignment
 from protection.audit.chain import Actor
 from protection.core.refusals import Conflict, Refused
@@ -96,7 +97,9 @@ def _begin(run: ledger.Run, notice: Notice) -> EmailMessage | None:
 
 def _awaits_evidence(notice: Notice) -> bool:
     """Only for the first attempt to capture it: one that failed holds nothing up."""
-    untried = notice.findings.filter(reason__in=(Reason.UNCHECKED, Reason.REVIEWED), due_at__isnull=False)
+    untried = notice.findings.filter(reason__in=(Reason.UNCHECKED, Reason.REVIEWED))
+    if not long_actions.of(notice.case, LongActionKind.CHECKS).exists():  # which may not have reached them
+        untried = untried.filter(due_at__isnull=False)
     return untried.exists() and notice.case.has_consent(ConsentKind.EVIDENCE)
 
 

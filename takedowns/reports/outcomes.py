@@ -11,7 +11,6 @@ from statistics import median
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -193,7 +192,6 @@ def count_outcomes(run: ledger.Run) -> None:
     recount(run.commit())
 
 
-@transaction.atomic
 def spreadsheet(since: date | None = None, until: date | None = None, *, actor: Staff) -> Attachment:
     require_role(actor, Role.CASEWORKER)
     columns = [_("Findings requested"), _("Removed"), _("Removal rate (%)"), _("Median days to removal")]

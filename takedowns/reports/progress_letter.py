@@ -1,12 +1,12 @@
 """A letter that tells the client how the work stands. It holds counts only: no name, site or address."""
 
-from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from cases import hooks
-from cases.access import changed, locked_for
+from cases.access import changed
+from cases.casework import exporting
 from cases.client import progress
 from cases.models import Case
 from protection.documents import pdf
@@ -59,8 +59,8 @@ def _document(case: Case) -> pdf.Document:
 
 def write(case: Case, *, actor: Staff) -> Attachment:
     """In the client's language."""
-    with transaction.atomic(), translation.override(case.language):
-        case = locked_for(case, actor)
-        document = _document(case)
-        changed("letter.exported", case, actor)
+    with translation.override(case.language):
+        document = exporting.read_and_record(
+            case, actor, _document, lambda case, _letter: changed("letter.exported", case, actor)
+        )
     return Attachment(document.render(), "progress.pdf", pdf.CONTENT_TYPE)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
-from cases.access import changed, locked_for
+from cases.access import changed
+from cases.casework import exporting
 from cases.models import Case
 from protection.documents import tables
 from protection.staff.models import Staff
@@ -48,10 +48,12 @@ def _rows(case: Case) -> Iterator[list[object]]:
 
 
 def export(case: Case, kind: str, *, actor: Staff) -> Attachment:
-    with transaction.atomic():
-        case = locked_for(case, actor)
-        rows = list(_rows(case))
-        changed("tracker.exported", case, actor, format=kind, rows=len(rows))
+    rows = exporting.read_and_record(
+        case,
+        actor,
+        lambda case: list(_rows(case)),
+        lambda case, rows: changed("tracker.exported", case, actor, format=kind, rows=len(rows)),
+    )
     sheet = tables.Sheet(_("Tracker"), _header(), rows)
     data = tables.to_csv(sheet.header, rows) if kind == "csv" else tables.to_xlsx([sheet])
     return Attachment(data, f"tracker.{kind}", CONTENT_TYPES[kind])

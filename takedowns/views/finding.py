@@ -22,6 +22,7 @@ from protection.web.submissions import repeatable
 from takedowns.access import finding_for
 from takedowns.evidence import captures
 from takedowns.findings import actions, picking, viewing
+from takedowns.findings.in_steps import closed_sites
 from takedowns.forms.findings import ClarityForm, DelistingForm, ScreenshotForm, StateForm
 from takedowns.models import Finding
 from takedowns.views.pages import ask, telling
@@ -88,7 +89,7 @@ def site_closed(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding = finding_for(request.user, finding_id)
     return ask(
         request,
-        lambda: actions.record_site_closed(finding, actor=request.user),
+        lambda: closed_sites.record(finding, actor=request.user),
         back=_page(finding),
         heading=_("The site has closed"),
         lead=_(

@@ -100,12 +100,9 @@ def preview(request: StaffRequest, import_id: UUID) -> HttpResponse:
     form = AgeForm(posted(request), lines=lines)
 
     def confirm() -> HttpResponse | None:
-        opened = imports.confirm(
-            waiting, form.cleaned_data["minors"], actor=request.user, chosen=form.chosen()
-        )
-        messages.success(
-            request, _("Findings added: %(count)d. They are being checked now.") % {"count": opened}
-        )
+        begun = imports.begin(waiting, form.cleaned_data["minors"], actor=request.user, chosen=form.chosen())
+        added = _("Findings added: %(count)d. They are being checked now.") % {"count": begun.opened}
+        messages.success(request, _("The list is being added.") if begun.waiting else added)
         return redirect("cases:stops", case.pk) if form.cleaned_data["minors"] else None
 
     harmless = (Outcome.HEADING, Outcome.KNOWN, Outcome.REPEATED)

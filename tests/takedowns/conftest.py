@@ -5,6 +5,7 @@ from tests import material
 from tests.cases.builders import new_case
 from tests.sites import Site
 from tests.staff import api_as
+from tests.steps import SmallSteps
 
 
 @pytest.fixture
@@ -27,3 +28,8 @@ def site():
     material.model_dir()
     with Site() as site:
         yield site
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    return SmallSteps(monkeypatch)

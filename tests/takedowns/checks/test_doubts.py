@@ -19,6 +19,7 @@ from protection.core.refusals import Conflict
 from protection.jobs import streams
 from takedowns.checks import schedule
 from takedowns.findings import actions, picking, viewing
+from takedowns.findings.in_steps import closed_sites
 from takedowns.letters import composition
 from takedowns.models import Finding, State
 from takedowns.models.memory import Memory
@@ -123,7 +124,7 @@ def test_staff_record_that_a_site_has_closed_and_the_checks_go_on(site, case, ca
     finding = posted(site, case, caseworker)
     other = checked(actions.add(case, site.url("/other"), site.url("/b.jpg"), actor=caseworker))
     with pytest.raises(Conflict, match="site_answers"):
-        actions.record_site_closed(finding, actor=caseworker)
+        closed_sites.record(finding, actor=caseworker)
     before, site.routes = site.routes, {}
     assert {checked(each, caseworker).reason for each in (finding, other)} == {"site_silent"}
     assert api.post(f"/api/v1/findings/{finding.pk}/site-closed/").json()["state"] == "removed"

@@ -1,0 +1,1 @@
+"""What is done to thousands of findings, a few hundred to a transaction."""
