@@ -17,7 +17,7 @@ from protection.web import live
 from takedowns.checks import schedule, states
 from takedowns.checks.verdict import Examination, Verdict
 from takedowns.evidence import captures
-from takedowns.findings import occurrences, picking
+from takedowns.findings import occurrences, picking, turns
 from takedowns.models import Finding, Reason, State
 from takedowns.models.memory import Memory
 from takedowns.notices import escalation
@@ -100,7 +100,7 @@ def _work(batch: streams.Batch[Finding]) -> None:
             ):
                 batch.finish(held, due_at=timezone.now())  # asked for again meanwhile, so this look is stale
             elif _conclude(case, finding, verdict, watched):
-                batch.finish(held, **_next_turn(finding))
+                batch.finish(held, **_next_turn(case, finding))
             else:
                 batch.finish(held)
 
@@ -123,16 +123,20 @@ def _conclude(case: Case, finding: Finding, verdict: Verdict, watched: Watched |
     return True
 
 
-def _next_turn(finding: Finding) -> dict[str, Any]:
+def _next_turn(case: Case, finding: Finding) -> dict[str, Any]:
     if finding.render_id:
         return {"due_at": timezone.now(), "priority": Priority.URGENT}  # before the answer goes stale
-    return {"due_at": schedule.next_check(finding, timezone.now()), "priority": Priority.BACKGROUND}
+    return {
+        "due_at": schedule.next_check(finding, timezone.now()),
+        "priority": schedule.ranks_of(case).routine,
+    }
 
 
 def _give_up(finding: Finding, _failure: str) -> None:
     finding.refresh_from_db()
     states.record(finding, State.UNKNOWN, Reason.CHECK_FAILED, seen=False)
-    finding.change(due_at=schedule.next_check(finding, timezone.now()))
+    routine = schedule.ranks_of(finding.case).routine
+    finding.change(due_at=schedule.next_check(finding, timezone.now()), priority=routine)
     live.publish("findings", finding.case_id)
 
 
@@ -143,6 +147,7 @@ streams.register(
         rows=_not_waiting,
         work=_work,
         give_up=_give_up,
+        narrow=turns.next_in_line,
         max_attempts=3,
     )
 )
