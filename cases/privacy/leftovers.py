@@ -14,7 +14,7 @@ from protection.vault import keys
 
 JOB = "cases.clear_erased"
 # A watched picture's row is some tens of kilobytes, all of which SQLite overwrites.
-ROWS_A_STEP = 500
+ROWS_A_STEP = 250
 
 
 def _tables(case: Case) -> Iterator[QuerySet[Any]]:
