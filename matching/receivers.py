@@ -108,7 +108,7 @@ def erase(case: Case) -> None:
         rows.only("pk").delete()
     Enrolment.objects.filter(case=case).delete()
     generations.revise(Search.locked())
-    transaction.on_commit(targets.forget)
+    transaction.on_commit(targets.let_go)
 
 
 def to_do(staff: Staff) -> list[ToDo]:

@@ -33,13 +33,10 @@ def hits(sought: Hashes[int], since: int, before: int) -> Iterable[tuple[int, se
             pk, data = rows[place]
             if owners := sought.like([Frame(0, Fingerprint.from_bytes(bytes(data)))], is_video=False):
                 yield pk, owners
-    for rows in stored.videos(since, before):
-        for pk, data in rows:
-            hashes, _places = hashes_in([fingerprint for _, fingerprint in fingerprints_in(bytes(data))])
-            if sought.near(hashes).any() and (
-                owners := sought.like(frames_from_bytes(bytes(data)), is_video=True)
-            ):
-                yield pk, owners
+    for pk, data in stored.videos(since, before):
+        hashes, _places = hashes_in([fingerprint for _, fingerprint in fingerprints_in(data)])
+        if sought.near(hashes).any() and (owners := sought.like(frames_from_bytes(data), is_video=True)):
+            yield pk, owners
 
 
 def search(run: ledger.Run) -> None:

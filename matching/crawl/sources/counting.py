@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import chain
 from uuid import UUID
 
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Count, F, Max, Min, Q, QuerySet
 
 from matching.crawl.fetching.problems import worth_another_try
 from matching.crawl.frontier import scheduling
@@ -20,6 +21,9 @@ from matching.crawl.sweep.needs import FileNeed, Hashed, Past
 _KEPT_OUT = Q(problem__in=("http_401", "http_403", "http_451", "encrypted_stream", "too_large"))
 # Any other file is being fetched or analysed for some reason, and counts as unsearched until it has been.
 _SETTLED = Q(generation__isnull=False) & (Q(stage=Media.Stage.ANALYSED) | Q(priority=scheduling.SWEEP))
+
+# SQLite groups rows by sorting them in memory.
+SORTED_AT_ONCE = 1_000_000
 
 # A problem's code, how many rows have it, and the id of one. An address would outlive its being barred.
 FaultCount = tuple[str, int, int]
@@ -98,17 +102,19 @@ def _totals(source_ids: Collection[UUID]) -> dict[UUID, SourceCounts]:
     return totals
 
 
-def _groups(source_ids: Collection[UUID], laps: Sequence[Lap]) -> dict[UUID, dict[Past, _Group]]:
+def _groups(source_ids: Collection[UUID], laps: Sequence[Lap], known: int) -> dict[UUID, dict[Past, _Group]]:
     """The settled files, grouped so that no lap can tell those of one group apart."""
     edges = sorted({0, *(lap.since for lap in laps), *(lap.before or 0 for lap in laps)})
     firsts = sorted({0, *(lap.since for lap in laps if lap.new_only)})
     days = sorted({date.min, *(lap.indexed_from for lap in laps if lap.indexed_from)})
     rows = Media.objects.filter(_SETTLED, source__in=source_ids).exclude(stage=Media.Stage.FAILED)
-    counted = needs.with_past(rows).values_list("source", "host", *Past._fields)
+    parts = 1 + known // SORTED_AT_ONCE
+    counted = needs.with_past(rows.alias(part=F("pk") % parts)).values_list("source", "host", *Past._fields)
+    counted = counted.annotate(Count("pk"), Max("analysed_at"))
     groups: dict[UUID, dict[Past, _Group]] = defaultdict(lambda: defaultdict(_Group))
-    for source, host, generation, first, has_face, day, hashed, files, latest in counted.annotate(
-        Count("pk"), Max("analysed_at")
-    ).iterator():
+    for source, host, generation, first, has_face, day, hashed, files, latest in chain.from_iterable(
+        counted.filter(part=part) for part in range(parts)
+    ):
         past = Past(
             edges[bisect_right(edges, generation) - 1],
             firsts[bisect_right(firsts, first) - 1],
@@ -143,8 +149,9 @@ def count(source_ids: Collection[UUID], laps: Sequence[Lap]) -> dict[UUID, Tally
     by_owner: dict[str, list[Lap]] = defaultdict(list)
     for lap in laps:
         by_owner[lap.owner].append(lap)
-    settled, tallies = _groups(source_ids, laps), {}
-    for source_id, counts in _totals(source_ids).items():
+    totals, tallies = _totals(source_ids), {}
+    settled = _groups(source_ids, laps, sum(counts.media_known for counts in totals.values()))
+    for source_id, counts in totals.items():
         groups = settled.get(source_id, {})
         by_need: dict[FileNeed, Counter[int]] = defaultdict(Counter)
         for past, group in groups.items():

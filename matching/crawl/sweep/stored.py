@@ -16,12 +16,17 @@ VIDEOS_AT_ONCE = 20
 Stored = list[tuple[int, bytes]]
 
 
-def _in_order(statement: str, *values: int) -> Iterator[Stored]:
+def _in_order(key: str, column: str, tables: str, since: int, before: int, at_once: int) -> Iterator[Stored]:
     """Each part is a query of its own, so that no long read keeps the database from tidying up."""
+    # Were the generations tested in WHERE, a planner might scan and sort the whole table for each part.
+    statement = (
+        f"SELECT {key}, CASE WHEN generation >= %s AND generation < %s THEN {column} ELSE %s END"
+        f" FROM {tables} WHERE {key} > %s ORDER BY {key} LIMIT %s"
+    )
     last = 0
     while True:
         with connection.cursor() as cursor:
-            cursor.execute(statement, [last, *values])
+            cursor.execute(statement, [since, before, b"", last, at_once])
             rows = cursor.fetchall()
         if not rows:
             return
@@ -30,22 +35,14 @@ def _in_order(statement: str, *values: int) -> Iterator[Stored]:
 
 
 def pictures(since: int, before: int) -> Iterator[Stored]:
-    """The ids and fingerprints of files last compared in these generations. A video's is empty."""
-    # The addition keeps the planner walking the table, which is all that it has to read.
-    statement = (
-        f"SELECT id, fingerprint FROM {Media._meta.db_table}"
-        " WHERE id > %s AND generation + 0 >= %s AND generation + 0 < %s ORDER BY id LIMIT %s"
-    )
-    return _in_order(statement, since, before, PICTURES_AT_ONCE)
+    """Each file's id and fingerprint. That is empty for a video, and outside these generations."""
+    return _in_order("id", "fingerprint", Media._meta.db_table, since, before, PICTURES_AT_ONCE)
 
 
-def videos(since: int, before: int) -> Iterator[Stored]:
-    statement = (
-        f"SELECT media_id, frames FROM {VideoHashes._meta.db_table}"
-        f" JOIN {Media._meta.db_table} ON id = media_id"
-        " WHERE media_id > %s AND generation + 0 >= %s AND generation + 0 < %s ORDER BY media_id LIMIT %s"
-    )
-    return _in_order(statement, since, before, VIDEOS_AT_ONCE)
+def videos(since: int, before: int) -> Iterator[tuple[int, bytes]]:
+    tables = f"{VideoHashes._meta.db_table} JOIN {Media._meta.db_table} ON id = media_id"
+    parts = _in_order("media_id", "frames", tables, since, before, VIDEOS_AT_ONCE)
+    return ((pk, bytes(frames)) for part in parts for pk, frames in part if frames)
 
 
 def frames_of(media: Media) -> bytes | None:

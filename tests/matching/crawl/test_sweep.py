@@ -10,7 +10,7 @@ from django.utils import timezone
 from matching.crawl import handoff
 from matching.crawl.frontier import page_marks, scheduling
 from matching.crawl.models import Census, Lap, Media, Page, Source, Sweep
-from matching.crawl.sources import approvals, census, reports
+from matching.crawl.sources import approvals, census, counting, reports
 from matching.crawl.sweep import cursor
 from protection.jobs import dispatch, runner, streams
 from tests.ledger import drain
@@ -141,7 +141,9 @@ def test_a_large_source_is_read_from_its_census_which_agrees_with_a_count(source
     Media.objects.filter(pk=Media.objects.earliest("pk").pk).update(
         stage=Media.Stage.FAILED, problem="http_403"
     )
-    take_census()
+    with monkeypatch.context() as patch:
+        patch.setattr(counting, "SORTED_AT_ONCE", 7)
+        take_census()
     counted = [figures(handoff.coverage_for(owner)[0]) for owner in "abc"], reports.report(source)
     monkeypatch.setattr(census, "COUNTED_AT_ONCE", 5)
     with CaptureQueriesContext(connection) as queries:
