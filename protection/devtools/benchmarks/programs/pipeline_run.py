@@ -66,10 +66,9 @@ class Bench:
 
     def search(self, total: int, *, watch_memory: bool = False) -> list[float]:
         supervisor, before, memory = self.team[Role.SUPERVISOR], handoff.analysed_count(), []
-        url = f"{self.origin}/{next(self.runs)}/{total}/page/0"
-        source, _ = approvals.add(
-            url, "Benchmark", actor=supervisor, terms=approvals.Terms(requests_per_second=1000)
-        )
+        url = f"{self.origin}/{next(self.runs)}/{total}/page/0.html"
+        terms = approvals.Terms(requests_per_second=1000, within_path=True)
+        source, _ = approvals.add(url, "Benchmark", actor=supervisor, terms=terms)
         while streams.pending_count():
             time.sleep(1 if watch_memory else POLL_SECONDS)
             memory += [_megabytes()] if watch_memory else []

@@ -28,7 +28,7 @@ def serving(files: Sequence[bytes], delay: Callable[[str], None] = lambda _path:
             delay(self.path)
             match self.path.split("/"):
                 case ["", _run, total, "page", number]:
-                    self._send(200, "text/html", _page(int(number), int(total)))
+                    self._send(200, "text/html", _page(int(number.removesuffix(".html")), int(total)))
                 case ["", _run, _total, "file", number]:
                     # Bytes after a JPEG's end change nothing in it, and make every file a new one.
                     self._send(

@@ -27,13 +27,16 @@ class Command(commands.Command):
         parser.add_argument("--only", action="append", choices=names, help="Run just this one; may repeat.")
         parser.add_argument("--photos", type=Path, metavar="DIR", help="Use these photos, not drawn people.")
         parser.add_argument("--full", action="store_true", help="Use the large sizes, which take longer.")
+        parser.add_argument(
+            "--against", type=Path, metavar="DIR", help="Time `pipeline` in turns with this other checkout."
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["photos"] and not options["photos"].is_dir():
             raise CommandError(f"{options['photos']} is not a folder.")
         progress = Console(stderr=True, markup=False, highlight=False)
         chosen = comparison.Options(
-            options["photos"], options["full"], lambda text: progress.print(f"  {text}")
+            options["photos"], options["full"], lambda text: progress.print(f"  {text}"), options["against"]
         )
         modules = benchmarks.available()
         rows: list[comparison.Comparison] = []
