@@ -65,5 +65,5 @@ $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 constraints:
 	rm -rf .cache/resolve
 	python3.11 -m venv .cache/resolve
-	.cache/resolve/bin/pip install --only-binary :all: '.[dev,browser,benchmark]'
+	.cache/resolve/bin/pip install --only-binary :all: '.[dev,browser,benchmark,gpu]'
 	.cache/resolve/bin/pip freeze --exclude protection > constraints.txt

@@ -43,11 +43,22 @@ def obstacle() -> str | None:
 
 def warning() -> str | None:
     """In production the models live on the workers, which the web server cannot speak for."""
-    return obstacle() if settings.EMBEDDED else None
+    return obstacle() or _device_warning() if settings.EMBEDDED else None
+
+
+def _device_warning() -> str | None:
+    """A GPU that `auto` has never been able to use is for `doctor` to mention."""
+    falls_back = settings.DEVICE == "auto"
+    if not (cause := engine.analyser().device_fault(at_work=falls_back)):
+        return None
+    if falls_back:
+        return _("Searching goes on more slowly, on the CPU, until a restart. %(cause)s") % {"cause": cause}
+    return _("Searching is waiting: %(cause)s") % {"cause": cause}
 
 
 def can_scan() -> bool:
-    return warning() is None
+    """A device that has failed is no obstacle here, since only work tries it again."""
+    return not settings.EMBEDDED or obstacle() is None
 
 
 @contextmanager

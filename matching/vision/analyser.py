@@ -11,6 +11,7 @@ import numpy as np
 
 from matching.vision import limits
 from matching.vision.config import VisionConfig
+from matching.vision.device.searchers import Searchers
 from matching.vision.errors import InvalidModel
 from matching.vision.images.formats import FormatKind, sniff
 from matching.vision.models import store
@@ -28,8 +29,10 @@ VIDEO_DEADLINES = 5
 MAX_HASHES_PER_SECOND = 30
 # Room for three copies of 100 megapixels, and the models.
 MEMORY_CEILING_BYTES = 2 * 1024**3
-# Pictures whose faces share one batch on a GPU. A CPU gains nothing from batches.
-GPU_PICTURES = 16
+# Pictures that one process takes through the search together, so that they share the GPU's runs.
+GPU_PICTURES = 24
+# On a CPU a few at a time spare the server some work, and keep each model in the cache.
+CPU_PICTURES = 4
 MAX_RENDER_SIDE = 4096
 
 _TOO_LARGE = Failure(Code.FILE_TOO_LARGE, f"The file is over {limits.MAX_IMAGE_BYTES // 1024**2} MB.")
@@ -43,18 +46,25 @@ class Analyser:
     models, is raised as an `errors.EngineError`, so that the caller can keep the item for later.
     """
 
-    def __init__(self, config: VisionConfig, workers: int = 1, *, deadline: float = DEADLINE_SECONDS) -> None:
+    def __init__(
+        self,
+        config: VisionConfig,
+        workers: int = 1,
+        *,
+        deadline: float = DEADLINE_SECONDS,
+        batched: bool = False,
+    ) -> None:
+        """With `batched`, a CPU too is used the way a GPU is. That is slower, and serves to check it."""
         if workers < 1:
             raise ValueError("An analyser needs at least one worker.")
         self.config = config
         self.workers = workers
         self._deadline = deadline
         self._models: store.PreparedModels | None = None
-        self._device: str | None = None
-        self._video_workers = max(1, workers // 2)
-        self._images = Pool(workers, lambda: self._start_with_models(deadline))
-        # Videos have processes of their own, so that they can never starve pictures.
-        self._videos = Pool(self._video_workers, lambda: self._start_with_models(VIDEO_DEADLINES * deadline))
+        self._cpu_works = False
+        self._searchers = Searchers(
+            config, workers, self._start_with_models, VIDEO_DEADLINES * deadline, batched
+        )
         # Someone is waiting for these, so they never queue behind a crawl.
         without_models = messages.Start(None, "cpu", 1.0, MEMORY_CEILING_BYTES, deadline)
         self._conversions = Pool(1, lambda: without_models)
@@ -70,16 +80,29 @@ class Analyser:
 
     def device(self) -> str:
         """`cpu` or `cuda`, as a loaded session reports it."""
-        if self._device is None:
-            with self._images.process() as process:
-                self._device = process.device
-        return self._device
+        crew = self._searchers.crew()
+        if crew.device:
+            return crew.device.device
+        if not self._cpu_works:
+            with crew.images.process():
+                self._cpu_works = True
+        return "cpu"
+
+    def device_state(self) -> messages.DeviceState | None:
+        """The card and its counts, if one process runs the models for the others."""
+        return self._searchers.state()
+
+    def device_fault(self, *, at_work: bool = False) -> str:
+        """Why the GPU is not in use, if it was tried; with `at_work`, only if it failed in use."""
+        return self._searchers.fault if self._searchers.failed_at_work or not at_work else ""
 
     def analyse_images(self, items: Sequence[bytes], *, keypoints: bool = False) -> list[Analysis | Failure]:
         """One result for each item, in order. The items are spread over the workers."""
         results = [_answer_without_decoding(item) for item in items]
         wanted = [item for item, result in zip(items, results, strict=True) if result is None]
-        size = GPU_PICTURES if wanted and self.device() == "cuda" else 1
+        size = min(CPU_PICTURES, max(1, len(wanted) // (CPU_PICTURES * self.workers)))
+        if wanted and self._searchers.crew().device:
+            size = GPU_PICTURES
         batches = [tuple(wanted[start : start + size]) for start in range(0, len(wanted), size)]
         analyse = partial(self._analyse_batch, keypoints=keypoints)
         if len(batches) > 1 and self.workers > 1:
@@ -92,7 +115,7 @@ class Analyser:
 
     def inspect_portrait(self, data: bytes) -> Portrait | Failure:
         """The enrolment checks: `no_face`, `face_too_small`, `several_faces` and `blurred`."""
-        portrait = self._ask(self._images, messages.InspectPortrait(data), Portrait, urgent=True)
+        portrait = self._ask(self._searchers, messages.InspectPortrait(data), Portrait, urgent=True)
         return portrait if isinstance(portrait, Failure) or self._plausible([portrait.face]) else _MALFORMED
 
     def clean_photo(self, data: bytes) -> CleanPhoto | Failure:
@@ -164,7 +187,7 @@ class Analyser:
             max_seconds=self.config.max_video_seconds,
             max_bytes=self.config.max_video_bytes,
         )
-        piece = self._videos.ask(request, VideoPiece, file)
+        piece = self._searchers.ask(request, VideoPiece, file)
         if isinstance(piece, Failure):
             return piece
         # An answer that did not move on would have its caller ask for ever.
@@ -192,7 +215,7 @@ class Analyser:
 
     def busy_seconds(self) -> dict[str, float]:
         """For how long the processes that hold the models have worked."""
-        return {"image": self._images.busy_seconds, "video": self._videos.busy_seconds}
+        return self._searchers.busy_seconds()
 
     def pids(self) -> list[int]:
         """The processes that are running now."""
@@ -208,20 +231,19 @@ class Analyser:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _pools(self) -> list[Pool]:
-        return [self._images, self._videos, self._conversions, self._ratings]
+    def _pools(self) -> list[Searchers | Pool]:
+        return [self._searchers, self._conversions, self._ratings]
 
-    def _start_with_models(self, deadline: float) -> messages.Start:
-        share = self.config.gpu_memory_share / (self.workers + self._video_workers)
-        return messages.Start(self.models, self.config.device, share, MEMORY_CEILING_BYTES, deadline)
+    def _start_with_models(self) -> messages.Start:
+        return messages.Start(self.models, "cpu", 1.0, MEMORY_CEILING_BYTES, self._deadline)
 
-    def _ask(self, pool: Pool, request: Any, reply: Any, *, urgent: bool = False) -> Any:
+    def _ask(self, pool: Searchers | Pool, request: Any, reply: Any, *, urgent: bool = False) -> Any:
         if len(request.data) > limits.MAX_IMAGE_BYTES:
             return _TOO_LARGE
         return pool.ask(request, reply, urgent=urgent)
 
     def _analyse_batch(self, items: tuple[bytes, ...], keypoints: bool) -> list[Analysis | Failure]:
-        answer = self._images.ask(messages.Analyse(items, keypoints), tuple[Analysis | Failure, ...])
+        answer = self._searchers.ask(messages.Analyse(items, keypoints), tuple[Analysis | Failure, ...])
         if not isinstance(answer, Failure):
             faces = [face for result in answer if isinstance(result, Analysis) for face in result.faces]
             if len(answer) == len(items) and self._plausible(faces):

@@ -23,3 +23,7 @@ class InvalidModel(EngineError):
 
 class EngineUnavailable(EngineError):
     """An analysis process could not start, or did not get the device that was asked for."""
+
+
+class DeviceFault(EngineUnavailable):
+    """The GPU cannot be used, or has failed. No item is to blame."""

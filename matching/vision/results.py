@@ -112,3 +112,15 @@ class Probe:
     width: int
     height: int
     moving: bool
+
+
+@dataclass
+class Tally:
+    """What the models have been given to do."""
+
+    runs: int = 0
+    pixels: int = 0
+    # Runs whose input had another shape than that session's last.
+    shape_changes: int = 0
+    # Processor time inside the runs.
+    seconds: float = 0.0

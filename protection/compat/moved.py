@@ -331,6 +331,9 @@ NAMES = {
     "matching.vision.gallery": {"Entry": "GalleryEntry"},
     "matching.vision.index": {"DayFiles": "matching.lookback.dayfiles:DayFiles", "Hit": "IndexHit"},
     "matching.vision.index.interface": {"Hit": "IndexHit"},
+    "matching.vision.sandbox.child": {
+        "ORPHAN_CHECK_SECONDS": "matching.vision.sandbox.confinement:ORPHAN_CHECK_SECONDS"
+    },
     "matching.vision.sandbox.messages": {"SearchVideo": "matching.vision.video.request:SearchVideo"},
     "matching.vision.video.sampling": {"Shown": "SampledFrame"},
     "matching.vision.video.search": {"open_source": "matching.vision.sandbox.remote_file:open_source"},

@@ -15,6 +15,8 @@ from django.db import connection
 from django.utils import timezone
 
 from matching import engine
+from matching.vision.errors import DeviceFault
+from matching.vision.models.cards import REQUIREMENTS
 from protection.core import buckets
 from protection.core.refusals import Refused
 from protection.jobs import clock, ledger
@@ -189,12 +191,18 @@ def _models() -> Outcome:
 
 
 def _device() -> Outcome:
-    device = engine.analyser().device()
+    analyser = engine.analyser()
+    try:
+        device, state = analyser.device(), analyser.device_state()
+    except DeviceFault as fault:
+        return Severity.FAULT, f"{fault} {REQUIREMENTS}"
     provider = "CUDAExecutionProvider" if device == "cuda" else "CPUExecutionProvider"
-    return (
-        Severity.OK,
-        f"{device} ({provider}), as a loaded model reports it. PROTECTION_DEVICE is {settings.DEVICE}.",
-    )
+    used = f"{device} ({provider}), as a loaded model reports it. PROTECTION_DEVICE is {settings.DEVICE}."
+    if cause := analyser.device_fault():
+        return Severity.NOTE, f"{used} {cause} {REQUIREMENTS}"
+    if state:
+        return Severity.OK, f"{used} {state.card}."
+    return Severity.OK, f"{used} {REQUIREMENTS}" if settings.DEVICE == "auto" else used
 
 
 CHECKS: dict[str, Callable[[], Outcome]] = {

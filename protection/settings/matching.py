@@ -3,6 +3,7 @@
 import os
 
 import platformdirs
+import psutil
 
 from protection.settings import environment as env
 
@@ -27,8 +28,9 @@ def _share(value: str) -> float:
 GPU_MEMORY_SHARE = env.parsed("PROTECTION_GPU_MEMORY_SHARE", _share, 0.8, "a number above 0, at most 1")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# Each analyser is a process on one core. Four keep an office machine usable for other work.
-ANALYSERS = env.integer("PROTECTION_ANALYSERS", min(_CORES, 4), least=1)
+_GIGABYTES = psutil.virtual_memory().total // 1024**3
+# Each analyser works on one core, and with its share of videos and large pictures wants about a gigabyte.
+ANALYSERS = env.integer("PROTECTION_ANALYSERS", max(1, min(_CORES, _GIGABYTES)), least=1)
 
 # A video is searched up to the first of these, and then marked as partly searched.
 MAX_VIDEO_SECONDS = 60.0 * env.integer("PROTECTION_MAX_VIDEO_MINUTES", 240, least=1)

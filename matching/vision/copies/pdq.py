@@ -22,6 +22,8 @@ FREQUENCIES = 16
 MIN_SIDE = 5
 # From here up the blur spans so many pixels that averaging them in pairs first barely shows.
 HALVE_FROM = 512
+# This many rows of the grid are made at once, from just the rows of the picture that they see.
+BAND = 8
 
 _COSINES = np.cos(
     np.pi / (2 * GRID) * np.outer(np.arange(1, FREQUENCIES + 1), 2 * np.arange(GRID) + 1)
@@ -57,14 +59,20 @@ def hash_turns(grey: np.ndarray) -> tuple[bytes, int]:
         rows, columns = grey.shape[0] // 2, grey.shape[1] // 2
         grey = cv2.resize(grey[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
         step *= 2
-    product = _axis_matrix(height, step) @ grey.astype(np.float32, copy=False) @ _axis_matrix(width, step).T
+    bands = [weights @ grey[span].astype(np.float32, copy=False) for span, weights in _bands(height, step)]
+    forward, backward = (
+        np.concatenate([band[:BAND] for band in bands]),
+        np.concatenate([band[BAND:] for band in bands]),
+    )
+    across = _axis_matrix(width, step).T
+    product = np.concatenate([_COSINES @ forward, _COSINES[:, ::-1] @ backward]) @ across[:, GRID:]
 
-    flips = product[GRID:, GRID:].reshape(2, FREQUENCIES, 2, FREQUENCIES).swapaxes(1, 2)
+    flips = product.reshape(2, FREQUENCIES, 2, FREQUENCIES).swapaxes(1, 2)
     turns = np.concatenate([flips, flips.swapaxes(2, 3)]).reshape(TURNS, -1)
     lower_medians = np.sort(turns, axis=1)[:, turns.shape[1] // 2 - 1, None]
     # The text form of a hash starts with its highest frequency.
     hashes = np.packbits((turns > lower_medians)[:, ::-1], axis=1)
-    return hashes.tobytes(), _quality(product[:GRID, :GRID])
+    return hashes.tobytes(), _quality(forward @ across[:, :GRID])
 
 
 def distance(first: bytes, second: bytes) -> int:
@@ -81,6 +89,24 @@ def _quality(grid: np.ndarray) -> int:
 @lru_cache(maxsize=128)
 def _axis_matrix(length: int, step: int) -> np.ndarray:
     """Maps an axis, averaged in runs of `step`, to its grid, its frequencies and its mirror's."""
+    forward, mirrored = _to_grid(length, step)
+    return np.concatenate([forward, _COSINES @ forward, _COSINES @ mirrored])
+
+
+@lru_cache(maxsize=128)
+def _bands(length: int, step: int) -> list[tuple[slice, np.ndarray]]:
+    """For each band, the rows that it sees and their weights: for the grid, then the mirror's reversed."""
+    forward, mirrored = _to_grid(length, step)
+    bands = []
+    for start in range(0, GRID, BAND):
+        weights = np.concatenate([forward[start : start + BAND], mirrored[::-1][start : start + BAND]])
+        seen = np.flatnonzero(weights.any(axis=0))
+        span = slice(seen[0], seen[-1] + 1)
+        bands.append((span, weights[:, span].copy()))
+    return bands
+
+
+def _to_grid(length: int, step: int) -> tuple[np.ndarray, np.ndarray]:
     window = -(-length // (2 * GRID))
     offsets = np.arange(window) - (window - 1) // 2
     positions = ((np.arange(GRID) + 0.5) * length / GRID).astype(np.intp)
@@ -96,5 +122,4 @@ def _axis_matrix(length: int, step: int) -> np.ndarray:
         summed = np.bincount(cells.ravel(), weights.ravel(), GRID * columns)
         return summed.reshape(GRID, columns).astype(np.float32)
 
-    forward, mirrored = gather(positions), gather(length - 1 - positions)
-    return np.concatenate([forward, _COSINES @ forward, _COSINES @ mirrored])
+    return gather(positions), gather(length - 1 - positions)

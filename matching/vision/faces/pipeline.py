@@ -1,7 +1,8 @@
 """Pictures to faces with vectors. It runs inside an analysis process."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -42,21 +43,39 @@ class FaceCrop:
         )
 
 
+class Embeds(Protocol):
+    def embed(self, faces: Sequence[np.ndarray]) -> np.ndarray: ...
+
+
 class FacePipeline:
+    """Runs the models in this process, on one view at a time."""
+
+    # Pictures are decoded until they have this many pixels, and then searched together.
+    gathered_pixels = 0
+
     def __init__(self, models: PreparedModels, placement: Placement) -> None:
         half = placement.memory_share / 2
         detector = Detector(models.detector, Placement(placement.device, half))
         self.device = detector.device
         self.locator = Locator(detector)
         embedder = models.gpu_embedder if self.device == "cuda" else models.embedder
-        self.embedder = Embedder(embedder, models.dimension, Placement(self.device, half))
+        self.embedder: Embeds = Embedder(embedder, models.dimension, Placement(self.device, half))
 
     def sight(self, pixels: np.ndarray, scale: float = 1.0) -> tuple[list[FaceCrop], int]:
         """Faces, largest first, and how many were left out."""
-        faces, left_out = self.locator.locate(pixels, limits.MAX_FACES)
-        cut = [quality.lit(geometry.aligned_face(pixels, face.landmarks)) for face in faces]
-        return [FaceCrop(*pair, scale) for pair in zip(faces, cut, strict=True)], left_out
+        return self.sight_all([(pixels, scale)])[0]
+
+    def sight_all(self, pictures: Sequence[tuple[np.ndarray, float]]) -> list[tuple[list[FaceCrop], int]]:
+        found = self.locator.locate_all([pixels for pixels, _ in pictures], limits.MAX_FACES)
+        return [
+            ([FaceCrop(face, _aligned(pixels, face), scale) for face in faces], left_out)
+            for (pixels, scale), (faces, left_out) in zip(pictures, found, strict=True)
+        ]
 
     def embed(self, sightings: list[FaceCrop]) -> list[Face]:
         vectors = self.embedder.embed([sighting.aligned for sighting in sightings])
         return [sighting.with_vector(vector) for sighting, vector in zip(sightings, vectors, strict=True)]
+
+
+def _aligned(pixels: np.ndarray, face: Located) -> np.ndarray:
+    return quality.lit(geometry.aligned_face(pixels, face.landmarks))

@@ -1,5 +1,6 @@
 """Downloads one model file from the Hugging Face hub."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from typing import TypeAlias
@@ -19,12 +20,27 @@ class DownloadFailed(Exception):
     pass
 
 
+class _NotThere(DownloadFailed):
+    pass
+
+
 def download(model: ModelFile, progress: Progress | None) -> bytes:
+    """From the pinned revision or, if the hub or a mirror lacks that, the newest. Check its hash."""
+    if model.revision:
+        with contextlib.suppress(_NotThere):
+            return _download(model, model.revision, progress)
+    return _download(model, "main", progress)
+
+
+def _download(model: ModelFile, revision: str, progress: Progress | None) -> bytes:
     from huggingface_hub import get_session, hf_hub_url
     from huggingface_hub.utils import build_hf_headers
 
     url = hf_hub_url(
-        model.repository, model.file, endpoint=os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
+        model.repository,
+        model.file,
+        revision=revision,
+        endpoint=os.environ.get("HF_ENDPOINT", "").rstrip("/") or None,
     )
     content = bytearray()
     try:
@@ -32,7 +48,8 @@ def download(model: ModelFile, progress: Progress | None) -> bytes:
             "GET", url, headers=build_hf_headers(), timeout=TIMEOUT_SECONDS, follow_redirects=True
         ) as response:
             if response.status_code != 200:
-                raise DownloadFailed(f"the model hub answered {response.status_code}")
+                failure = _NotThere if response.status_code == 404 else DownloadFailed
+                raise failure(f"the model hub answered {response.status_code}")
             total = int(response.headers.get("content-length", 0))
             for chunk in response.iter_bytes(256 * 1024):
                 content += chunk

@@ -14,6 +14,7 @@ _PATTERNS = {
     "file": r"\w[\w.-]*(/\w[\w.-]*)*",
     "sha256": r"[0-9a-f]{64}",
     "repository": r"(\w[\w.-]*/\w[\w.-]*)?",
+    "revision": r"[0-9a-f]{40}",
     "channels": r"rgb|bgr",
 }
 
@@ -30,6 +31,8 @@ class ModelFile:
     std: float = 1.0
     # Whether wide layers may run in 8-bit integers on a CPU. Measure with `evaluate` before turning it on.
     integer_products: bool = False
+    # The repository's commit to download from. Without one, its newest.
+    revision: str = ""
 
     @property
     def file_name(self) -> str:
@@ -42,6 +45,7 @@ DETECTOR = ModelFile(
     file="face_detection_yunet_2023mar_int8bq.onnx",
     sha256="49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
     channels="bgr",
+    revision="3cc26e7f1014a5ee5d74a42acee58bafc9d0a310",
 )
 DEFAULT_EMBEDDER = ModelFile(
     name="sface",
@@ -49,6 +53,7 @@ DEFAULT_EMBEDDER = ModelFile(
     file="face_recognition_sface_2021dec_int8bq.onnx",
     sha256="fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
     integer_products=True,
+    revision="3d7082438a6e4551e840c9b2bb60b71e8da4b524",
 )
 
 
@@ -80,5 +85,5 @@ def _checked(values: dict[str, Any]) -> ModelFile:
             raise ValueError(f"{key} is not a known key")
         if not valid:
             raise ValueError(f"{value!r} is not a valid {key}")
-    lowered = {key: values[key].lower() for key in ("sha256", "channels") if key in values}
+    lowered = {key: values[key].lower() for key in ("sha256", "channels", "revision") if key in values}
     return ModelFile(**(values | lowered))

@@ -15,8 +15,8 @@ from matching.vision.models.manifest import DETECTOR, ModelFile, read_embedder
 __all__ = ["ModelsMissing", "PreparedModels", "ensure_models", "find_models", "missing", "published_path"]
 
 # Raise it when `prepare` changes what it writes, so that older caches are not used.
-PREPARATION = 3
-_PREPARED_FILES = ("detector.onnx", "embedder-cpu.onnx", "embedder-gpu.onnx")
+PREPARATION = 4
+_PREPARED_FILES = ("detector.onnx", "embedder-cpu.onnx", "embedder-gpu.onnx", "detector-canvas.onnx")
 
 _preparing = threading.Lock()
 
@@ -29,6 +29,10 @@ class PreparedModels:
     # Names the embedder. Vectors with different ids are never compared.
     model_id: str
     dimension: int
+
+    @property
+    def canvas_detector(self) -> Path:
+        return self.detector.with_name(_PREPARED_FILES[3])
 
 
 def find_models(config: VisionConfig) -> PreparedModels | None:
@@ -118,12 +122,13 @@ def _cached(config: VisionConfig, embedder: ModelFile) -> PreparedModels | None:
         dimension = record["dimension"]
     except (OSError, ValueError, KeyError):
         return None
-    detector, for_cpu, for_gpu = (folder / name for name in _PREPARED_FILES)
+    detector, for_cpu, for_gpu, _ = (folder / name for name in _PREPARED_FILES)
     return PreparedModels(detector, for_cpu, for_gpu, _model_id(embedder), dimension)
 
 
 def _prepare(config: VisionConfig, embedder: ModelFile, detector_path: Path, embedder_path: Path) -> None:
     # These load onnx, which the server otherwise never needs.
+    from matching.vision.models.prepare.canvas import for_canvases
     from matching.vision.models.prepare.detector import prepare as prepare_detector
     from matching.vision.models.prepare.embedder import prepare as prepare_embedder
 
@@ -131,7 +136,8 @@ def _prepare(config: VisionConfig, embedder: ModelFile, detector_path: Path, emb
         prepared = prepare_embedder(embedder_path.read_bytes(), embedder)
     except InvalidModel as error:
         raise InvalidModel(f"{embedder_path} cannot be used as the embedder: {error}") from error
-    contents = prepare_detector(detector_path.read_bytes()), prepared.for_cpu, prepared.for_gpu
+    detector = prepare_detector(detector_path.read_bytes())
+    contents = detector, prepared.for_cpu, prepared.for_gpu, for_canvases(detector)
     files = dict(zip(_PREPARED_FILES, contents, strict=True))
     # Written last, so that it vouches for the others.
     files["ready.json"] = json.dumps(

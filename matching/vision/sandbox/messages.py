@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from matching.vision.models.store import PreparedModels
-from matching.vision.results import Box, Landmarks
+from matching.vision.results import Box, Landmarks, Tally
 from matching.vision.triage.content import ContentModel
 
 
@@ -14,6 +14,10 @@ class Start:
     gpu_memory_share: float
     memory_ceiling: int
     deadline: float
+    # The descriptor of a socket that it inherits, which joins analysis processes to the device's.
+    link: int | None = None
+    # Of a view that the device's process takes.
+    largest_side: int = 0
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,21 @@ class Started:
     device: str
     # Why the process cannot work, or nothing.
     problem: str = ""
+    largest_side: int = 0
+
+
+@dataclass(frozen=True)
+class CheckDevice:
+    """To the device's process."""
+
+    try_it: bool
+
+
+@dataclass(frozen=True)
+class DeviceState:
+    fault: str
+    card: str
+    tally: Tally
 
 
 @dataclass(frozen=True)

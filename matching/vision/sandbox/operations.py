@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from matching.vision import copies
 from matching.vision.errors import InvalidModel
 from matching.vision.images import render
@@ -39,32 +41,39 @@ class Workbench:
 
 
 def analyse(bench: Workbench, request: messages.Analyse) -> list[Analysis | Failure]:
-    looks = [_look(bench, data, request.keypoints) for data in request.items]
-    faces = iter(bench.engine.embed([sighting for _, sightings in looks for sighting in sightings]))
-    return [
-        replace(result, faces=tuple(itertools.islice(faces, len(sightings))))
-        if isinstance(result, Analysis)
-        else result
-        for result, sightings in looks
-    ]
+    results: list[Analysis | Failure] = []
+    sighted: list[tuple[list[FaceCrop], int]] = []
+    waiting: list[tuple[np.ndarray, float]] = []
+    for data in request.items:
+        results.append(_read(data, request.keypoints, waiting))
+        if sum(pixels.size // 3 for pixels, _ in waiting) > bench.engine.gathered_pixels:
+            sighted += bench.engine.sight_all(waiting)
+            waiting.clear()
+    sighted += bench.engine.sight_all(waiting)
+    faces = iter(bench.engine.embed([crop for crops, _ in sighted for crop in crops]))
+    decoded = [(number, result) for number, result in enumerate(results) if isinstance(result, Analysis)]
+    for (number, result), (crops, left_out) in zip(decoded, sighted, strict=True):
+        results[number] = replace(
+            result, faces=tuple(itertools.islice(faces, len(crops))), faces_left_out=left_out
+        )
+    return results
 
 
-def _look(bench: Workbench, data: bytes, keypoints: bool) -> "tuple[Analysis | Failure, list[FaceCrop]]":
+def _read(data: bytes, keypoints: bool, waiting: list[tuple[np.ndarray, float]]) -> Analysis | Failure:
+    """All but the faces. A picture that decodes joins `waiting`, with its scale."""
     try:
         picture = decode(data)
     except Rejected as rejected:
-        return rejected.failure, []
-    sightings, left_out = bench.engine.sight(picture.pixels, picture.scale)
-    analysis = Analysis(
+        return rejected.failure
+    waiting.append((picture.pixels, picture.scale))
+    return Analysis(
         picture.width,
         picture.height,
         picture.format,
         moving=picture.animated,
-        faces_left_out=left_out,
         fingerprint=copies.fingerprint(picture.pixels),
         keypoints=copies.describe(picture.pixels) if keypoints else None,
     )
-    return analysis, sightings
 
 
 def inspect_portrait(bench: Workbench, request: messages.InspectPortrait) -> Portrait:

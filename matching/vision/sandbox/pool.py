@@ -1,6 +1,7 @@
 """A fixed number of analysis processes, shared between threads."""
 
 import contextlib
+import socket
 import threading
 import time
 from collections import deque
@@ -8,7 +9,6 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from matching.vision.errors import EngineUnavailable
-from matching.vision.results import Code, Failure
 from matching.vision.sandbox.messages import Start
 from matching.vision.sandbox.process import Process
 
@@ -16,8 +16,11 @@ from matching.vision.sandbox.process import Process
 class Pool:
     """Processes start on first use, so none is made before a server forks. Threads are served in turn."""
 
-    def __init__(self, size: int, start: Callable[[], Start]) -> None:
-        self._start = start
+    def __init__(
+        self, size: int, start: Callable[[], Start], connect: Callable[[], socket.socket] | None = None
+    ) -> None:
+        """With `connect`, each process is given a link to the one that runs the models."""
+        self._start, self._connect = start, connect
         self._changed = threading.Condition()
         self._free = size
         self._waiting: deque[object] = deque()
@@ -35,7 +38,7 @@ class Pool:
             if process is None or not process.running:
                 if process:
                     process.stop()
-                process = Process(self._start())
+                process = Process(self._start(), self._connect() if self._connect else None)
             with self._changed:
                 self._busy.add(process)
             began = time.monotonic()
@@ -46,13 +49,9 @@ class Pool:
             self._give_back(process, time.monotonic() - began if began else 0)
 
     def ask(self, request: Any, reply: Any, file: IO[bytes] | None = None, *, urgent: bool = False) -> Any:
-        """As `Process.ask`. What fills a GPU is often earlier work, so there a request gets a second try."""
+        """As `Process.ask`."""
         with self.process(urgent=urgent) as process:
-            answer = process.ask(request, reply, file)
-        if process.device == "cuda" and isinstance(answer, Failure) and answer.code is Code.OUT_OF_MEMORY:
-            with self.process(urgent=urgent) as process:
-                return process.ask(request, reply, file)
-        return answer
+            return process.ask(request, reply, file)
 
     def pids(self) -> list[int]:
         with self._changed:

@@ -1,10 +1,12 @@
 """The server's handle on one analysis process."""
 
+import contextlib
 import os
 import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,7 +29,6 @@ RECYCLE_GROWTH_BYTES = 300 * 1024**2
 # What CUDA's own libraries keep resident, on top of the ceiling.
 CUDA_ALLOWANCE_BYTES = 4 * 1024**3
 
-_PASSED_ON = ("LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 _SETTINGS = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -38,32 +39,36 @@ _SETTINGS = {
 }
 _PACKAGE_ROOT = Path(__file__).resolve().parents[3]
 _BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[3:]; "
-    "from matching.vision.sandbox.child import main; main(int(sys.argv[1]), int(sys.argv[2]))"
+    "import sys; sys.path[:] = sys.argv[3:]; from {} import main; main(int(sys.argv[1]), int(sys.argv[2]))"
 )
 
 
 class Process:
-    def __init__(self, start: Start) -> None:
-        self._start = start
-        self._ceiling = start.memory_ceiling + CUDA_ALLOWANCE_BYTES
+    program = "matching.vision.sandbox.child"
+    title = "An analysis process"
+    passed_on: tuple[str, ...] = ("LD_LIBRARY_PATH",)
+
+    def __init__(self, start: Start, link: socket.socket | None = None) -> None:
+        """The process inherits `link`, which is closed here."""
+        self._start = start = replace(start, link=link.fileno() if link else None)
+        self._ceiling = start.memory_ceiling
         self._requests = 0
         self._connection, theirs = socket.socketpair()
         search_path = [str(_PACKAGE_ROOT), *filter(None, sys.path)]
-        with theirs:
+        with theirs, link or contextlib.nullcontext():
             self._child = subprocess.Popen(
                 [
                     sys.executable,
                     "-I",
                     "-c",
-                    _BOOTSTRAP,
+                    _BOOTSTRAP.format(self.program),
                     str(theirs.fileno()),
                     str(os.getpid()),
                     *search_path,
                 ],
-                env={name: os.environ[name] for name in _PASSED_ON if name in os.environ} | _SETTINGS,
+                env={name: os.environ[name] for name in self.passed_on if name in os.environ} | _SETTINGS,
                 cwd="/",
-                pass_fds=[theirs.fileno()],
+                pass_fds=[each.fileno() for each in (theirs, link) if each],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 # Decoders print what they read.
@@ -77,13 +82,12 @@ class Process:
         if isinstance(started, Failure) or started.problem:
             self.stop()
             raise EngineUnavailable(
-                f"An analysis process did not start. {started.detail}"
+                f"{self.title} did not start. {started.detail}"
                 if isinstance(started, Failure)
                 else started.problem
             )
         self.device: str = started.device
-        if self.device == "cpu":
-            self._ceiling = start.memory_ceiling
+        self.largest_side: int = started.largest_side
         self._settled_bytes = 0
 
     @property
@@ -96,7 +100,7 @@ class Process:
         self._requests += 1
         resident = self._resident_bytes()
         self._settled_bytes = self._settled_bytes or min(resident, self._ceiling // 8)
-        grown = self.device == "cpu" and resident > self._settled_bytes + RECYCLE_GROWTH_BYTES
+        grown = resident > self._settled_bytes + RECYCLE_GROWTH_BYTES
         spoilt = isinstance(answer, Failure) and answer.code in (Code.CRASHED, Code.OUT_OF_MEMORY)
         if grown or spoilt or self._requests >= RECYCLE_REQUESTS:
             self.stop()

@@ -1,4 +1,3 @@
-import contextlib
 import io
 import os
 import signal
@@ -21,8 +20,7 @@ from matching.vision.config import VisionConfig
 from matching.vision.errors import EngineUnavailable, ModelsMissing
 from matching.vision.models import sessions
 from matching.vision.results import Analysis, Code, Probe
-from matching.vision.sandbox import messages, process
-from matching.vision.sandbox.pool import Pool
+from matching.vision.sandbox import process
 from tests import material
 from tests.matching.vision.pictures import drawn, pixels_of, png_claiming, quadrants, saved
 
@@ -77,35 +75,11 @@ def test_a_hang_or_a_crash_costs_one_item(engine_config):
         assert outcomes(analyser.analyse_images([TINY, TINY])) == [Code.CRASHED, "PNG"]
 
 
-def test_when_a_gpu_sized_batch_is_lost_its_items_are_tried_one_by_one(engine_config, monkeypatch):
-    with Analyser(engine_config) as analyser:
-        alone = analyser.analyse_images([drawn(0), drawn(1)])
-        monkeypatch.setattr(analyser, "device", lambda: "cuda")
-        together = analyser.analyse_images([drawn(0), b"text", TINY, drawn(1)])
-        assert [len(getattr(result, "faces", "?")) for result in together] == [1, 1, 0, 1]
-        assert np.array_equal(together[3].faces[0].vector, alone[1].faces[0].vector)
-
-        [pid] = analyser.pids()
-        os.kill(pid, signal.SIGSTOP)
-        threading.Timer(0.2, os.kill, [pid, signal.SIGKILL]).start()
-        assert outcomes(analyser.analyse_images([TINY, drawn()])) == ["PNG", "JPEG"]
-
-
 def test_an_item_that_needs_too_much_memory_costs_only_itself(tmp_path, monkeypatch):
     monkeypatch.setattr(analyser_module, "MEMORY_CEILING_BYTES", 300 * 1024**2)
     with Analyser(VisionConfig(tmp_path)) as analyser:
         assert analyser.probe(png_claiming(10_000, 10_000)).code == Code.OUT_OF_MEMORY
         assert analyser.probe(TINY) == Probe("PNG", 96, 64, moving=False)
-
-
-def test_a_gpu_process_that_runs_out_of_memory_is_restarted_and_the_item_is_kept():
-    ceilings = iter([300 * 1024**2, analyser_module.MEMORY_CEILING_BYTES])
-    pool = Pool(1, lambda: messages.Start(None, "cpu", 1.0, next(ceilings), 60.0))
-    with contextlib.closing(pool):
-        with pool.process() as cramped:
-            cramped.device = "cuda"
-        assert pool.ask(messages.Identify(png_claiming(9000, 9000)), Probe).width == 9000
-        assert not cramped.running
 
 
 def test_a_process_holds_no_secret_can_write_no_file_and_is_recycled(tmp_path, monkeypatch):

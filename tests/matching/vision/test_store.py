@@ -33,6 +33,9 @@ def stand_in(monkeypatch):
             if self.mood == "stall":
                 self.released.wait()
                 return
+            if self.mood == "mirror" and "/resolve/" in self.path and "/main/" not in self.path:
+                self.send_error(404)
+                return
             content = b"" if "/resolve/" in self.path else (material.model_dir() / name).read_bytes()
             self.send_response(403 if self.mood == "refuse" else 200 if content else 302)
             self.send_header("Location", f"/files/{name}")
@@ -57,10 +60,16 @@ def test_models_are_downloaded_once_with_progress(stand_in, tmp_path):
     assert stand_in.paths == []
     models = store.ensure_models(config, lambda name, done, total: seen.update({name: done / total}))
     assert seen == dict.fromkeys(NAMES, 1)
-    assert stand_in.paths[0] == f"/{DETECTOR.repository}/resolve/main/{DETECTOR.file}"
+    assert stand_in.paths[0] == f"/{DETECTOR.repository}/resolve/{DETECTOR.revision}/{DETECTOR.file}"
     assert store.ensure_models(config) == store.find_models(config) == models
     assert len(stand_in.paths) == 4
     assert len(calibration.shipped(models.model_id).mean) == models.dimension == 128
+
+
+def test_a_mirror_without_the_pinned_revision_is_asked_for_its_newest(stand_in, tmp_path):
+    stand_in.mood = "mirror"
+    assert store.ensure_models(VisionConfig(tmp_path)).dimension == 128
+    assert stand_in.paths[1] == f"/{DETECTOR.repository}/resolve/main/{DETECTOR.file}"
 
 
 @pytest.mark.parametrize(("mood", "cause"), [("refuse", "403"), ("tamper", "SHA-256"), ("stall", "Timeout")])

@@ -39,15 +39,16 @@ def test_a_photo_check_gets_the_next_free_analyser(monkeypatch):
     material.model_dir()
     analyser, asked, ask = engine.analyser(), [], Process.ask
     analyser.device()
+    pool = analyser._searchers.crew().images
     monkeypatch.setattr(
         Process, "ask", lambda self, request, *rest: asked.append(request) or ask(self, request, *rest)
     )
-    with ThreadPoolExecutor(4) as threads, analyser._images.process():
+    with ThreadPoolExecutor(4) as threads, pool.process():
         for _ in range(3):
             threads.submit(analyser.analyse_images, [picture()])
-        wait_until(lambda: len(analyser._images._waiting) == 3)
+        wait_until(lambda: len(pool._waiting) == 3)
         threads.submit(analyser.inspect_portrait, portrait(CLIENT))
-        wait_until(lambda: len(analyser._images._waiting) == 4)
+        wait_until(lambda: len(pool._waiting) == 4)
     assert [type(request).__name__ for request in asked] == ["InspectPortrait", *["Analyse"] * 3]
 
 

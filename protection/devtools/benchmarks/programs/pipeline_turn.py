@@ -9,6 +9,7 @@ from importlib import import_module
 from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import psutil
 
@@ -24,7 +25,7 @@ def _processor_seconds() -> tuple[float, float]:
 
 
 def main(module: str, folder: str, origin: str, size: str, drawn: str) -> None:
-    program = import_module(module)
+    program: Any = import_module(module)
     files = [path.read_bytes() for path in sorted(Path(folder).iterdir())]
     bench = program.Bench(files, origin, drawn=drawn == "1")
     results = program.engine.analyser().analyse_images(files[:6])

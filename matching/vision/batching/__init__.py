@@ -1,0 +1,1 @@
+"""Many pictures in few runs of fixed shapes, as a GPU needs. It runs on a CPU too."""

@@ -1,0 +1,1 @@
+"""The one process that holds the GPU, and the analysis processes that feed it."""
