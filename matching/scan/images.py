@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from uuid import UUID
 
+from django.conf import settings
+
 from matching import engine
 from matching.crawl import handoff
 from matching.crawl.handoff import AnalysedMedia, Media
@@ -22,6 +24,7 @@ from matching.search import targets
 from matching.search.interruptions import again_while_killed
 from matching.search.targets import Targets
 from matching.stops import hashes
+from matching.vision.analyser import GPU_PICTURES
 from matching.vision.copies.videos import Frame
 from matching.vision.results import Analysis, Face, Failure
 from matching.watchlist import watching
@@ -29,7 +32,8 @@ from protection.jobs import meters
 from protection.jobs.streams import Batch
 
 # Large enough that a commit costs little beside the analysis, small enough to finish within a second.
-BATCH_SIZE = 32
+# It has a full group for each core, which a GPU needs to fill its runs.
+BATCH_SIZE = min(max(32, GPU_PICTURES * settings.ANALYSERS), 512)
 # Pictures are read from the scratch store in groups of at most this size, which bounds the memory used.
 GROUP_BYTES = 64 * 1024 * 1024
 
