@@ -116,7 +116,9 @@ def _keep_reporting(presence: Presence) -> None:
 
 
 def _keep_trying_device(presence: Presence) -> None:
-    while not presence.find_device():
+    """A GPU can also fail later, or come back."""
+    while True:
+        presence.find_device()
         time.sleep(DEVICE_RETRY_SECONDS)
 
 
