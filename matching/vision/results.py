@@ -115,7 +115,7 @@ class Probe:
 
 
 @dataclass
-class Tally:
+class RunCounts:
     """What the models have been given to do."""
 
     runs: int = 0

@@ -13,7 +13,7 @@ import onnxruntime
 
 from matching.vision.errors import EngineUnavailable
 from matching.vision.models import cards
-from matching.vision.results import Tally
+from matching.vision.results import RunCounts
 
 CUDA = "CUDAExecutionProvider"
 CPU = "CPUExecutionProvider"
@@ -30,7 +30,7 @@ _STANDARD_ERROR = 2
 _LOG_ERRORS = 3
 
 # Of every session in this process.
-tally = Tally()
+tally = RunCounts()
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from matching.vision.models.store import PreparedModels
-from matching.vision.results import Box, Landmarks, Tally
+from matching.vision.results import Box, Landmarks, RunCounts
 from matching.vision.triage.content import ContentModel
 
 
@@ -39,7 +39,7 @@ class CheckDevice:
 class DeviceState:
     fault: str
     card: str
-    tally: Tally
+    tally: RunCounts
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from matching.vision.analyser import GPU_PICTURES, Analyser
 from matching.vision.faces.pipeline import FacePipeline
 from matching.vision.images import decode, render
 from matching.vision.models import sessions, store
-from matching.vision.results import Analysis, Face, Failure, Tally
+from matching.vision.results import Analysis, Face, Failure, RunCounts
 from protection.devtools.benchmarks.harness.comparison import Comparison, Options
 from protection.devtools.benchmarks.harness.web_photos import WebPhotos
 
@@ -76,7 +76,9 @@ def compare(analyser: Analyser, in_batches: Analyser, files: list[bytes]) -> lis
     ]
 
 
-def _search(analyser: Analyser, files: list[bytes]) -> tuple[list[tuple[Face, ...]], dict[str, float], Tally]:
+def _search(
+    analyser: Analyser, files: list[bytes]
+) -> tuple[list[tuple[Face, ...]], dict[str, float], RunCounts]:
     """The faces, the processor time of the device's process and of all others, and the device's counts."""
     analyser.analyse_images(files[:1])
     state = analyser.device_state()
@@ -91,12 +93,12 @@ def _search(analyser: Analyser, files: list[bytes]) -> tuple[list[tuple[Face, ..
     results: list[Analysis | Failure] = analyser.analyse_images(files)
     feeding, device = used() - before
     later = analyser.device_state()
-    tally = _since(state.tally, later.tally) if state and later else Tally()
+    tally = _since(state.tally, later.tally) if state and later else RunCounts()
     faces = [result.faces if isinstance(result, Analysis) else () for result in results]
     return faces, {"feeding": feeding, "device": device}, tally
 
 
-def _count_plain(models: store.PreparedModels, files: list[bytes]) -> Tally:
+def _count_plain(models: store.PreparedModels, files: list[bytes]) -> RunCounts:
     """In this process, since the files are our own."""
     pipeline = FacePipeline(models, sessions.Placement("cpu"))
     before = replace(sessions.tally)
@@ -105,8 +107,8 @@ def _count_plain(models: store.PreparedModels, files: list[bytes]) -> Tally:
     return _since(before, sessions.tally)
 
 
-def _since(earlier: Tally, later: Tally) -> Tally:
-    return Tally(*(now - then for now, then in zip(astuple(later), astuple(earlier), strict=True)))
+def _since(earlier: RunCounts, later: RunCounts) -> RunCounts:
+    return RunCounts(*(now - then for now, then in zip(astuple(later), astuple(earlier), strict=True)))
 
 
 def _pairs(found: tuple[Face, ...], expected: tuple[Face, ...]) -> list[tuple[Face, Face]]:
