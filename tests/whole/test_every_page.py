@@ -18,7 +18,8 @@ PARAMETER = re.compile(r"([\w-]+/)?<(?:\w+:)?(\w+)>")
 WORDS = {"name": ["general"], "language": ["ja"], "place": [1]}
 # Files, fragments of pages, and addresses that would end the visit.
 NOT_PAGES = re.compile(
-    r"\.\w+$|^/(healthz|readyz|metrics|language/|intake/leave/|review/waiting/)|/removal/$"
+    r"\.\w+$|^/(healthz|readyz|metrics|language/|intake/leave/|review/waiting/)"
+    r"|/(removal|long-actions|erasures)/$"
 )
 AXE = "axe.run(document, {resultTypes: ['violations'], preload: false})"
 
