@@ -13,7 +13,7 @@ from matching.lookback import store as lookback
 from matching.models import Candidate, LocationState, Search
 from matching.models.candidates import UNDECIDED, VIEWABLE
 from matching.review import minor_stops, pictures
-from matching.scan import images, new_pages, videos
+from matching.scan import images, new_pages, video_pieces, videos
 from matching.search import calibrations, catching_up, enrolment, look_ups, model_status, photo_checks
 from matching.search.interruptions import again_while_killed, is_interruption
 from matching.vision.copies import Keypoints, frames_from_bytes
@@ -145,6 +145,9 @@ def search_hashes(run: ledger.Run) -> None:
     if Job.objects.filter(name=run.job.name, lease__isnull=False, created_at__lt=run.job.created_at).exists():
         raise ledger.Later(2)
     hash_search.search(run)
+    with run.commit():
+        if hash_search.unsearched().exists():
+            ledger.enqueue(run.job.name)
 
 
 @ledger.handler("matching.tidy", Queue.CASEWORK, every=timedelta(hours=1))
@@ -152,7 +155,7 @@ def tidy(run: ledger.Run) -> None:
     if clock.is_trusted():
         look_ups.notice_lost_index()
         lookback.tidy()
-        videos.forget_abandoned()
+        video_pieces.forget_abandoned()
 
 
 @ledger.handler("matching.search_for_stop", Queue.CASEWORK)

@@ -1,56 +1,38 @@
 """Scans a video one piece at a time, and records its matches when the last piece is done."""
 
 import hashlib
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from dataclasses import replace
 from functools import partial
 from typing import IO
 from uuid import UUID
 
-from django.utils import timezone
-
-from cases.models import Case
 from matching import engine
 from matching.crawl import handoff
 from matching.crawl.handoff import AnalysedMedia, Media
 from matching.digests import content_hash, media_hash
-from matching.models import Location, MatchKind, PieceFrames, PieceMatch, Search
+from matching.models import Location, MatchKind, Search
 from matching.occurrences import HEAD_BYTES, Bond, Links, Occurrence, digests_of
 from matching.review import pictures
 from matching.review.pictures import Pictures
-from matching.scan import duplicates, failures, stopped, strangers
+from matching.scan import duplicates, failures, stopped, strangers, video_pieces
 from matching.scan.candidates import MatchRecorder
 from matching.scan.matches import Match, ScannedFile
+from matching.scan.video_pieces import Searched
 from matching.search import targets
 from matching.search.interruptions import again_while_killed, is_interruption
 from matching.search.targets import Targets
-from matching.vision.copies.videos import Frame, frames_from_bytes, frames_to_bytes
+from matching.vision.copies.videos import Frame, frames_to_bytes
 from matching.vision.results import Failure
-from matching.vision.video.appearances import clients_in, join_moments
+from matching.vision.video.appearances import clients_in
 from matching.vision.video.results import VideoPiece
 from matching.watchlist import watching
 from protection.jobs.streams import Batch
 
 # Where a client appears, frames are hashed this often, so that a later excerpt matches despite quick motion.
 DENSE_HASHES_PER_SECOND = 10
-# The pieces of a video whose search never ended, perhaps because its source was removed.
-ABANDONED_AFTER = timedelta(days=7)
 
 
-@dataclass(frozen=True)
-class _Searched:
-    frames: list[Frame]
-    # Only these are kept with the crawl's row: dense ones would show that a client appears.
-    usual_frames: list[Frame]
-    matches: list[Match]
-    generation: int
-    partial: bool
-    faces: int = 0
-    resume_at: float | None = None
-    indexed_on: date | None = None
-
-
-def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Targets) -> _Searched:
+def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Targets) -> Searched:
     indexed = strangers.remember({media: [track.face for track in piece.tracks]}, watch)
     matches = [
         Match(
@@ -68,7 +50,7 @@ def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Targe
         dense = engine.analyser().analyse_video(file, piece.start, hashes_per_second=DENSE_HASHES_PER_SECOND)
         if isinstance(dense, VideoPiece) and dense.resume_at == piece.resume_at:
             frames = dense.frames
-    return _Searched(
+    return Searched(
         [Frame(*frame) for frame in frames],
         [Frame(*frame) for frame in piece.frames],
         matches,
@@ -80,91 +62,7 @@ def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Targe
     )
 
 
-def forget(hashes: list[str]) -> None:
-    PieceFrames.objects.filter(media_hash__in=hashes).delete()
-    PieceMatch.objects.filter(media_hash__in=hashes).delete()
-
-
-def forget_abandoned() -> None:
-    for model in (PieceFrames, PieceMatch):
-        model.objects.filter(noted_at__lt=timezone.now() - ABANDONED_AFTER).delete()
-
-
-def _put_aside(batch: Batch[Media], media: Media, searched: _Searched) -> None:
-    assert searched.resume_at is not None
-    key = media_hash(media.url)
-    with batch.commit() as held:
-        if not held:
-            return
-        cases = Case.objects.searchable().filter(pk__in=[match.case_id for match in searched.matches])
-        allowed = set(cases.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
-        if not media.resume_at:
-            forget([key])
-        usual = None if searched.frames == searched.usual_frames else frames_to_bytes(searched.usual_frames)
-        PieceFrames.objects.create(
-            media_hash=key,
-            frames=frames_to_bytes(searched.frames),
-            usual_frames=usual,
-            partial=searched.partial,
-        )
-        PieceMatch.objects.bulk_create(
-            PieceMatch(
-                media_hash=key,
-                case_id=match.case_id,
-                score=match.score,
-                seconds=match.seconds or 0,
-                moments=match.moments,
-                crop=match.pictures.crop,
-                still=match.pictures.picture,
-            )
-            for match in searched.matches
-            if match.case_id in allowed
-        )
-        handoff.resume_later(
-            media,
-            searched.resume_at,
-            generation=searched.generation,
-            faces=searched.faces,
-            indexed_on=searched.indexed_on,
-        )
-
-
-def _with_earlier_pieces(media: Media, last: _Searched) -> _Searched:
-    """The whole video, with one match for each client: their best, and all their moments."""
-    if not media.resume_at:
-        return last
-    key = media_hash(media.url)
-    pieces = list(PieceFrames.objects.filter(media_hash=key).order_by("pk"))
-    earlier = (
-        Match(
-            row.case_id,
-            MatchKind.FACE,
-            row.score,
-            pictures=Pictures(row.crop, row.still),
-            seconds=row.seconds,
-            moments=row.moments,
-        )
-        for row in PieceMatch.objects.filter(media_hash=key).iterator()
-    )
-    best = {match.case_id: match for match in last.matches}
-    for match in earlier:
-        other = best.get(match.case_id, match)
-        moments = join_moments((start, end) for start, end in [*match.moments, *other.moments])
-        best[match.case_id] = replace(max(match, other, key=lambda each: each.score), moments=moments)
-    frames = [frame for piece in pieces for frame in frames_from_bytes(bytes(piece.frames))] + last.frames
-    usual = [
-        frame for piece in pieces for frame in frames_from_bytes(bytes(piece.usual_frames or piece.frames))
-    ]
-    return replace(
-        last,
-        frames=frames,
-        usual_frames=usual + last.usual_frames,
-        matches=list(best.values()),
-        partial=last.partial or any(piece.partial for piece in pieces),
-    )
-
-
-def _with_copies(file: IO[bytes], whole: _Searched, watch: Targets) -> list[Match]:
+def _with_copies(file: IO[bytes], whole: Searched, watch: Targets) -> list[Match]:
     copies: dict[UUID, Match] = {}
     for seconds, frame in whole.frames if len(watch.pictures) else ():
         for still in watch.pictures.search(frame):
@@ -214,7 +112,7 @@ def _commit(
         for match in matches:
             recorder.record(item, pages, match)
         if is_current := Search.current().generation == summary.generation:
-            forget([media_hash(media.url)])
+            video_pieces.forget([media_hash(media.url)])
             handoff.mark_analysed([summary], summary.generation)
         recorder.announce()
     return is_current
@@ -225,9 +123,9 @@ def _head(file: IO[bytes]) -> bytes:
     return file.read(HEAD_BYTES)
 
 
-def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: _Searched, sha256: str) -> None:
+def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: Searched, sha256: str) -> None:
     """The frames meet the watch list as it is at the very end, so a confirmation costs no new start."""
-    whole, head = _with_earlier_pieces(media, last), _head(file)
+    whole, head = video_pieces.with_earlier(media, last), _head(file)
     item = ScannedFile(media.url, content_hash(sha256), whole.frames, is_video=True)
     summary = AnalysedMedia(
         media,
@@ -272,11 +170,11 @@ def _advance(batch: Batch[Media], media: Media, file: IO[bytes]) -> None:
     if isinstance(piece, VideoPiece):
         searched = _search_piece(media, file, piece, watch)
     else:
-        searched = _Searched([], [], [], watch.generation, partial=True)
+        searched = Searched([], [], [], watch.generation, partial=True)
     if searched.resume_at is None:
         _finish(batch, media, file, searched, sha256 or _digest(file))
     else:
-        _put_aside(batch, media, searched)
+        video_pieces.put_aside(batch, media, searched)
 
 
 def work(batch: Batch[Media]) -> None:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from matching.crawl.models import Lap
 from matching.crawl.sweep import laps, stored
 from matching.digests import lap_owner
@@ -39,16 +41,21 @@ def hits(sought: Hashes[int], since: int, before: int) -> Iterable[tuple[int, se
             yield pk, owners
 
 
+def unsearched() -> QuerySet[Lap]:
+    return laps.in_force().filter(seeks=Lap.Seeks.COPIES, looked_up=False)
+
+
 def search(run: ledger.Run) -> None:
-    unsearched = list(laps.in_force().filter(seeks=Lap.Seeks.COPIES, looked_up=False))
-    if not unsearched:
+    if not (chosen := list(unsearched())):
         return
     cases = {lap_owner(pk): pk for pk in Enrolment.objects.values_list("case", flat=True)}
     waiting: dict[UUID, list[Lap]] = defaultdict(list)
-    for lap in unsearched:
+    for lap in chosen:
         if lap.owner in cases:
             waiting[cases[lap.owner]].append(lap)
-    since, before = min(lap.since for lap in unsearched), max(lap.before or 0 for lap in unsearched)
+        else:
+            lap.delete()
+    since, before = min(lap.since for lap in chosen), max(lap.before or 0 for lap in chosen)
     found: dict[int, list[int]] = defaultdict(list)
     for media_id, lap_ids in hits(Hashes(_entries(waiting)), since, before):
         for lap_id in lap_ids:

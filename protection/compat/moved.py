@@ -321,6 +321,11 @@ NAMES = {
         "content_hash": "matching.digests:content_hash",
         "media_hash": "matching.digests:media_hash",
     },
+    "matching.scan.videos": {
+        "ABANDONED_AFTER": "matching.scan.video_pieces:ABANDONED_AFTER",
+        "forget": "matching.scan.video_pieces:forget",
+        "forget_abandoned": "matching.scan.video_pieces:forget_abandoned",
+    },
     "matching.vision.copies.evaluation": {"Found": "CopiesFound"},
     "matching.vision.copies.exchange": {"Problem": "HashFileProblem"},
     "matching.vision.engine": {"Engine": "FacePipeline", "Sighting": "FaceCrop"},
