@@ -13,6 +13,8 @@ from protection.jobs import clock, ledger
 from protection.jobs.models import Queue
 from protection.vault import files
 
+ledger.only_when("cases.expire", lambda: consents.overdue().exists() or drafts.expired().exists())
+
 
 @ledger.handler("cases.expire", Queue.CASEWORK, every=timedelta(minutes=5))
 def expire(run: ledger.Run) -> None:

@@ -104,6 +104,13 @@ ledger.handler(page_marks.JOB, Queue.CRAWL)(passes.mark_more_pages)
 ledger.handler(monitoring.WRITE_JOB, Queue.CRAWL)(skill_versions.write_with_model)
 
 
+def _scratch_is_in_use() -> bool:
+    return RenderRequest.objects.exists() or any(scratch.store().used(area) for area in scratch.Area)
+
+
+ledger.only_when("crawl.tidy_scratch", _scratch_is_in_use)
+
+
 @ledger.handler("crawl.tidy_scratch", Queue.CRAWL, every=timedelta(minutes=1))
 def tidy_scratch(run: ledger.Run) -> None:
     waiting = Media.objects.filter(stage__in=Media.WAITING, due_at__isnull=False)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from uuid import UUID
 
 from django.conf import settings
@@ -21,7 +22,7 @@ from matching.scan.candidates import MatchRecorder
 from matching.scan.duplicates import Duplicate
 from matching.scan.matches import Match, ScannedFile
 from matching.search import targets
-from matching.search.interruptions import again_while_killed
+from matching.search.interruptions import again_while_killed, was_killed
 from matching.search.targets import Targets
 from matching.stops import hashes
 from matching.vision.analyser import GPU_PICTURES
@@ -145,11 +146,14 @@ def _analyses(files: dict[str, bytes], keypoints: bool) -> dict[str, Analysis | 
     def of(*items: bytes) -> list[Analysis | Failure]:
         return engine.analyser().analyse_images(items, keypoints=keypoints)
 
-    def persistently(data: bytes, first: Analysis | Failure) -> Analysis | Failure:
-        return again_while_killed(lambda: of(data)[0], first)
+    def alone(data: bytes) -> Analysis | Failure:
+        return of(data)[0]
 
-    results = zip(files.items(), of(*files.values()), strict=True)
-    return {sha256: persistently(data, result) for (sha256, data), result in results}
+    results = dict(zip(files, of(*files.values()), strict=True))
+    for sha256, result in results.items():
+        if was_killed(result):
+            results[sha256] = again_while_killed(partial(alone, files[sha256]))
+    return results
 
 
 def _analyse(rows: list[Media]) -> dict[Media, _Outcome]:

@@ -13,10 +13,13 @@ def is_interruption(result: object) -> bool:
     return isinstance(result, Failure) and result.code in (Code.CRASHED, Code.OUT_OF_MEMORY, Code.TIMEOUT)
 
 
-def again_while_killed(call: Callable[[], T], first: T | None = None) -> T:
-    """`first` is what an earlier call gave. Running out of time takes too long to be tried again at once."""
-    result = call() if first is None else first
+def was_killed(result: object) -> bool:
+    """Running out of time takes too long to be tried again at once."""
+    return isinstance(result, Failure) and result.code in (Code.CRASHED, Code.OUT_OF_MEMORY)
+
+
+def again_while_killed(call: Callable[[], T]) -> T:
     for _ in range(TRIES - 1):
-        if is_interruption(result) and isinstance(result, Failure) and result.code is not Code.TIMEOUT:
-            result = call()
-    return result
+        if not was_killed(result := call()):
+            return result
+    return call()

@@ -1,11 +1,8 @@
-"""The stream of webhook deliveries, and when upkeep is needed."""
+"""The stream of webhook deliveries."""
 
 from protection.jobs import streams
 from protection.jobs.models import Queue
-from protection.operations import upkeep
 from protection.operations.webhooks import deliveries, subscriptions
-
-upkeep.declare_conditions()
 
 streams.register(
     streams.Stream(

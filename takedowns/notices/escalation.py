@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -139,12 +139,19 @@ def exhaust(notice: Notice, *, actor: Staff) -> Notice:
     return notice
 
 
-@ledger.handler("takedowns.follow_up", Queue.CASEWORK, every=timedelta(minutes=10))
-def follow_up(run: ledger.Run) -> None:
+def _overdue() -> QuerySet[Notice]:
     allowed = Case.objects.working().consenting(ConsentKind.REMOVAL)
     # A notice whose next step staff cancelled waits for them, and is not drafted again.
     due = awaiting().filter(case__in=allowed, remind_at__lte=timezone.now(), followers=None)
-    due = due.exclude(step=STEPS[-1])
+    return due.exclude(step=STEPS[-1])
+
+
+ledger.only_when("takedowns.follow_up", lambda: _overdue().exists())
+
+
+@ledger.handler("takedowns.follow_up", Queue.CASEWORK, every=timedelta(minutes=10))
+def follow_up(run: ledger.Run) -> None:
+    due = _overdue()
     steps = long_actions.Steps(run.step)
     for found in list(due.select_related("case").only("case")):
         with steps.holding(found.case) as case:

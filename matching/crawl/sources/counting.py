@@ -9,6 +9,7 @@ from itertools import chain
 from uuid import UUID
 
 from django.db.models import Count, F, Max, Min, Q, QuerySet
+from django.db.models.lookups import Exact
 
 from matching.crawl.fetching.problems import worth_another_try
 from matching.crawl.frontier import scheduling
@@ -57,7 +58,7 @@ class SourceCounts:
 
 
 @dataclass(frozen=True)
-class Tally:
+class SourceTally:
     counts: SourceCounts
     arrears: dict[str, Arrears]
 
@@ -109,11 +110,11 @@ def _groups(source_ids: Collection[UUID], laps: Sequence[Lap], known: int) -> di
     days = sorted({date.min, *(lap.indexed_from for lap in laps if lap.indexed_from)})
     rows = Media.objects.filter(_SETTLED, source__in=source_ids).exclude(stage=Media.Stage.FAILED)
     parts = 1 + known // SORTED_AT_ONCE
-    counted = needs.with_past(rows.alias(part=F("pk") % parts)).values_list("source", "host", *Past._fields)
+    counted = needs.with_past(rows).values_list("source", "host", *Past._fields)
     counted = counted.annotate(Count("pk"), Max("analysed_at"))
     groups: dict[UUID, dict[Past, _Group]] = defaultdict(lambda: defaultdict(_Group))
     for source, host, generation, first, has_face, day, hashed, files, latest in chain.from_iterable(
-        counted.filter(part=part) for part in range(parts)
+        counted.filter(Exact(F("pk") % parts, part)) for part in range(parts)
     ):
         past = Past(
             edges[bisect_right(edges, generation) - 1],
@@ -145,7 +146,7 @@ def _arrears(source_id: UUID, owner: str, laps: Sequence[Lap], groups: dict[Past
     return left
 
 
-def count(source_ids: Collection[UUID], laps: Sequence[Lap]) -> dict[UUID, Tally]:
+def count(source_ids: Collection[UUID], laps: Sequence[Lap]) -> dict[UUID, SourceTally]:
     by_owner: dict[str, list[Lap]] = defaultdict(list)
     for lap in laps:
         by_owner[lap.owner].append(lap)
@@ -165,5 +166,7 @@ def count(source_ids: Collection[UUID], laps: Sequence[Lap]) -> dict[UUID, Tally
         counts.most_to_fetch = max(by_need[FileNeed.FETCH].values(), default=0)
         counts.most_crops = max(by_need[FileNeed.CROPS].values(), default=0)
         owed = (_arrears(source_id, owner, own, groups) for owner, own in by_owner.items())
-        tallies[source_id] = Tally(counts, {left.owner: left for left in owed if left.files or left.crops})
+        tallies[source_id] = SourceTally(
+            counts, {left.owner: left for left in owed if left.files or left.crops}
+        )
     return tallies

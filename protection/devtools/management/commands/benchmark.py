@@ -28,7 +28,10 @@ class Command(commands.Command):
         parser.add_argument("--photos", type=Path, metavar="DIR", help="Use these photos, not drawn people.")
         parser.add_argument("--full", action="store_true", help="Use the large sizes, which take longer.")
         parser.add_argument(
-            "--against", type=Path, metavar="DIR", help="Time `pipeline` in turns with this other checkout."
+            "--against",
+            type=Path,
+            metavar="DIR",
+            help="Compare `pipeline` and `growth` with this other checkout.",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
