@@ -1,9 +1,10 @@
 """What matching contributes to a case: its panel, the client's figures and copy, and erasure."""
 
 import json
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -14,7 +15,7 @@ from cases.hooks import Figure, NextStep, Panel, ToDo
 from cases.models import Case
 from matching.crawl import handoff
 from matching.digests import lap_owner
-from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search
+from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search, Watched
 from matching.models.candidates import TO_LOOK_AT
 from matching.review import decisions, queue
 from matching.search import generations, targets
@@ -103,12 +104,15 @@ def discard_dismissed(case: Case) -> None:
 
 def erase(case: Case) -> None:
     """The files go with the case's folder."""
-    Location.objects.filter(case=case).delete()
-    for rows in (case.candidates, case.references, case.watched, case.piece_matches):
-        rows.only("pk").delete()
+    for rows in (case.references, case.piece_matches):
+        rows.all().delete()
     Enrolment.objects.filter(case=case).delete()
     generations.revise(Search.locked())
     transaction.on_commit(targets.let_go)
+
+
+def rows_to_erase(case: Case) -> list[QuerySet[Any]]:
+    return [model._base_manager.filter(case=case) for model in (Location, Watched, Candidate)]
 
 
 def to_do(staff: Staff) -> list[ToDo]:

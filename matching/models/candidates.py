@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from cases.models import Case, Photo
+from cases.models import Case, Photo, UnerasedManager
 from cases.models.case import WORKING
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -55,6 +55,9 @@ class CandidateQuerySet(models.QuerySet["Candidate"]):
         return self.filter(models.Exists(cases.filter(pk=models.OuterRef("case"))))
 
 
+CandidateManager = UnerasedManager.from_queryset(CandidateQuerySet)
+
+
 class Candidate(models.Model):
     """One picture or video that may show one client."""
 
@@ -88,7 +91,7 @@ class Candidate(models.Model):
     claimed_by = models.ForeignKey(Staff, models.SET_NULL, null=True, related_name="+")
     claimed_until = models.DateTimeField(null=True)
 
-    objects = CandidateQuerySet.as_manager()
+    objects = CandidateManager()
 
     class Meta:
         indexes = [
@@ -132,6 +135,8 @@ class Location(models.Model):
     media_hash = models.CharField(max_length=64, db_index=True)
     content_hash = models.CharField(max_length=64, db_index=True)
     seen_at = models.DateTimeField(default=timezone.now)
+
+    objects = UnerasedManager["Location"]()
 
     class Meta:
         ordering = ["id"]

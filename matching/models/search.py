@@ -6,7 +6,7 @@ import numpy as np
 from django.db import models
 from django.utils import timezone
 
-from cases.models import Case, Photo
+from cases.models import Case, Photo, UnerasedManager
 from matching.vision.results import Vector
 from protection.staff.models import Staff
 from protection.vault.fields import SealedBytes
@@ -63,6 +63,9 @@ class WatchedQuerySet(models.QuerySet["Watched"]):
         return self.filter(waiting=True, stopped=False)
 
 
+WatchedManager = UnerasedManager.from_queryset(WatchedQuerySet)
+
+
 class Watched(models.Model):
     """A picture or video whose copies are searched for."""
 
@@ -83,7 +86,7 @@ class Watched(models.Model):
     # The generation since which it is searched for. Null until it is.
     generation = models.PositiveIntegerField(null=True)
 
-    objects = WatchedQuerySet.as_manager()
+    objects = WatchedManager()
 
     class Meta:
         indexes = [

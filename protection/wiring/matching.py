@@ -20,6 +20,7 @@ def connect() -> None:
     hooks.next_step.connect(receivers.next_step)
     hooks.erasing.connect(receivers.erase)
     hooks.erasing.connect(catching_up.forget)
+    hooks.rows_to_erase.connect(receivers.rows_to_erase)
     hooks.export.connect(receivers.export)
     hooks.summary.connect(receivers.summary)
     hooks.sites_searched.connect(coverage.any_is_searched)

@@ -10,16 +10,18 @@ from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
 
-from cases import hooks
+from cases import hooks, minors
 from cases.casework import details, lifecycle, next_step, timeline
 from cases.consent import consents
 from cases.models import Case, ConsentKind
-from cases.privacy import erasure, export
-from matching.models import Decision
+from cases.privacy import erasure, export, leftovers
+from matching.models import Candidate, Decision, Location, Watched
 from matching.review import decisions, pictures
 from protection.audit import chain as audit
 from protection.backup import rows
 from protection.devtools.demo.drawn_people import portrait
+from protection.jobs import ledger
+from protection.jobs.models import Job
 from protection.organisation.models import Organisation
 from protection.portal.models import Milestone
 from protection.runtime import installation
@@ -94,6 +96,26 @@ def test_withdrawal_stops_every_app_and_erasure_leaves_only_the_log(world, case)
     drain()
     assert tables_that_know(case) == {"audit.Entry"} and files.names(case.pk) == []
     assert not any(every_sealed_value().values()) and audit.verify().fault is None
+
+
+def test_the_search_and_a_stop_pass_over_an_erased_cases_candidates_until_they_are_deleted(
+    world, case, monkeypatch
+):
+    monkeypatch.setattr(leftovers, "ROWS_A_STEP", 1)
+    address = case.findings.get().media_url
+    erasure.erase(case, actor=world.caseworker)
+    Job.objects.filter(name=leftovers.JOB).delete()
+    other = world.client()
+    world.post("c", portrait(CLIENT, 3))
+    world.search()
+    minors.stop(other, [address], actor=world.caseworker)
+    drain()
+    left = [model._base_manager.filter(case=case) for model in (Candidate, Location, Watched)]
+    assert all(rows.exists() for rows in left) and other.candidates.filter(state="minor").exists()
+    assert not Candidate.objects.filter(case=case).exists()
+    ledger.enqueue(leftovers.JOB)
+    drain()
+    assert not any(rows.exists() for rows in left)
 
 
 def test_what_a_legal_hold_kept_goes_when_it_is_released(world, case):
