@@ -40,6 +40,8 @@ from protection.staff.signin import assurance
 HITS, ARRIVALS, CROP_BUDGET = 3, 20, 50
 INDEXED = 10_000
 VIEWS = 40
+# Midnight may pass during a run.
+FIRST_DAY = lookback.today()
 # The site gives these in turn.
 FIRST, SECOND, THIRD, STRANGER = PEOPLE = range(4)
 
@@ -126,9 +128,8 @@ def _index(office: Office, planted: list[str]) -> None:
     strangers = np.random.default_rng(0).standard_normal((INDEXED, len(calibration.mean))).astype(np.float32)
     strangers /= np.linalg.norm(strangers, axis=1, keepdims=True)
     faces = [(f"{office.origin}/known/0/file/{n}", vector) for n, vector in enumerate(strangers)]
-    lookback.remember(
-        calibration.model_id, faces + [(url, office.seen[SECOND].faces[0].vector) for url in planted]
-    )
+    faces += [(url, office.seen[SECOND].faces[0].vector) for url in planted]
+    lookback.face_index().add(calibration.model_id, faces, FIRST_DAY)
 
 
 def _changes(office: Office, size: int, other_site: str) -> None:
