@@ -99,7 +99,10 @@ def _identified(
     media: Media, data: bytes, sha256: str, frames: list[Frame]
 ) -> tuple[Occurrence, ScannedFile]:
     item = ScannedFile(media.url, content_hash(sha256), frames)
-    digests = digests_of(data) if len(data) > HEAD_BYTES else {item.content_hash: Bond.SAME}
+    digests = {
+        item.content_hash: Bond.SAME,
+        **(digests_of(data[:HEAD_BYTES]) if len(data) > HEAD_BYTES else {}),
+    }
     return Occurrence(Links({media.url: Bond.SAME}, digests), frames=frames), item
 
 

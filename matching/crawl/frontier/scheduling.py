@@ -58,15 +58,15 @@ def pages_of(host_id: int) -> QuerySet[Page]:
     rows = Page.objects.filter(
         host=host_id, tier=Page.Tier.HTTP, priority__in=PRIORITIES, due_at__isnull=False
     )
-    return rows.exclude(source__in=_idle_sources())
+    return rows.exclude(source__in=idle_sources())
 
 
 def media_of(host_id: int, kind: MediaKind) -> QuerySet[Media]:
     rows = Media.objects.filter(host=host_id, stage=Media.Stage.FETCH, kind=kind, priority__in=PRIORITIES)
-    return rows.filter(due_at__isnull=False).exclude(source__in=_idle_sources())
+    return rows.filter(due_at__isnull=False).exclude(source__in=idle_sources())
 
 
-def _idle_sources() -> QuerySet[Source]:
+def idle_sources() -> QuerySet[Source]:
     # Excluding these, instead of joining the active ones, keeps the planner on the host's index.
     return Source.objects.filter(state=Source.State.PAUSED)
 

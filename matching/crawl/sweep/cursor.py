@@ -15,7 +15,7 @@ from django.utils import timezone
 from matching.crawl.extraction import MediaKind
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock
-from matching.crawl.models import Lap, Media, Source, Sweep
+from matching.crawl.models import Lap, Media, Sweep
 from matching.crawl.sweep import laps, needs
 from matching.crawl.sweep.needs import FileNeed, Past
 from protection.core.chunking import chunks
@@ -39,7 +39,7 @@ class _Stride:
 
 
 def _searched_sources() -> Q:
-    return ~Q(source__in=Source.objects.filter(state=Source.State.PAUSED))
+    return ~Q(source__in=scheduling.idle_sources())
 
 
 def ask_all(*, hurry: bool = False) -> None:
