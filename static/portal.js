@@ -1,4 +1,4 @@
-// Live updates, copy buttons and "select all". Every page still works without this file.
+// Live updates. Every page still works without this file.
 
 // A part that is being reloaded is about to be replaced, and its successor would never hear of the event.
 function announce(topic) {
@@ -38,20 +38,3 @@ function listen(delay, again = false) {
   };
 }
 listen(1000);
-
-// <button type="button" data-copy="#id" data-done="Copied">
-document.addEventListener("click", async (event) => {
-  const button = event.target.closest("[data-copy]");
-  if (!button) return;
-  const source = document.querySelector(button.dataset.copy);
-  await navigator.clipboard.writeText(source.value ?? source.textContent);
-  button.dataset.label ??= button.textContent;
-  button.textContent = button.dataset.done;
-  setTimeout(() => (button.textContent = button.dataset.label), 2000);
-});
-
-// <input type="checkbox" data-select-all="name of the other boxes">
-document.addEventListener("change", ({ target }) => {
-  if (!target.dataset.selectAll) return;
-  for (const box of document.getElementsByName(target.dataset.selectAll)) box.checked = target.checked;
-});

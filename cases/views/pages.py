@@ -1,4 +1,4 @@
-"""What the case pages share: the frame with its tabs, and the page that holds one form."""
+"""What the case pages share: a page under the tabs, and the page that holds one form."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,24 +7,11 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
 
-from cases.casework import conversation
 from cases.models import Case
+from cases.views import frame
 from protection.staff.signin.access_control import StaffRequest
 from protection.web.forms import posted, submit
-
-TABS = {
-    "detail": _("Overview"),
-    "takedowns:findings": _("Findings"),
-    "takedowns:notices": _("Notices"),
-    "photos": _("Photos"),
-    "consents": _("Consents"),
-    "messages": _("Messages"),
-    "notes": _("Notes"),
-    "timeline": _("Timeline"),
-    "manage": _("Manage"),
-}
 
 
 def _full(page: str) -> str:
@@ -33,13 +20,9 @@ def _full(page: str) -> str:
 
 
 def tab(request: StaffRequest, case: Case, name: str, **context: Any) -> HttpResponse:
-    tabs = [(page, label, reverse(_full(page), args=[case.pk])) for page, label in TABS.items()]
-    unread = conversation.unread(case, request.user).count()
-    return render(
-        request,
-        f"{_full(name).replace(':', '/')}.html",
-        {"case": case, "tab": name, "tabs": tabs, "unread": unread, **context},
-    )
+    """One of the pages in `frame.TABS`, drawn by the template of the same name."""
+    page = _full(name)
+    return render(request, f"{page.replace(':', '/')}.html", frame.context(request, case, page) | context)
 
 
 def ask(

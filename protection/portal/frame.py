@@ -10,6 +10,7 @@ from django.urls import resolve, reverse
 from django.utils.translation import gettext_lazy as _
 
 from protection.core.hooks import Hook
+from protection.organisation.models import Organisation
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -20,15 +21,16 @@ if TYPE_CHECKING:
 warnings: Hook[[], str | None] = Hook()
 
 MENU = [
-    ("portal:today", _("Today")),
-    ("cases:list", _("Cases")),
-    ("matching:review", _("Review")),
-    ("takedowns:worklist", _("Worklist")),
-    ("takedowns:recipients", _("Recipients")),
-    ("crawl:sources", _("Sources")),
-    ("takedowns:reports", _("Reports")),
-    ("audit_log", _("Audit log")),
-    ("portal:settings", _("Settings")),
+    ("portal:today", _("Today"), "inbox-stack"),
+    ("cases:list", _("Cases"), "users"),
+    ("matching:review", _("Review"), "eye"),
+    ("takedowns:worklist", _("Worklist"), "queue-list"),
+    ("takedowns:recipients", _("Recipients"), "at-symbol"),
+    ("crawl:sources", _("Sources"), "globe-alt"),
+    ("takedowns:reports", _("Reports"), "chart-bar"),
+    ("audit_log", _("Audit log"), "clipboard-document-list"),
+    ("operations:overview", _("Operations"), "signal"),
+    ("portal:settings", _("Settings"), "cog-6-tooth"),
 ]
 
 
@@ -37,6 +39,7 @@ class MenuLink:
     url: str
     label: "StrOrPromise"
     current: bool
+    icon: str = ""
 
 
 @cache
@@ -51,10 +54,10 @@ def url_for(user: object, name: str) -> str | None:
     return url if isinstance(user, Staff) and user.has_role(*roles) else None
 
 
-def links_for(request: HttpRequest, entries: list[tuple[str, Any]]) -> list[MenuLink]:
+def links_for(request: HttpRequest, entries: list[tuple[Any, ...]]) -> list[MenuLink]:
     return [
-        MenuLink(url, label, current=request.path == url or (url != "/" and request.path.startswith(url)))
-        for name, label in entries
+        MenuLink(url, label, request.path == url or (url != "/" and request.path.startswith(url)), *icon)
+        for name, label, *icon in entries
         if (url := url_for(request.user, name))
     ]
 
@@ -63,6 +66,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
     """Callables, so that a page which shows no menu pays for none."""
     return {
         "practice": settings.PRACTICE,
+        "organisation_name": lambda: Organisation.current().name or "Protection",
         "menu": partial(links_for, request, MENU),
         "warnings": lambda: [warning for warning in warnings() if warning],
     }

@@ -1,10 +1,11 @@
 from django.urls import include, path
 
 from protection.portal import api
-from protection.portal.views import audit, clock, jobs, reference, setup, today
+from protection.portal.views import audit, clock, guide, jobs, reference, setup, today
 
 _pages = [
     path("", today.today, name="today"),
+    path("help/", guide.page, name="help"),
     path("settings/", setup.index, name="settings"),
     path("settings/key-copy/", setup.key_copy, name="key_copy"),
     path("settings/clock/", clock.confirm, name="clock"),

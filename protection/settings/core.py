@@ -40,6 +40,7 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
+    "django_cotton.apps.SimpleAppConfig",
     "django_htmx",
     "rest_framework",
     "drf_spectacular",
@@ -51,8 +52,8 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [ASSETS_DIR / "templates"],
-        "APP_DIRS": True,
         "OPTIONS": {
+            "loaders": [("django.template.loaders.cached.Loader", ["django_cotton.cotton_loader.Loader"])],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.template.context_processors.i18n",
@@ -60,10 +61,16 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "protection.portal.frame.context",
             ],
-            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "protection.web.tags"],
+            "builtins": [
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+                "django_cotton.templatetags.cotton",
+                "protection.web.tags",
+            ],
         },
     }
 ]
+COTTON_DIR = "components"
 FORM_RENDERER = "protection.web.forms.Renderer"
 # The cookie store would leave names and notes in the browser.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"

@@ -2,18 +2,24 @@
 
 import re
 import secrets
-from datetime import datetime
+from datetime import date, datetime
+from functools import cache
 
 from django import template
 from django.template.defaulttags import CsrfTokenNode
-from django.utils import formats, timezone
+from django.utils import timezone
 from django.utils.html import format_html, format_html_join, urlize
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from heroicons.templatetags.heroicons import heroicon_micro
 
 from protection.web import submissions
 
 register = template.Library()
 
+# Further off, a date says more than a number of days.
+_DAYS_IN_WORDS = 60
 _PHONE = re.compile(r"(?<![^\s:：(（])(\+?\d{1,4}(?:-\d{2,4}){2,3})(?![-/.\w])", re.ASCII)
 
 
@@ -36,7 +42,44 @@ def has_role(user: object, roles: str) -> bool:
 @register.filter
 def moment(value: datetime | None) -> str:
     """A date and time in the organisation's time zone, in an order that no reader can mistake."""
-    return formats.date_format(timezone.localtime(value), "Y-m-d H:i") if value else "—"
+    return f"{timezone.localtime(value):%Y-%m-%d %H:%M}" if value else "—"
+
+
+def _days_until(value: date) -> int:
+    on = timezone.localdate(value) if isinstance(value, datetime) else value
+    return (on - timezone.localdate()).days
+
+
+def _in_words(value: date) -> str:
+    days = _days_until(value)
+    if abs(days) > _DAYS_IN_WORDS:
+        return day(value)
+    if days < 0:
+        return ngettext("%(count)d day ago", "%(count)d days ago", -days) % {"count": -days}
+    return ngettext("In %(count)d day", "In %(count)d days", days) % {"count": days} if days else _("Today")
+
+
+@register.filter
+def day(value: date | None) -> str:
+    if isinstance(value, datetime):
+        value = timezone.localdate(value)
+    return value.isoformat() if value else "—"
+
+
+@register.filter
+def age(value: date | None) -> str:
+    """How many calendar days ago or ahead, with the exact moment on hover."""
+    if value is None:
+        return "—"
+    exact = moment(value) if isinstance(value, datetime) else day(value)
+    return format_html('<time datetime="{0}" title="{0}">{1}</time>', exact, _in_words(value))
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> str:
+    """One of Heroicons' micro set. It only decorates, so words must stand beside it."""
+    return heroicon_micro(name, **{"class": "icon"})  # type: ignore[arg-type]
 
 
 def _contact(line: str) -> SafeString:

@@ -9,13 +9,22 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
+from cases.views.pages import tab
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
+from protection.web.paging import page_of
+from takedowns.findings import listing
 from takedowns.forms.notices import SuspensionForm
 from takedowns.notices import bulk_drafting, correspondence
 from takedowns.reports import case_summary, progress_letter, tracker
 from takedowns.views.pages import ask, telling
+
+
+@allow(Role.CASEWORKER)
+def sites(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = read_case(request.user, case_id, "removal")
+    return tab(request, case, "takedowns:sites", page=page_of(request, listing.sites(case)))
 
 
 @allow(Role.CASEWORKER)

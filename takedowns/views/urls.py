@@ -18,6 +18,7 @@ from takedowns.views import (
 )
 
 _CASE = [
+    path("sites/", case.sites, name="sites"),
     path("removal/", case.panel, name="panel"),
     path("findings/", findings.finding_list, name="findings"),
     path("findings/chosen/", findings.act_on_chosen, name="chosen_findings"),

@@ -1,0 +1,61 @@
+// What the components do beyond plain HTML. Every page still works without this file.
+
+// <button type="button" data-copy="#id" data-done="Copied">
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const source = document.querySelector(button.dataset.copy);
+  await navigator.clipboard.writeText(source.value ?? source.textContent);
+  button.dataset.label ??= button.textContent;
+  button.textContent = button.dataset.done;
+  setTimeout(() => (button.textContent = button.dataset.label), 2000);
+});
+
+const TICKS = ".ticked [name], .tick [name]";
+
+function countTicks(form) {
+  const boxes = [...form.querySelectorAll(TICKS)];
+  const ticked = boxes.filter((box) => box.checked).length;
+  for (const output of form.querySelectorAll("[data-ticked]")) output.value = ticked;
+  for (const all of form.querySelectorAll("[data-select-all]")) {
+    all.checked = ticked > 0 && ticked === boxes.length;
+    all.indeterminate = ticked > 0 && ticked < boxes.length;
+  }
+}
+
+// The browser may bring ticks back with the page.
+addEventListener("pageshow", () => [...document.forms].forEach(countTicks));
+
+document.addEventListener("change", ({ target }) => {
+  const { form } = target;
+  if (!form) return;
+  // <input type="checkbox" data-select-all="name of the other boxes">
+  for (const box of form.elements) if (box.name === target.dataset.selectAll) box.checked = target.checked;
+  if (form.querySelector(TICKS)) countTicks(form);
+  if (form.matches("[data-applies]") && target.matches("select, [type=checkbox]") && !byArrows) form.requestSubmit();
+});
+
+// Arrow keys change a closed list at every step, which must not load a page each time.
+let byArrows = false;
+document.addEventListener("pointerdown", () => (byArrows = false));
+
+// With Shift, a tick reaches back to the one before.
+let lastTick = null;
+document.addEventListener("click", ({ target, shiftKey }) => {
+  target.closest("[data-dismiss]")?.closest(".toast").remove();
+  if (!target.matches(TICKS)) return;
+  const boxes = [...target.form.querySelectorAll(TICKS)];
+  const ends = [boxes.indexOf(lastTick), boxes.indexOf(target)].sort((a, b) => a - b);
+  if (shiftKey && ends[0] >= 0) for (const box of boxes.slice(ends[0], ends[1] + 1)) box.checked = target.checked;
+  lastTick = target;
+});
+
+document.addEventListener("keydown", (event) => {
+  byArrows = event.key.startsWith("Arrow");
+  const typing = event.target.matches("input:not([type=checkbox], [type=radio]), select, textarea");
+  if (event.key !== "/" || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const box = document.getElementById("search-box");
+  if (!box) return;
+  event.preventDefault();
+  box.select();
+});
