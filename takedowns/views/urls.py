@@ -15,6 +15,7 @@ from takedowns.views import (
     packs,
     recipients,
     settings,
+    worklist,
 )
 
 _CASE = [
@@ -74,8 +75,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("packs/<uuid:pack_id>/approve/", packs.act, {"action": permission.approve}, name="approve_pack"),
     path("packs/<uuid:pack_id>/revoke/", packs.act, {"action": permission.revoke}, name="revoke_pack"),
     path("packs/<uuid:pack_id>/<int:part>.zip", packs.export, name="export_pack"),
-    path("worklist/", overview.work, name="worklist"),
-    path("worklist/cases/", overview.all_backlogs, name="backlogs"),
+    path("worklist/", worklist.work, name="worklist"),
+    path("worklist/cases/", worklist.all_backlogs, name="backlogs"),
     path("reports/", overview.reports, name="reports"),
     path("reports/export.xlsx", overview.export_report, name="export_report"),
     path("recipients/", recipients.recipient_list, name="recipients"),
