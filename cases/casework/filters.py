@@ -36,6 +36,12 @@ if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 _KATAKANA_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+# A Japanese keyboard types the long vowel mark for a hyphen, and the middle dot stands for a space in a name.
+_FOLDING = _KATAKANA_TO_HIRAGANA | dict.fromkeys(
+    map(ord, "-\u2010\u2012\u2013\u2014\u2015\u2212\u30fc\u30fb")
+)
+# One character is in a quarter of all references, which would bury the names that it was meant for.
+SHORTEST_PART = 2
 
 
 @dataclass(frozen=True)
@@ -121,20 +127,30 @@ NEEDS = {
 STATE_GROUPS = {"current": OPEN, "ended": ENDED}
 
 
-def _folded(text: str) -> str:
-    """Width, case, spaces and the choice of kana do not tell names apart."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).translate(_KATAKANA_TO_HIRAGANA)
+def folded(text: str) -> str:
+    """Width, case, spaces, hyphens and the choice of kana do not tell names apart."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).translate(_FOLDING)
 
 
-def _matching(cases: QuerySet[Case], text: str) -> list[UUID]:
-    """Names are encrypted, so they are compared here. An index of them would outlast an erased key."""
+def matching(cases: QuerySet[Case], text: str) -> list[UUID]:
+    """Those of the cases, in their order, whose name or reference holds the text, or whose id it is.
+
+    Names are encrypted, so they are compared here. An index of them would outlast an erased key.
+    """
+    wanted, code = folded(text), codes.plain(text).lower()
+    if not wanted:
+        return []
     rows = list(cases.values_list("pk", "reference", "display_name"))
     names = fields.open_all(Case, "display_name", {pk: sealed for pk, _reference, sealed in rows})
-    name, code = _folded(text), codes.plain(text)
+
+    def is_its(reference: str) -> bool:
+        plain = reference.replace("-", "").lower()
+        return code == plain or (len(wanted) >= SHORTEST_PART and wanted in plain)
+
     return [
         pk
         for pk, reference, _sealed in rows
-        if name in _folded(names.get(pk, "")) or code == reference.replace("-", "") or name == str(pk)
+        if wanted in folded(names.get(pk, "")) or is_its(reference) or wanted == pk.hex
     ]
 
 
@@ -168,4 +184,4 @@ def find(
         cases = cases.filter(assignees=staff)
     cases = cases.order_by(F("ended_at").desc(nulls_first=True), "-urgent", "-created_at", "pk")
     rows = cases.prefetch_related("assignees")
-    return Matches(rows, _matching(cases, text)) if text else rows
+    return Matches(rows, matching(cases, text)) if text else rows
