@@ -9,12 +9,13 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
 from protection.staff.api.base import ApiView
 from protection.staff.models import Staff
 from protection.staff.roles import Role
-from protection.staff.signin import assurance, factors
+from protection.staff.signin import assurance, factors, held_downloads
 
 V = TypeVar("V", bound=Callable[..., Any])
 
@@ -43,6 +44,7 @@ class StaffRequest(HttpRequest):
 def allow(*roles: Role, fresh: bool = False, enrolling: bool = False) -> Callable[[V], V]:
     """States the roles that may open a view. With `fresh`, the password is asked for again.
 
+    A `fresh` view that answers with a file is also listed in `held_downloads.ROUTES`.
     `enrolling` opens the view to somebody who has yet to set up a second factor.
     """
 
@@ -71,9 +73,9 @@ class AccessControl(MiddlewareMixin):
         if assurance.is_idle(session):
             auth.logout(request)
             messages.info(request, _("You were signed out because nothing happened for a while."))
-            if request.method == "POST":
+            if request.method == "POST" and not held_downloads.is_download(request):
                 messages.warning(request, _("What you just sent was not saved. Sign in, then do it again."))
-            return _detour(request, "account_login")
+            return _detour(request, "account_login", hold=held_downloads.is_download(request))
         if not assurance.is_background(request):
             assurance.note_activity(session)
         if not assurance.passed_second_factor(session, staff):
@@ -87,23 +89,46 @@ class AccessControl(MiddlewareMixin):
             raise PermissionDenied
         within = assurance.FRESH if request.method == "GET" else assurance.FRESH_FOR_A_FORM
         if getattr(view, "fresh", False) and not assurance.is_fresh(session, within):
-            if request.method != "GET":
+            is_download = held_downloads.is_download(request)
+            if request.method != "GET" and not is_download:
                 messages.warning(
-                    request, _("Nothing has been done yet. Give your password, then do it again.")
+                    request, _("Nothing has been done yet. Enter your password, then do it again.")
                 )
-            return _detour(request, "account_reauthenticate")
-        return None
+            return _detour(request, "account_reauthenticate", hold=is_download)
+        return _resume_download(request) if request.method == "GET" else None
 
 
-def _detour(request: HttpRequest, name: str) -> HttpResponse:
-    """Leads back to this page afterwards or, from a form or a part of a page, to the page that held it."""
+def _resume_download(request: HttpRequest) -> HttpResponse | None:
+    if held_downloads.TICKET in request.GET:
+        return _go(request, held_downloads.release(request))
+    # Nothing is held for a visitor with no session, so signing in leads them straight to the file.
+    if held_downloads.is_download(request) and held_downloads.is_sign_in_page(_referring_page(request)):
+        return _go(request, held_downloads.hold(request, "/"))
+    held_downloads.offer(request)
+    return None
+
+
+def _referring_page(request: HttpRequest) -> str:
+    """An address on this server, whatever the header says."""
+    try:
+        referrer = urlsplit(request.headers.get("Referer", ""))
+    except ValueError:
+        return "/"
+    page = referrer._replace(scheme="", netloc="", fragment="").geturl()
+    return page if page.startswith("/") and url_has_allowed_host_and_scheme(page, None) else "/"
+
+
+def _detour(request: HttpRequest, name: str, *, hold: bool = False) -> HttpResponse:
+    """Leads back to this page afterwards or, from a form or a part of a page, to the page that held it.
+
+    With `hold`, the request is for a file, which the page that asked for it then fetches.
+    """
     back = request.get_full_path()
-    if request.method != "GET" or "HX-Request" in request.headers:
-        try:
-            referrer = urlsplit(request.headers.get("Referer", ""))
-            back = referrer._replace(scheme="", netloc="").geturl() or "/"
-        except ValueError:
-            back = "/"
+    if hold:
+        page = _referring_page(request)
+        back = held_downloads.hold(request, "/" if held_downloads.is_sign_in_page(page) else page)
+    elif request.method != "GET" or "HX-Request" in request.headers:
+        back = _referring_page(request)
     return _go(request, f"{reverse(name)}?{urlencode({'next': back}, safe='/')}")
 
 

@@ -1,3 +1,4 @@
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from tests.staff import PASSWORD, make_staff
@@ -24,5 +25,13 @@ def test_passkey_is_added_and_signs_in_under_the_content_security_policy(open_pa
     page.get_by_role("button", name="Sign out").click()
     give_password()
     page.get_by_role("button", name="Use a passkey").click()
+    expect(page.locator("h1")).to_have_text("Today")
+
+    # Signing in on the way to a file must not end on the passkey's page.
+    page.get_by_role("button", name="Sign out").click()
+    page.goto(portal_url.replace("127.0.0.1", "localhost") + reverse("takedowns:export_recipients"))
+    give_password()
+    with page.expect_download():
+        page.get_by_role("button", name="Use a passkey").click()
     expect(page.locator("h1")).to_have_text("Today")
     assert errors == []

@@ -146,12 +146,12 @@ def test_idle_session_ends_unless_a_person_was_active(supervisor, headers, page)
 
 
 def test_sensitive_page_asks_for_the_password_again(auditor):
-    client, url = portal_as(auditor), reverse("audit_export") + "?action=staff."
+    client, url = portal_as(auditor), reverse("staff:tokens") + "?page=1"
     age(client, assurance.PASSWORD_AT, 6)
     asking = client.get(url).url
     assert "not right" in client.post(asking, {"password": "wrong"}).text
     assert client.post(asking, {"password": PASSWORD}).url == url
-    assert client.get(url)["Content-Type"].startswith("text/csv")
+    assert client.get(url).status_code == 200
 
 
 def test_form_that_opened_in_time_can_be_sent_but_not_much_later(admin):
