@@ -20,7 +20,7 @@ def _reason_field() -> forms.CharField:
 
 class TermsForm(EditForm):
     requests_per_second = forms.FloatField(
-        label=_("Requests a second"),
+        label=_("Requests per second"),
         help_text=_("1 is polite for most sites. A faster crawler is more likely to be blocked."),
         initial=approvals.DEFAULT_TERMS.requests_per_second,
         min_value=approvals.MIN_RATE,
@@ -74,7 +74,7 @@ class SourceForm(TermsForm):
 class ImportForm(forms.Form):
     file = forms.FileField(
         label=_("List of sites"),
-        help_text=_("Text with one address a line, or CSV or xlsx with the columns url, reason and rate."),
+        help_text=_("Text with one address per line, or CSV or xlsx with the columns url, reason and rate."),
     )
     reason = _reason_field()
 
@@ -86,15 +86,19 @@ class SkillForm(forms.Form):
     code = forms.CharField(
         label=_("Code"),
         max_length=MAX_CODE_LENGTH,
-        widget=forms.Textarea({"rows": 12, "class": "code", "spellcheck": "false"}),
+        widget=forms.Textarea({"rows": 10, "class": "code", "spellcheck": "false"}),
     )
     page_url = forms.CharField(label=_("Page to try it on"))
 
 
+class ProposalsForm(forms.Form):
+    """Its `chosen` are the names of sites. Only an approval needs the reason."""
+
+    reason = _reason_field()
+
+
 class FilterForm(forms.Form):
-    q = forms.CharField(label=_("Search"), required=False, max_length=200)
-    show = forms.ChoiceField(
-        label=_("Show"),
-        required=False,
-        choices=[("", _("All")), ("attention", _("Needs attention")), *approvals.State.choices],
-    )
+    SHOWN = [("", _("All")), ("attention", _("Needs attention")), *approvals.State.choices]
+
+    q = forms.CharField(label=_("Address or reason"), required=False, max_length=200)
+    show = forms.ChoiceField(label=_("Show"), required=False, choices=SHOWN, widget=forms.HiddenInput)

@@ -41,21 +41,46 @@ EXPLANATIONS = {
     "not_a_page": _("Neither a page nor a picture or video"),
     "not_media": _("Not a picture or video"),
     "is_page": _("A page, not a picture or video"),
-    "bad_manifest": _("The video's playlist cannot be read"),
+    "bad_manifest": _("The video’s playlist cannot be read"),
     "encrypted_stream": _("The video is encrypted"),
     "no_video": _("Sound only"),
     "no_browser": _("Needs a browser, and Chromium is not available"),
     "browser_failed": _("The browser could not show the page"),
-    "scratch_lost": _("Lost from the scratch store again and again"),
-    "worker_lost": _("The worker stopped each time it tried"),
-    "breaks_analysis": _("The analysis stopped each time that this file was tried by itself"),
-    "internal_error": _("An error in this program; see the log"),
+    "scratch_lost": _("Repeatedly lost from temporary storage"),
+    "worker_lost": _("Processing stopped at every try"),
+    "breaks_analysis": _("This file stops the analysis at every try"),
+    "internal_error": _("An error in this program, which is in the server’s log"),
+    "not_an_image": _("Not a picture or video"),
+    "unsupported_format": _("The file’s format is not supported"),
+    "file_too_large": _("Larger than the limit"),
+    "too_many_pixels": _("Larger than the limit"),
+    "too_many_frames": _("The animation is too long"),
+    "extreme_shape": _("The picture is too long and narrow"),
+    "corrupt": _("The file is damaged"),
+    "crashed": _("The analysis stopped unexpectedly"),
+    "out_of_memory": _("The analysis ran out of memory"),
+}
+# By HTTP status, or by its first digit.
+_ANSWERS = {
+    "401": _("The server asks for a login"),
+    "403": _("The server refused the request"),
+    "404": _("Nothing is at this address"),
+    "410": _("Nothing is at this address"),
+    "429": _("The server asked us to slow down"),
+    "451": _("Blocked for legal reasons"),
+    "5": _("The server has a fault or is busy"),
 }
 
 
 def explain(code: str) -> str:
     if code.startswith("http_"):
-        return gettext("The server answered with status %(status)s") % {"status": code.removeprefix("http_")}
+        status = code.removeprefix("http_")
+        meaning = (
+            _ANSWERS.get(status)
+            or _ANSWERS.get(status[:1])
+            or gettext("The server gave an unexpected answer")
+        )
+        return gettext("%(meaning)s (status %(status)s)") % {"meaning": meaning, "status": status}
     return str(EXPLANATIONS.get(code) or gettext("Could not be analysed (%(code)s)") % {"code": code})
 
 

@@ -67,7 +67,7 @@ class Terms:
         if len(pairs) > MAX_COOKIES or not all(map(_ENTRY_COOKIE.fullmatch, pairs)):
             raise Refused(
                 "bad_cookie",
-                _("Only an entry screen's short cookie, such as age_ok=1, may be set. We never log in."),
+                _("Only an entry screen’s short cookie, such as age_ok=1, may be set. We never log in."),
             )
 
 
@@ -88,9 +88,17 @@ def checked_address(typed: str) -> str:
         if not net.client().guard.permits(str(ip_address(target.host))):
             raise Refused(
                 "forbidden_address",
-                _("That is a private address. An admin can list it in PROTECTION_ALLOWED_NETWORKS."),
+                _(
+                    "That is a private address. It can be searched only if the server’s setting "
+                    "PROTECTION_ALLOWED_NETWORKS lists it."
+                ),
             )
     return url
+
+
+def require_reason(reason: str) -> None:
+    if not reason.strip():
+        raise Refused("reason_needed", _("Say why this site should be searched."))
 
 
 def add(
@@ -104,8 +112,7 @@ def add(
     require_role(actor, Role.SUPERVISOR)
     url = checked_address(url)
     terms.check()
-    if not reason.strip():
-        raise Refused("reason_needed", _("Say why this site should be searched."))
+    require_reason(reason)
     with frontier_lock():
         source = covering(url) or Source.objects.filter(key=page_key(url)).first() or _new(url)
         if source.state == State.ACTIVE:
@@ -253,7 +260,7 @@ def _changing(source: Source, expected: str, action: str, actor: Staff) -> Itera
     with frontier_lock():
         source = Source.objects.get(pk=source.pk)
         if source.state != expected:
-            detail = _("That cannot be done while the source's state is “%(state)s”.")
+            detail = _("That cannot be done while the source’s state is “%(state)s”.")
             raise Conflict("wrong_state", detail % {"state": source.get_state_display()})
         yield source
         audit.record(action, actor=actor, subject=source)

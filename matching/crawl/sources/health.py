@@ -45,10 +45,10 @@ ADVICE = {
     ),
     Health.BLOCKED: _("The site refuses our requests, so it is not being searched. A slower rate may help."),
     Health.ENTER_SCREEN: _(
-        "The site shows an entry screen. A supervisor can set its cookie in the settings."
+        "The site shows an entry screen. A supervisor can set its cookie in the crawl settings."
     ),
     Health.NEEDS_BROWSER: _(
-        "These pages may be drawn by scripts. Ask an admin to install Playwright and Chromium."
+        "These pages may be drawn by scripts. Reading them needs Playwright and Chromium on the server."
     ),
 }
 

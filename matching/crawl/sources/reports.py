@@ -1,9 +1,10 @@
 """What the source pages show."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -55,6 +56,12 @@ class SourceReport:
         return bool(self.pages_waiting or self.media_waiting or self.lap_left)
 
 
+# Of the rows that `listed` gives.
+_NEEDS_ATTENTION = Q(state=Source.State.PROPOSED) | (
+    Q(state=Source.State.ACTIVE) & (~Q(health__in=(Health.GOOD, Health.UNKNOWN)) | Q(skill_waits=True))
+)
+
+
 def listed(words: str = "", show: str = "") -> QuerySet[Source]:
     """Proposals first, since they wait for somebody."""
     wanting = Q(state=Skill.State.PROPOSED) | Q(state=Skill.State.ACTIVE, needs_repair=True)
@@ -62,11 +69,21 @@ def listed(words: str = "", show: str = "") -> QuerySet[Source]:
     if words:
         rows = rows.filter(Q(url__icontains=words) | Q(reason__icontains=words))
     if show == "attention":
-        ailing = ~Q(health__in=(Health.GOOD, Health.UNKNOWN)) | Q(skill_waits=True)
-        rows = rows.filter(Q(state=Source.State.PROPOSED) | (Q(state=Source.State.ACTIVE) & ailing))
+        rows = rows.filter(_NEEDS_ATTENTION)
     elif show:
         rows = rows.filter(state=show)
+    if show == Source.State.PROPOSED:
+        return rows.order_by("created_at", "site")
     return rows.alias(proposed=Q(state=Source.State.PROPOSED)).order_by("-proposed", "site", "url")
+
+
+def counts(words: str = "") -> Counter[str]:
+    """How many rows `listed` has for each value of `show`."""
+    found: Counter[str] = Counter()
+    groups = listed(words).order_by().values_list("state")
+    for state, total, wanting in groups.annotate(Count("pk"), wanting=Count("pk", filter=_NEEDS_ATTENTION)):
+        found.update({"": total, state: total, "attention": wanting})
+    return found
 
 
 def to_do(staff: Staff) -> list[ToDo]:

@@ -125,7 +125,7 @@ def approve(skill: Skill, *, actor: Staff) -> None:
             raise Conflict("wrong_state", _("This version cannot be approved."))
         if skill.crashed:
             raise Conflict(
-                "trial_crashed", _("This version failed with an error in its trial. Mend it first.")
+                "trial_crashed", _("This version failed with an error in its trial. Fix it first.")
             )
         Skill.objects.filter(source=skill.source, state=State.ACTIVE).update(state=State.RETIRED)
         skill.state, skill.approved_by, skill.misses, skill.needs_repair = (

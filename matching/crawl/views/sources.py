@@ -1,39 +1,102 @@
+from collections import defaultdict
 from dataclasses import asdict
 from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from matching.crawl import forms
 from matching.crawl.models import Source
-from matching.crawl.sources import approvals, health, imports, reports
+from matching.crawl.sources import approvals, health, imports, proposals, reports
+from matching.crawl.views import source_rows
 from protection.core.refusals import Refused
 from protection.documents import tables
-from protection.staff.roles import Role
+from protection.staff.roles import Role, require_role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
-from protection.web.paging import page_of
+from protection.web.paging import ROWS_A_PAGE, page_of_counted
+
+
+def _tell(request: StaffRequest, decided: proposals.ProposalsDecided, done: str) -> None:
+    if decided.done:
+        messages.success(request, done % {"count": len(decided.done)})
+    by_cause = defaultdict(list)
+    for site, cause in decided.refused.items():
+        by_cause[cause].append(site)
+    for cause, sites in by_cause.items():
+        text = _("Skipped %(sites)s: %(cause)s") % {"sites": ", ".join(sites), "cause": cause}
+        messages.warning(request, text)
+
+
+def _decide(request: StaffRequest, form: forms.ProposalsForm) -> bool:
+    """False if the form is to be shown again, with its ticks."""
+    require_role(request.user, Role.SUPERVISOR)
+    sites = request.POST.getlist("chosen")
+    if len(sites) > ROWS_A_PAGE or not all(site.isprintable() for site in sites):
+        raise BadRequest
+    if not sites:
+        messages.error(request, _("Tick at least one site."))
+    elif "decline" in request.POST:
+        decided = proposals.decline(sites, actor=request.user)
+        done = ngettext("%(count)d site was declined.", "%(count)d sites were declined.", len(decided.done))
+        _tell(request, decided, done)
+    elif form.is_valid():
+        decided = proposals.approve(sites, form.cleaned_data["reason"], actor=request.user)
+        done = ngettext(
+            "%(count)d site was approved. Its crawl is starting.",
+            "%(count)d sites were approved. Their crawls are starting.",
+            len(decided.done),
+        )
+        _tell(request, decided, done)
+    else:
+        messages.error(request, _("Nothing was approved. Press Approve again, and check the reason."))
+        return False
+    return True
 
 
 @allow(*approvals.READERS)
 def index(request: StaffRequest) -> HttpResponse:
+    form = forms.ProposalsForm(posted(request))
+    if form.is_bound and _decide(request, form):
+        return redirect(request.get_full_path())
     filters = forms.FilterForm(request.GET)
     filters.is_valid()
-    rows = reports.listed(filters.cleaned_data.get("q", ""), filters.cleaned_data.get("show", ""))
-    return render(request, "crawl/sources.html", {"filters": filters, "page": page_of(request, rows)})
+    words, show = filters.cleaned_data.get("q", ""), filters.cleaned_data.get("show", "")
+    counts = reports.counts(words)
+    page = page_of_counted(request, reports.listed(words, show), counts[show])
+    rows = source_rows.rows_for(list(page))
+    context = {
+        "filters": filters,
+        "words": words,
+        "show": show,
+        "pills": [(value, label, counts[value]) for value, label in filters.SHOWN],
+        "page": page,
+        "rows": rows,
+        "form": form,
+        "decides": request.user.has_role(Role.SUPERVISOR) and any(row.proposed_on for row in rows),
+        "ticked": request.POST.getlist("chosen"),
+    }
+    return render(request, "crawl/sources.html", context)
 
 
 @allow(*approvals.READERS)
 def detail(request: StaffRequest, pk: UUID) -> HttpResponse:
     source = get_object_or_404(Source, pk=pk)
-    advice = health.ADVICE.get(Source.Health(source.health))
-    context = {"source": source, "report": reports.report(source), "advice": advice}
-    context |= {"skills": source.skills.order_by("-version"), "has_model": bool(settings.SKILL_MODEL_URL)}
+    context: dict[str, object] = {"source": source, "status": source_rows.status_of(source)}
+    if source.approved_by:
+        context |= {
+            "report": reports.report(source),
+            "advice": health.ADVICE.get(Source.Health(source.health)),
+            "skills": source.skills.order_by("-version"),
+            "has_model": bool(settings.SKILL_MODEL_URL),
+        }
     return render(request, "crawl/source.html", context)
 
 
@@ -46,8 +109,8 @@ def add(request: StaffRequest) -> HttpResponse:
             source, new = approvals.add(given["url"], given["reason"], actor=request.user, terms=form.terms())
             if not new:
                 text = _(
-                    "This site was already a source. The address is being read now, "
-                    "at %(rate)s requests a second."
+                    "This site was already a source. The address is being read now. "
+                    "Requests per second: %(rate)s."
                 )
                 messages.info(request, text % {"rate": f"{source.requests_per_second:g}"})
             return redirect("crawl:source", source.pk)
@@ -55,6 +118,8 @@ def add(request: StaffRequest) -> HttpResponse:
         "heading": _("Approve a source"),
         "lead": _("The crawler visits only sites that a supervisor has approved. It never logs in or pays."),
         "button": _("Approve and start"),
+        "help": "sources",
+        "back_label": _("Sources"),
     }
     return render(request, "form_page.html", {**context, "form": form, "back": reverse("crawl:sources")})
 
@@ -74,6 +139,8 @@ def import_list(request: StaffRequest) -> HttpResponse:
         "heading": _("Import sources"),
         "lead": _("Importing a list approves every site on it, in your name."),
         "button": _("Approve and start"),
+        "help": "sources",
+        "back_label": _("Sources"),
     }
     return render(request, "form_page.html", {**context, "form": form, "back": reverse("crawl:sources")})
 
@@ -85,8 +152,15 @@ def terms(request: StaffRequest, pk: UUID) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             approvals.change_terms(source, form.terms(), actor=request.user)
+            messages.success(request, _("Saved."))
             return redirect("crawl:source", pk)
-    context = {"heading": _("How this source is crawled"), "lead": source.site, "button": _("Save")}
+    context = {
+        "heading": _("Crawl settings"),
+        "lead": source.site,
+        "button": _("Save"),
+        "help": "sources",
+        "back_label": _("Source"),
+    }
     return render(
         request, "form_page.html", {**context, "form": form, "back": reverse("crawl:source", args=[pk])}
     )
@@ -99,6 +173,7 @@ def act(request: StaffRequest, pk: UUID, action: str) -> HttpResponse:
         source = get_object_or_404(Source, pk=pk)
         if action == "scan":
             approvals.scan_now(source, actor=request.user, whole_lap="whole_lap" in request.POST)
+            messages.success(request, _("The scan is starting."))
         else:
             approvals.ACTIONS[action](source, actor=request.user)
     except Refused as refusal:

@@ -2,8 +2,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from matching.crawl.fetching import problems
 from matching.crawl.models import Skill, Source
 from matching.crawl.sources import approvals
+from matching.vision.results import Code
 from protection.audit.models import Entry
 from tests.matching.crawl.crawling import crawl, fetched, picture, settle
 from tests.sites import page
@@ -66,3 +68,9 @@ def test_a_proposed_source_is_on_the_supervisors_list_for_today(supervisor, case
     approvals.propose_source("http://new.test/post")
     assert "Sources that need attention" in portal_as(supervisor).get("/", follow=True).text
     assert "Sources that need attention" not in portal_as(caseworker).get("/", follow=True).text
+
+
+def test_every_fault_of_a_file_is_put_in_words():
+    about_faces = {Code.NO_FACE, Code.FACE_TOO_SMALL, Code.BLURRED, Code.SEVERAL_FACES}
+    assert set(Code) - about_faces <= problems.EXPLANATIONS.keys()
+    assert problems.explain("http_503") == "The server has a fault or is busy (status 503)"
