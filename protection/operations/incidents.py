@@ -1,6 +1,7 @@
 """What all staff must know, such as a stalled search or a failed backup. Admins are mailed once."""
 
 import time
+from collections.abc import Mapping
 from datetime import timedelta
 from enum import StrEnum
 
@@ -48,23 +49,28 @@ class IncidentKind(StrEnum):
 _mailed_about_full_disk = False
 
 
-def _has_stalled(stage: str, pulse: totals.Pulse) -> bool:
+def _has_stalled(stage: str, pulse: totals.Pulse, backlog: backlogs.Backlog | None) -> bool:
     stream, long_ago = streams.registry[stage], time.time() - STALL_SECONDS
     # A slow site may put the browser off for hours, through no fault of ours.
     if stage != scheduling.BROWSER and pulse.stuck_since and pulse.stuck_since < long_ago < pulse.tried_at:
         return stream.rows().filter(due_at__isnull=False).exists()
+    if pulse.moved_at >= long_ago or (backlog or backlogs.of(stream)).oldest_seconds <= STALL_SECONDS:
+        return False
     running = Lease.objects.filter(stream=stage, started_at__isnull=False, expires_at__gt=timezone.now())
-    return (
-        pulse.moved_at < long_ago
-        and backlogs.of(stream).oldest_seconds > STALL_SECONDS
-        and not running.exists()
-    )
+    return not running.exists()
 
 
-def stalled_stages() -> list[str]:
-    """Where work waits and nobody takes it, or where all of it is handed back again and again."""
-    pulses = totals.pulses()
-    return [stage for stage in SEARCH_STAGES if _has_stalled(stage, pulses.get(stage, totals.Pulse()))]
+def stalled_stages(counted: Mapping[str, backlogs.Backlog] | None = None) -> list[str]:
+    """Where work waits and nobody takes it, or where all of it is handed back again and again.
+
+    `counted` holds the backlogs that the caller has just read.
+    """
+    pulses, counted = totals.pulses(), counted or {}
+    return [
+        stage
+        for stage in SEARCH_STAGES
+        if _has_stalled(stage, pulses.get(stage, totals.Pulse()), counted.get(stage))
+    ]
 
 
 def present() -> set[IncidentKind]:
@@ -129,9 +135,9 @@ def warning() -> str | None:
     if IncidentKind.DISK_LOW in kinds:
         sentences.append(_("The disk is nearly full. Searching stops when it runs out."))
     if IncidentKind.CLOCK_JUMPED in kinds and not clock.is_trusted():
-        sentences.append(_("The server’s date has jumped, so retention is waiting."))
+        sentences.append(_("The server’s date has jumped, so automatic erasure is on hold."))
     if IncidentKind.CASES_ORPHANED in kinds:
         sentences.append(_("There are cases that nobody can open, because there is no supervisor."))
     if not settings.EMBEDDED and _nobody_is_watching():
         sentences.append(_("Background work has stopped: rechecks and mail are waiting."))
-    return " ".join([*sentences, _("Please tell an admin.")]) if sentences else None
+    return " ".join(sentences) or None

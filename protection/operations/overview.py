@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -17,6 +18,7 @@ from protection.jobs.flow_control import current_gear
 from protection.jobs.flow_control.controller import Gear
 from protection.jobs.models import Queue, Worker
 from protection.operations import incidents
+from protection.operations.models import Incident
 from protection.operations.readings import backlogs, workers
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 GEARS = {
     Gear.FEED: (
-        gettext_lazy("Feeding"),
+        gettext_lazy("Fetching at full rate"),
         gettext_lazy("Analysis has room for more, so the crawl fetches as much as each site allows."),
     ),
     Gear.STEADY: (gettext_lazy("Steady"), gettext_lazy("Fetching and analysis are keeping pace.")),
@@ -33,7 +35,7 @@ GEARS = {
         gettext_lazy("Many pictures are waiting, so the crawl and videos slow down until they are done."),
     ),
     Gear.SPARE: (
-        gettext_lazy("Sparing memory"),
+        gettext_lazy("Saving memory"),
         gettext_lazy("A machine is short of memory, so work goes in small steps."),
     ),
     Gear.HALT: (
@@ -85,9 +87,7 @@ def _duration(seconds: float) -> str:
     return _("%(count)d h") % {"count": seconds / 3600}
 
 
-def _steps(living: list[Worker], waiting: dict[str, int]) -> dict[str, StageFigures]:
-    stalled = set(incidents.stalled_stages())
-
+def _steps(living: list[Worker], waiting: dict[str, int], stalled: set[str]) -> dict[str, StageFigures]:
     def step(label: str, stage: str, *held_up_by: str) -> StageFigures:
         rate = sum(worker.rates.get(meters.DONE.key(stage), 0) for worker in living)
         return StageFigures(label, round(60 * rate), waiting[stage], not stalled.isdisjoint(held_up_by))
@@ -119,17 +119,33 @@ def context() -> dict[str, Any]:
     living, gear = workers.living(), current_gear.current()
     by_stage = {name: backlogs.of(stream) for name, stream in streams.registry.items()}
     waiting = {name: backlog.depth for name, backlog in by_stage.items()} | backlogs.frontier()
+    stalled = set(incidents.stalled_stages(by_stage))
+    queues = {queue: _queue(queue, by_stage, living) for queue in Queue}
+    scheduler_is_running, dead_letters = workers.scheduler_is_running(), ledger.dead_letters().count()
+    faults = (
+        stalled,
+        dead_letters,
+        not scheduler_is_running,
+        gear is Gear.HALT,
+        # An installation need not have a browser, unless pages are waiting for one.
+        any(not one.workers and (one.waiting or queue is not Queue.BROWSER) for queue, one in queues.items()),
+        any(worker.device == workers.UNUSABLE for worker in living),
+    )
     return {
-        "steps": _steps(living, waiting),
+        "read_at": timezone.now(),
+        "is_well": not any(faults) and not Incident.objects.exists(),
+        "steps": _steps(living, waiting, stalled),
         "scratch": {str(area): round(100 * backlogs.scratch_share(area)) for area in Area},
         "fetched_a_minute": 60 * sum(worker.rates.get(meters.FETCHED.key(), 0) for worker in living),
         "to_review": Candidate.objects.filter(state=CandidateState.OPEN).count(),
         "gear": gear,
         "gear_name": GEARS[gear][0],
-        "gear_meaning": GEARS[gear][1] if settings.FLOW_CONTROL else _("Flow control is turned off."),
+        "gear_meaning": GEARS[gear][1]
+        if settings.FLOW_CONTROL
+        else _("The pace is not adjusted automatically."),
         "batch_size": current_gear.batch_size(streams.registry[scheduling.IMAGES]),
-        "scheduler_is_running": workers.scheduler_is_running(),
-        "queues": [_queue(queue, by_stage, living) for queue in Queue],
+        "scheduler_is_running": scheduler_is_running,
+        "queues": list(queues.values()),
         "workers": [_worker(worker) for worker in living],
-        "dead_letters": ledger.dead_letters().count(),
+        "dead_letters": dead_letters,
     }

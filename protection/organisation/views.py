@@ -16,7 +16,7 @@ from protection.web.forms import posted
 class DetailsForm(EditForm):
     name = forms.CharField(label=gettext_lazy("Name of the organisation"), max_length=200)
     email = forms.EmailField(
-        label=gettext_lazy("Mail address"),
+        label=gettext_lazy("Email address"),
         help_text=gettext_lazy("Sites reply to this address."),
         max_length=254,
     )
@@ -43,6 +43,8 @@ def edit(request: StaffRequest) -> HttpResponse:
         "heading": _("The organisation"),
         "lead": _("These details go into notices and onto the intake form."),
         "button": _("Save"),
+        "help": "admin",
         "back": reverse("portal:settings"),
+        "back_label": _("Settings"),
     }
     return render(request, "form_page.html", {"form": form, **page})

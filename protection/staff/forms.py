@@ -54,7 +54,7 @@ class PasswordAgain(Relabelled, account_forms.ReauthenticateForm):
 
 class ChangePassword(Relabelled, account_forms.ChangePasswordForm):
     words = {
-        "oldpassword": (_("Present password"), ""),
+        "oldpassword": (_("Current password"), ""),
         "password1": (_("New password"), PASSWORD_HINT),
         "password2": (_("New password again"), ""),
     }
@@ -88,7 +88,7 @@ def _name() -> forms.CharField:
 class Welcome(forms.Form):
     name = _name()
     email = forms.EmailField(
-        label=_("Mail address"),
+        label=_("Email address"),
         help_text=_(
             "Warnings go here, such as a failed backup. Without it, you see them only in the portal."
         ),
@@ -117,7 +117,7 @@ class Welcome(forms.Form):
 
 
 class Email(EditForm):
-    email = forms.EmailField(label=_("Mail address"), help_text=EMAIL_HINT, required=False, max_length=254)
+    email = forms.EmailField(label=_("Email address"), help_text=EMAIL_HINT, required=False, max_length=254)
 
 
 class Account(Email):

@@ -19,8 +19,4 @@ def has_failed_unannounced() -> bool:
 
 
 def warning() -> str | None:
-    return (
-        _("The nightly backup failed. Please tell an admin.")
-        if settings.BACKUP_DIR and has_failed()
-        else None
-    )
+    return _("The nightly backup failed.") if settings.BACKUP_DIR and has_failed() else None

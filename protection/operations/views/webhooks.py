@@ -20,7 +20,7 @@ from protection.web.forms import posted, refusals_on
 
 class NewWebhook(forms.Form):
     url = forms.CharField(
-        label=gettext_lazy("Address to tell"),
+        label=gettext_lazy("Address to send to"),
         help_text=gettext_lazy("It is stored encrypted. Afterwards only its host is shown."),
         widget=forms.URLInput({"autocomplete": "off"}),
     )

@@ -33,7 +33,7 @@ EVENTS = {
     "case.erased": gettext_lazy("A case was erased"),
     "candidate.found": gettext_lazy("A candidate was found"),
     "candidate.seen_again": gettext_lazy("A candidate was seen in a new place"),
-    "finding.state_changed": gettext_lazy("A check changed a finding’s state"),
+    "finding.state_changed": gettext_lazy("A recheck changed a finding’s state"),
     "notice.approved": gettext_lazy("Staff approved a notice"),
     "system.search_stalled": gettext_lazy("The search has stalled"),
     "system.disk_low": gettext_lazy("The disk is nearly full"),

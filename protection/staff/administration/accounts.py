@@ -51,7 +51,7 @@ def _checked_email(email: str) -> str:
             validate_email(email)
             Staff._meta.get_field("email").run_validators(email)
     except ValidationError:
-        raise Refused("bad_email", _("This is not a mail address.")) from None
+        raise Refused("bad_email", _("This is not an email address.")) from None
     return email
 
 
@@ -170,7 +170,7 @@ def reset(staff: Staff, *, actor: Administrator) -> None:
     if staff == actor:
         raise Conflict("own_account", _("Another admin must reset your own sign-in."))
     if not staff.is_active:
-        raise Conflict("disabled", _("This account is disabled. An admin can enable it."))
+        raise Conflict("disabled", _("This account is disabled. Enable it first."))
     staff.set_unusable_password()
     factors.remove_all(staff)
     _end_access(staff)

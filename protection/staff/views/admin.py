@@ -1,5 +1,6 @@
 """Account administration."""
 
+from dataclasses import dataclass
 from uuid import UUID
 
 from django.conf import settings
@@ -22,6 +23,44 @@ from protection.web.forms import posted, refusals_on
 from protection.web.paging import page_of
 
 
+@dataclass(frozen=True)
+class AccountQuestion:
+    """Asked before an account loses its access: in a dialog, or on the action's own page."""
+
+    name: str
+    action: str
+    heading: str
+    lead: str
+
+
+def _ask_disable(staff: Staff) -> AccountQuestion:
+    lead = _(
+        "%(name)s is signed out at once. Their tokens are revoked, and their cases go to the supervisors."
+    )
+    action = reverse("staff:disable", args=[staff.pk])
+    return AccountQuestion("disable", action, _("Disable the account"), lead % {"name": staff.username})
+
+
+def _ask_reset(staff: Staff) -> AccountQuestion:
+    lead = _(
+        "The password, second factors and tokens of %(name)s are removed, and you get a link to give "
+        "them. Make sure that the request really came from them."
+    )
+    action = reverse("staff:reset", args=[staff.pk])
+    return AccountQuestion("reset", action, _("Reset the sign-in"), lead % {"name": staff.username})
+
+
+def _state(staff: Staff, has_factor: bool) -> tuple[str, str]:
+    """A status's tone and words."""
+    if not staff.is_active:
+        return "bad", _("Account disabled")
+    if not staff.has_usable_password():
+        return "warn", _("No password yet")
+    if not has_factor and not settings.PRACTICE:
+        return "warn", _("No second factor yet")
+    return "good", _("In use")
+
+
 @allow(Role.ADMIN)
 def staff_list(request: StaffRequest) -> HttpResponse:
     form = forms.AccountFilter(request.GET)
@@ -30,7 +69,16 @@ def staff_list(request: StaffRequest) -> HttpResponse:
     rows = rows.filter(username__icontains=accounts.normal_name(form.cleaned_data.get("q", "")))
     role = form.cleaned_data.get("role")
     found = [staff for staff in rows.order_by("-is_active", "username") if not role or role in staff.roles]
-    return render(request, "staff/list.html", {"form": form, "page": page_of(request, found)})
+    page, labels = page_of(request, found), {role: str(role.label) for role in Role}
+    shown = [
+        (
+            staff,
+            " · ".join(labels[role] for role in labels if role in staff.roles),
+            *_state(staff, staff.has_factor),
+        )
+        for staff in page
+    ]
+    return render(request, "staff/list.html", {"form": form, "page": page, "rows": shown})
 
 
 def _show_link(request: StaffRequest, staff: Staff) -> HttpResponse:
@@ -48,7 +96,9 @@ def add(request: StaffRequest) -> HttpResponse:
         with refusals_on(form):
             return _show_link(request, accounts.create(**form.cleaned_data, actor=request.user))
     page = {"heading": _("Add an account"), "button": _("Add the account"), "back": reverse("staff:list")}
-    return render(request, "form_page.html", {"form": form, **page})
+    return render(
+        request, "form_page.html", {"form": form, "help": "admin", "back_label": _("Staff accounts"), **page}
+    )
 
 
 @allow(Role.ADMIN, fresh=True)
@@ -61,21 +111,24 @@ def edit(request: StaffRequest, staff_id: UUID) -> HttpResponse:
             messages.success(request, _("Saved."))
             return redirect("portal:today" if staff == request.user else "staff:list")
     held = staff.tokens.filter(expires_at__gt=timezone.now()).order_by("-created_at")
-    return render(request, "staff/edit.html", {"form": form, "staff": staff, "tokens": held})
+    questions = [_ask_disable(staff)] if staff.is_active else []
+    if staff.is_active and staff != request.user:
+        questions.append(_ask_reset(staff))
+    context = {"form": form, "staff": staff, "tokens": held, "questions": questions}
+    return render(request, "staff/edit.html", context)
 
 
-def _confirm(request: StaffRequest, staff: Staff, heading: str, lead: str) -> HttpResponse:
-    context = {"heading": heading, "button": heading, "lead": lead % {"name": staff.username}, "form": ""}
+def _confirm(request: StaffRequest, staff: Staff, question: AccountQuestion) -> HttpResponse:
+    context = {"heading": question.heading, "button": question.heading, "lead": question.lead, "form": ""}
     back = reverse("staff:edit", args=[staff.pk])
-    return render(request, "form_page.html", {**context, "back": back, "danger": True})
+    return render(request, "form_page.html", {**context, "back": back, "danger": True, "help": "admin"})
 
 
 @allow(Role.ADMIN, fresh=True)
 def disable(request: StaffRequest, staff_id: UUID) -> HttpResponse:
     staff = get_object_or_404(Staff, pk=staff_id)
     if request.method != "POST":
-        lead = _("%(name)s is signed out at once. Their tokens end, and their cases go to the supervisors.")
-        return _confirm(request, staff, _("Disable the account"), lead)
+        return _confirm(request, staff, _ask_disable(staff))
     accounts.disable(staff, actor=request.user)
     messages.success(request, _("The account is disabled."))
     return redirect("staff:list")
@@ -93,10 +146,6 @@ def enable(request: StaffRequest, staff_id: UUID) -> HttpResponse:
 def reset(request: StaffRequest, staff_id: UUID) -> HttpResponse:
     staff = get_object_or_404(Staff, pk=staff_id)
     if request.method != "POST":
-        lead = _(
-            "The password, second factors and tokens of %(name)s are removed, and you get a link to give "
-            "them. Make sure that it is really they who are asking."
-        )
-        return _confirm(request, staff, _("Reset the sign-in"), lead)
+        return _confirm(request, staff, _ask_reset(staff))
     accounts.reset(staff, actor=request.user)
     return _show_link(request, staff)

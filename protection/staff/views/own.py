@@ -65,7 +65,7 @@ def token_list(request: StaffRequest) -> HttpResponse:
 def revoke_token(request: StaffRequest, token_id: UUID) -> HttpResponse:
     token = get_object_or_404(Token, pk=token_id)
     tokens.revoke(token, actor=request.user)
-    messages.success(request, _("The token no longer works."))
+    messages.success(request, _("The token was revoked."))
     return redirect("staff:tokens") if token.staff == request.user else redirect("staff:edit", token.staff_id)
 
 
