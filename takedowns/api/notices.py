@@ -14,7 +14,7 @@ from takedowns.access import notice_for
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, binary, whole_list
 from takedowns.findings import listing
 from takedowns.models import Event, EventKind, Notice, Recipient
-from takedowns.notices import correspondence, drafts, escalation, exports, mailing, preview
+from takedowns.notices import correspondence, drafts, escalation, exports, mail_faults, mailing, preview
 from takedowns.routes.route import Signer
 
 
@@ -78,6 +78,13 @@ class EventSerializer(serializers.ModelSerializer[Event]):
         model = Event
         fields = ["kind", "at", "note", "by"]
         read_only_fields = ["by"]
+
+    def to_representation(self, event: Event) -> dict[str, Any]:
+        data = super().to_representation(event)
+        if event.kind == EventKind.MAIL_FAILED:
+            fault = mail_faults.read(event.note)
+            data["note"] = f"{fault.cause.label} {fault.reply}".strip()
+        return data
 
 
 def _answer(notice: Notice, status: int = 200) -> Response:

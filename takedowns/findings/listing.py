@@ -1,23 +1,24 @@
 """A case's findings and notices, searched and filtered."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import CharField, Count, Min, Q, QuerySet
+from django.db.models.functions import Cast
 from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case
 from protection.vault import keys
-from takedowns.models import Finding, Notice, State
+from takedowns.models import Finding, Notice, NoticeFinding, Reason, State
 from takedowns.models.findings import VERIFIED_GONE, FindingQuerySet
 from takedowns.notices import bulk_drafting
 from takedowns.sites import hosts
 
 SHOWS = {
     "": _("All"),
-    "unrequested": _("In no notice yet"),
+    "unrequested": _("Not yet requested"),
     **dict(State.choices),
     "stopped": _("Stopped: may show a minor"),
     "retracted": _("Retracted"),
@@ -31,6 +32,16 @@ class Site:
     total: int
     gone: int
     unrequested: int
+    # Seen gone once, and waiting for the second check.
+    unverified: int = 0
+    back: int = 0
+    # A check could not tell, so a person must look.
+    unclear: int = 0
+
+    @property
+    def up(self) -> int:
+        """All that no check has found gone."""
+        return self.total - self.gone - self.unverified
 
 
 def findings(
@@ -53,8 +64,13 @@ def findings(
     return [row for row in rows if wanted in unquote(" ".join(row.urls)).casefold()]
 
 
-def notices(case: Case, state: str = "", words: str = "") -> QuerySet[Notice] | Sequence[Notice]:
+def notices(
+    case: Case, state: str = "", words: str = "", site: str = ""
+) -> QuerySet[Notice] | Sequence[Notice]:
     rows = case.notices.for_list().filter(Q(state=state) if state else Q())
+    if site:
+        items = NoticeFinding.objects.filter(finding__case=case, finding__site_key=site)
+        rows = rows.filter(pk__in=items.values("notice"))
     if not words:
         return rows
     wanted = words.strip().casefold()
@@ -64,24 +80,49 @@ def notices(case: Case, state: str = "", words: str = "") -> QuerySet[Notice] | 
     return [row for row, text in named if wanted in text.casefold()]
 
 
-def site_names(rows: FindingQuerySet) -> dict[str, str]:
-    """The name behind each site key, from decrypting one finding of each."""
-    samples = dict(rows.order_by().values_list("site_key", "pk"))
-    found = list(Finding.objects.filter(pk__in=samples.values()).only("case", "site_key", "page_url"))
+def _sample() -> Min:
+    """The id of any one finding of a group. PostgreSQL has no smallest UUID."""
+    return Min(Cast("pk", CharField()))
+
+
+def _names(samples: Iterable[str]) -> dict[str, str]:
+    rows = Finding.objects.filter(pk__in=list(samples)).order_by()
+    found = list(rows.only("case", "site_key", "page_url"))
     keys.preload(row.case_id for row in found)
     return {row.site_key: hosts.site_of(row.host) for row in found}
 
 
+def site_names(rows: FindingQuerySet) -> dict[str, str]:
+    """The name behind each site key, from decrypting one finding of each."""
+    return _names(sample for _key, sample in rows.order_by().values_list("site_key").annotate(id_=_sample()))
+
+
+def site_totals(case: Case) -> list[tuple[str, str, int]]:
+    """Each site's name, key and number of findings, by name."""
+    groups = case.findings.standing().order_by().values_list("site_key")
+    counts = list(groups.annotate(total=Count("pk"), sample=_sample()))
+    names = _names(sample for _key, _total, sample in counts)
+    return sorted((names.get(key, ""), key, total) for key, total, _id in counts)
+
+
 def sites(case: Case) -> list[Site]:
     """The sites with most still up come first."""
-    rows = case.findings.standing()
-    names = site_names(rows)
-    counts = (
-        rows.order_by().values("site_key").annotate(total=Count("pk"), gone=Count("pk", filter=VERIFIED_GONE))
+    rows = case.findings.standing().order_by()
+    unclear = Q(state=State.UNKNOWN, exhausted_at=None, removed_at=None)
+    counts = list(
+        rows.values_list("site_key").annotate(
+            sample=_sample(),
+            total=Count("pk"),
+            gone=Count("pk", filter=VERIFIED_GONE),
+            unverified=Count("pk", filter=Q(state=State.REMOVED, verified_at=None)),
+            back=Count("pk", filter=Q(state=State.REAPPEARED)),
+            unclear=Count("pk", filter=unclear & ~Q(reason__in=(Reason.UNCHECKED, Reason.BY_HAND))),
+        )
     )
-    waiting = dict(bulk_drafting.unrequested(rows).order_by().values_list("site_key").annotate(Count("pk")))
+    names = _names(row[1] for row in counts)
+    waiting = dict(bulk_drafting.unrequested(rows).values_list("site_key").annotate(Count("pk")))
     found = (
-        Site(key, names.get(key, ""), total, gone, waiting.get(key, 0))
-        for key, total, gone in counts.values_list("site_key", "total", "gone")
+        Site(key, names.get(key, ""), total, gone, waiting.get(key, 0), *doubts)
+        for key, _id, total, gone, *doubts in counts
     )
-    return sorted(found, key=lambda site: (site.gone - site.total, site.name))
+    return sorted(found, key=lambda site: (-site.up, site.name))

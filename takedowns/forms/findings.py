@@ -11,6 +11,7 @@ from protection.documents import tables
 from protection.web.editing import EditForm
 from takedowns.findings import actions, listing
 from takedowns.findings.address_lists import Line, Outcome
+from takedowns.forms.widgets import Choice
 from takedowns.models import State
 
 # More than this many questions are not read with care. The rest are asked when the list is added again.
@@ -24,15 +25,14 @@ class Search(forms.CharField):
 
 
 class FilterForm(forms.Form):
-    q = Search(label=_("Part of an address"))
-    show = forms.ChoiceField(label=_("Show"), choices=listing.SHOWS, required=False)
+    q = Search(label=_("Address contains"))
+    show = Choice(label=_("Show"), choices=listing.SHOWS, required=False)
     notice = forms.UUIDField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, *args: Any, sites: Sequence[listing.Site]) -> None:
+    def __init__(self, *args: Any, sites: Sequence[tuple[str, str, int]]) -> None:
         super().__init__(*args)
-        named = sorted((site.name, site.key, site.total) for site in sites)
-        choices = [("", _("All")), *((key, f"{name} ({total})") for name, key, total in named)]
-        self.fields["site"] = forms.ChoiceField(label=_("Site"), choices=choices, required=False)
+        choices = [("", _("All")), *((key, f"{name} ({total})") for name, key, total in sites)]
+        self.fields["site"] = Choice(label=_("Site"), choices=choices, required=False)
 
 
 class ListForm(forms.Form):
@@ -72,14 +72,15 @@ def _question(line: Line) -> Readings:
 
 class AgeForm(forms.Form):
     minors = Radios(
-        label=_("Might any of these show somebody who was under 18 at the time?"),
+        label=_("How old were the people shown, when these images were made?"),
         help_text=_(
-            "Ask the client. What might is stopped and never fetched, and you are shown where to report it."
+            "Ask the client. Whatever may show a minor is stopped and never fetched, and you are shown where "
+            "to report it."
         ),
         choices={
-            "none": _("No. The client was 18 or over in all of them"),
-            "ticked": _("Yes, or not sure: those that I ticked below"),
-            "all": _("Yes, or not sure: all of them"),
+            "none": _("18 or over, in all of them"),
+            "ticked": _("Under 18 or not sure, in those that I ticked"),
+            "all": _("Under 18 or not sure, in all of them"),
         },
     )
 

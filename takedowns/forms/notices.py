@@ -8,6 +8,7 @@ from cases.forms.shared import Line, Radios, Text
 from protection.web.editing import EditForm
 from takedowns import routes
 from takedowns.forms.findings import Search
+from takedowns.forms.widgets import Choice, RouteRadios
 from takedowns.letters import templates
 from takedowns.models import Notice, NoticeState
 from takedowns.notices import correspondence, drafts, suggestions
@@ -27,7 +28,8 @@ def language_name(code: str) -> str:
 
 class FilterForm(forms.Form):
     q = Search(label=_("Reference, site or recipient"))
-    state = forms.ChoiceField(label=_("Show"), choices=[("", _("All")), *NoticeState.choices], required=False)
+    state = Choice(label=_("Show"), choices=[("", _("All")), *NoticeState.choices], required=False)
+    site = forms.SlugField(required=False, max_length=64, widget=forms.HiddenInput)
 
 
 def _field(part: Part) -> forms.Field:
@@ -39,7 +41,7 @@ def _field(part: Part) -> forms.Field:
         return Radios(choices={"yes": _("Yes"), "no": _("No")}, **options)
     if part.kind is PartKind.LINE:
         return Line(**options)
-    return Text(rows=3, max_length=drafts.MAX_ANSWER_CHARACTERS, **options)
+    return Text(rows=2, max_length=drafts.MAX_ANSWER_CHARACTERS, **options)
 
 
 class DraftForm(EditForm):
@@ -56,20 +58,19 @@ class DraftForm(EditForm):
         if notice.route == "general" != suggested.id:
             hint = _("Suggested for this recipient: %(route)s") % {"route": suggested.title}
         self.fields = {
-            "recipient": forms.ChoiceField(
+            "recipient": Choice(
                 label=_("Recipient"), choices=[("", _("Not chosen")), *named], required=False
             ),
-            "route": forms.ChoiceField(
+            "route": Radios(
                 label=_("Route"),
+                widget=RouteRadios(suggestions.offered(notice)),
                 choices=ROUTE_CHOICES,
                 help_text=hint,
             ),
-            "language": forms.ChoiceField(
+            "language": Choice(
                 label=_("Language"), choices=[(c, language_name(c)) for c in self.library.languages(route.id)]
             ),
-            "signer": forms.ChoiceField(
-                label=_("Signed by"), choices=[(s.value, s.label) for s in route.signers]
-            ),
+            "signer": Choice(label=_("Signed by"), choices=[(s.value, s.label) for s in route.signers]),
         }
         self.initial = {name: getattr(notice, name) for name in ("route", "language", "signer")}
         self.initial["recipient"] = str(notice.recipient_id or "")

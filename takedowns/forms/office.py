@@ -7,6 +7,7 @@ from cases.forms.shared import Line, Radios, Text
 from protection.web.editing import EditForm
 from takedowns.forms.findings import Search
 from takedowns.forms.notices import ROUTE_CHOICES
+from takedowns.forms.widgets import Choice
 from takedowns.letters import templates
 from takedowns.models import PackBasis, RecipientKind
 from takedowns.policy import MAX_REMINDER_DAYS
@@ -14,14 +15,12 @@ from takedowns.policy import MAX_REMINDER_DAYS
 
 class RecipientFilterForm(forms.Form):
     q = Search(label=_("Name, host or email"))
-    kind = forms.ChoiceField(
-        label=_("Kind"), choices=[("", _("All")), *RecipientKind.choices], required=False
-    )
+    kind = Choice(label=_("Kind"), choices=[("", _("All")), *RecipientKind.choices], required=False)
 
 
 class RecipientForm(EditForm):
     name = Line(label=_("Name"))
-    kind = forms.ChoiceField(label=_("Kind"), choices=RecipientKind.choices)
+    kind = Choice(label=_("Kind"), choices=RecipientKind.choices)
     hosts = Text(
         label=_("Host names that it answers for"),
         help_text=_("One on each line. A domain includes its subdomains."),
@@ -30,7 +29,7 @@ class RecipientForm(EditForm):
     )
     email = Line(label=_("Email address"), required=False)
     form_url = forms.CharField(label=_("Address of its web form"), max_length=2000, required=False)
-    route = forms.ChoiceField(
+    route = Choice(
         label=_("Preferred route"), choices=[("", _("Suggest one each time")), *ROUTE_CHOICES], required=False
     )
     language = Line(label=_("Language"), help_text=_("A code, such as ja or en."), required=False)

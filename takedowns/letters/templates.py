@@ -9,11 +9,11 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from protection.audit import chain as audit
-from protection.core.refusals import Refused
+from protection.core.refusals import Conflict, Refused
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns.models import Step, Wording
@@ -104,11 +104,13 @@ def check(name: str, language: str, text: str) -> None:
     unknown += [f"[{mark}]" for mark in _CONDITION.findall(text) if mark not in conditions]
     unknown += re.findall(r"\{[{%].{0,30}", _VALUE.sub("", text))
     if unknown:
-        detail = _("This route does not know these marks: %(marks)s") % {"marks": " ".join(unknown[:10])}
+        detail = _("This route does not know these placeholders: %(marks)s") % {
+            "marks": " ".join(unknown[:10])
+        }
         raise Refused("unknown_mark", detail)
     body = [line for line in text.strip().splitlines()[1:] if not _CONDITION.match(line)]
     if absent := [f"{{{{{key}}}}}" for key in _required(name) if key not in _VALUE.findall("\n".join(body))]:
-        detail = _("The route requires these marks below the subject, with no condition: %(marks)s")
+        detail = _("These placeholders must stand below the subject, with no condition: %(marks)s")
         raise Refused("missing_mark", detail % {"marks": " ".join(absent)})
 
 
@@ -117,6 +119,30 @@ def save(name: str, language: str, text: str, *, actor: Staff) -> None:
     require_role(actor, Role.SUPERVISOR, Role.ADMIN)
     check(name, language, text)
     Wording.objects.update_or_create(name=name, language=language, defaults={"text": text.strip()})
+    audit.record("wording.saved", actor=actor, name=name, language=language)
+
+
+def _exists() -> Conflict:
+    detail = _("This template already exists in that language. To change it, open it from the list.")
+    return Conflict("language_exists", detail)
+
+
+def require_new(name: str, language: str) -> None:
+    if language.lower() in Library().languages(name):
+        raise _exists()
+
+
+@transaction.atomic
+def add(name: str, language: str, text: str, *, actor: Staff) -> None:
+    """Unlike `save`, it never replaces a template."""
+    require_role(actor, Role.SUPERVISOR, Role.ADMIN)
+    language = language.lower()
+    require_new(name, language)
+    check(name, language, text)
+    try:
+        Wording.objects.create(name=name, language=language, text=text.strip())
+    except IntegrityError:  # a colleague added it at the same moment
+        raise _exists() from None
     audit.record("wording.saved", actor=actor, name=name, language=language)
 
 

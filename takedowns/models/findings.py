@@ -48,7 +48,7 @@ class Reason(models.TextChoices):
     NOT_ALLOWED = "not_allowed", _("This installation may not fetch that address.")
     UNREADABLE = "unreadable", _("Something is served that could not be compared.")
     SCRIPTED = "scripted", _("The page is drawn by scripts, so we cannot see what it shows.")
-    NO_BROWSER = "no_browser", _("The page needs a browser. Ask an admin to install Chromium, or look at it.")
+    NO_BROWSER = "no_browser", _("The page needs Chromium, which is not installed. Please look at it.")
     BROWSER_FAILED = "browser_failed", _("Our browser could not show the page. Please look at it.")
     LINK_EXPIRED = "link_expired", _("Its link may only have expired. Add the page that gives a fresh one.")
     REDIRECTED = (
@@ -185,6 +185,17 @@ class Finding(Leased):
         if self.state == State.REMOVED and not self.verified_at:
             return gettext("Removed, to be confirmed")
         return gettext("Not checked yet") if self.reason == Reason.UNCHECKED else self.get_state_display()
+
+    @property
+    def tone(self) -> str:
+        """The colour that goes with `state_label`."""
+        if self.stopped or (self.state == State.REAPPEARED and not self.retracted_at):
+            return "bad"
+        if self.retracted_at or self.state == State.UNKNOWN:
+            return ""
+        if self.state == State.REMOVED:
+            return "good" if self.verified_at else "info"
+        return "warn"
 
     def change(self, **fields: object) -> None:
         """Writes only these fields: a worker may have leased the row since it was read."""

@@ -34,6 +34,12 @@ MOVES: dict[str, set[NoticeState]] = {
     NoticeState.SENDING: {NoticeState.SENT, NoticeState.UNCERTAIN, NoticeState.APPROVED},
     NoticeState.UNCERTAIN: {NoticeState.SENT, NoticeState.APPROVED},
 }
+_TONES: dict[str, str] = {
+    NoticeState.DRAFT: "warn",
+    NoticeState.UNCERTAIN: "bad",
+    NoticeState.SENT: "good",
+    NoticeState.CANCELLED: "",
+}
 
 
 class Step(models.TextChoices):
@@ -115,6 +121,11 @@ class Notice(models.Model):
     @property
     def route_title(self) -> str:
         return str(ROUTES[self.route].title)
+
+    @property
+    def tone(self) -> str:
+        """The colour of its state."""
+        return _TONES.get(self.state, "info")
 
     def wrong_state(self) -> Conflict:
         detail = gettext("This is not possible while the notice is in the state “%(state)s”.")

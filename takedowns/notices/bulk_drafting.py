@@ -9,17 +9,19 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from cases.access import changed
 from cases.casework import long_actions
 from cases.models import Case
 from protection.audit.chain import Actor
+from protection.core.refusals import Conflict
 from protection.jobs import ledger
 from protection.jobs.models import Queue
 from protection.staff.models import Staff
 from protection.web import live
 from takedowns import access
-from takedowns.models import Drafting, Finding, NoticeFinding, NoticeState, Recipient, RecipientKind
+from takedowns.models import Drafting, Finding, Notice, NoticeFinding, NoticeState, Recipient, RecipientKind
 from takedowns.models.findings import FindingQuerySet
 from takedowns.notices import drafts
 from takedowns.sites import hosts
@@ -72,6 +74,25 @@ def _groups(findings: Sequence[Finding]) -> Iterator[_Group]:
         rows = list(found)
         for first in range(0, len(rows), FINDINGS_A_NOTICE):
             yield _Group(*heads[key], rows[first : first + FINDINGS_A_NOTICE])
+
+
+@transaction.atomic
+def draft_site(case: Case, site_key: str, *, actor: Staff) -> list[Notice]:
+    """Does at once for one site what `start` does for all, for as many findings as fit into a notice."""
+    case = access.working(case, actor)
+    if Drafting.objects.filter(case=case, finished_at=None).exists():
+        raise Conflict("drafting", _("Notices are being drafted for all sites, this one included."))
+    wanted = unrequested(case.findings.defer("memory").filter(site_key=site_key))
+    made = []
+    for group in _groups(list(wanted[:FINDINGS_A_NOTICE])):
+        notice = drafts.create(
+            case, group.findings, drafts.Choices(recipient=group.recipient), host=group.host
+        )
+        changed("notice.drafted", case, actor, notice, route=notice.route, findings=len(group.findings))
+        made.append(notice)
+    if not made:
+        raise Conflict("nothing_left", _("Nothing on this site is waiting for a notice any more."))
+    return made
 
 
 @ledger.handler("takedowns.draft_all", Queue.CASEWORK)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from cases import minors
 from cases.consent import authority
@@ -114,7 +115,7 @@ def missing(notice: Notice, findings: Sequence[Finding], letter: Letter) -> list
     lacks = [*permissions(notice, findings), *_parts(notice, route), *_form(route, letter)]
     reachable = organisation.email or (not route.needs_email and (organisation.phone or organisation.address))
     if notice.signer != Signer.LAWYER and not (organisation.name and reachable):
-        text = _("An admin must enter the organisation’s name and email address under Settings.")
+        text = _("The organisation’s name or email address is missing from Settings.")
         lacks.append(Omission("organisation_contact", text))
     return lacks
 
@@ -130,12 +131,18 @@ def cautions(notice: Notice, findings: Sequence[Finding], letter: Letter) -> Ite
         yield _("The client has said that one of its pictures is not them.")
     gone = sum(finding.state == State.REMOVED for finding in findings)
     if gone and notice.sent_at is None:
-        yield _("Findings in it that are removed already: %(count)d.") % {"count": gone}
+        yield ngettext(
+            "%(count)d of its findings is already removed.",
+            "%(count)d of its findings are already removed.",
+            gone,
+        ) % {"count": gone}
     lacking = sum(finding.wants_capture for finding in findings)
     if lacking and notice.case.has_consent(ConsentKind.EVIDENCE):
-        yield _("Findings with no evidence captured: %(count)d. Once removed, they cannot be.") % {
-            "count": lacking
-        }
+        yield ngettext(
+            "%(count)d finding has no evidence yet. None can be captured once it is removed.",
+            "%(count)d findings have no evidence yet. None can be captured once they are removed.",
+            lacking,
+        ) % {"count": lacking}
     if absent := pdf.missing_characters(letter.subject + letter.body):
         text = _("The PDF cannot show these characters, so use the text or the email: %(characters)s")
         yield text % {"characters": " ".join(absent[:20])}

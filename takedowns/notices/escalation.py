@@ -118,7 +118,9 @@ def draft_next(notice: Notice, *, actor: Staff) -> list[Notice]:
     if notice.state not in (NoticeState.SENT, NoticeState.DRAFT) or notice.followed_at:
         raise notice.wrong_state()
     if notice.step == STEPS[-1]:
-        raise Conflict("last_step", _("This was the last step. You can record that every step is exhausted."))
+        raise Conflict(
+            "last_step", _("This was the last step. You can record that nothing more can be tried.")
+        )
     if notice.state == NoticeState.DRAFT:
         notice.move_to(NoticeState.CANCELLED)
     made = _climb(notice)

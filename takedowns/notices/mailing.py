@@ -27,7 +27,7 @@ from protection.staff.models import Staff
 from takedowns import access, routes
 from takedowns.letters import composition
 from takedowns.models import EventKind, Notice, NoticeState, Policy, Reason
-from takedowns.notices import correspondence, drafts, exports
+from takedowns.notices import correspondence, drafts, exports, mail_faults
 
 EVIDENCE_WAIT_SECONDS = 15
 CONNECTION_ATTEMPTS = 4
@@ -39,7 +39,7 @@ def obstacle(notice: Notice) -> str:
     """Why this approved notice cannot be mailed from here, if it cannot."""
     letter = composition.letter_of(notice)
     if not (settings.EMAIL_HOST and Policy.current().send_by_mail):
-        return _("Sending by mail is switched off.")
+        return _("Sending by email is switched off.")
     if routes.get(notice.route).web_form:
         return _("This route goes through a web form.")
     if not letter.to_email or not (letter.reply_to or settings.DEFAULT_FROM_EMAIL):
@@ -107,7 +107,7 @@ def _hand_over(server: smtplib.SMTP, message: EmailMessage) -> tuple[EventKind, 
     try:
         server.send_message(message)
     except _REFUSALS as refusal:
-        return EventKind.MAIL_FAILED, str(refusal)[:500]
+        return EventKind.MAIL_FAILED, mail_faults.of(refusal).dump()
     except OSError:
         return EventKind.MAIL_UNCERTAIN, ""
     return EventKind.MAILED, ""
@@ -129,7 +129,7 @@ def deliver(run: ledger.Run, case_id: str, notice_id: str) -> None:
     except OSError as error:
         if run.job.attempts < CONNECTION_ATTEMPTS:
             raise ledger.Failed("mail_server_unreachable") from None
-        _settle(run, notice, EventKind.MAIL_FAILED, str(error)[:500])
+        _settle(run, notice, EventKind.MAIL_FAILED, mail_faults.of(error).dump())
     else:
         if (message := _begin(run, notice)) and backend.connection:
             _settle(run, notice, *_hand_over(backend.connection, message))

@@ -1,17 +1,16 @@
-"""The route and language that a new notice starts with."""
+"""The route and language that a new notice starts with, and the routes that it is offered."""
 
 from collections.abc import Sequence
 
 from cases.consent import authority
 from cases.models import Case, ConsentKind
 from takedowns.models import Notice, Recipient, RecipientKind
-from takedowns.routes import ROUTES
+from takedowns.routes import ROUTES, scopes
 from takedowns.sites import cdns
 
-_EU = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK EU"
 # Never `dmca` or `gdpr`: their risks are for the client to choose.
 _BY_COUNTRY = {"US": "take_it_down", "GB": "uk_osa", "UK": "uk_osa", "JP": "jp_private_image"}
-_BY_COUNTRY |= dict.fromkeys(_EU.split(), "dsa")
+_BY_COUNTRY |= dict.fromkeys(scopes.EU, "dsa")
 
 
 def _country(recipient: Recipient | None, host: str) -> str:
@@ -45,6 +44,26 @@ def route(case: Case, recipient: Recipient | None, host: str) -> str:
         return "general"
     preferred = recipient is not None and recipient.route == wanted.id
     return wanted.id if preferred or not wanted.needs_authority or authority.current(case) else "general"
+
+
+def _addressee(notice: Notice) -> scopes.Addressee:
+    """Until a recipient is chosen, the step says what kind it will be."""
+    recipient, ending = notice.recipient, _country(None, notice.host)
+    country = ending if ending in scopes.COUNTRIES else ""
+    if recipient is None:
+        kind = notice.step if notice.step in RecipientKind.values else RecipientKind.SITE
+        return scopes.Addressee(kind, country=country, language=notice.language)
+    language = recipient.language or ("" if recipient.country else notice.language)
+    return scopes.Addressee(
+        recipient.kind, recipient.name, recipient.country or country, language, recipient.designated
+    )
+
+
+def offered(notice: Notice) -> list[str]:
+    """The few routes that fit its recipient. Its present route and the recipient's own always do."""
+    always = (notice.route, _wanted(notice.recipient, notice.host))
+    wanted = {*always, *scopes.covering(_addressee(notice))}
+    return [route_id for route_id in ROUTES if route_id in wanted]
 
 
 def language(notice: Notice, available: Sequence[str]) -> str:

@@ -24,7 +24,7 @@ from takedowns.reports import worklist
 from takedowns.reports.worklist import Need
 
 PANEL_ORDER = 30
-SITES_SHOWN = 6
+SITES_SHOWN = 3
 EXPORT_VERSION = 1
 
 _TO_DO = {
@@ -41,16 +41,12 @@ def panel_context(case: Case) -> dict[str, Any]:
     # Read before the counts, so that a panel which shows no progress bar counts every draft.
     drafting = Drafting.objects.filter(case=case, finished_at=None).first()
     sites = listing.sites(case)
-    states = dict(case.findings.standing().order_by().values_list("state").annotate(Count("pk")))
     notices = dict(case.notices.order_by().values_list("state").annotate(Count("pk")))
-    gone = sum(site.gone for site in sites)
+    sums = ("total", "up", "back", "unrequested", "gone", "unverified")
     return {
         "case": case,
-        "sites": sites[:SITES_SHOWN],
-        "more_sites": max(0, len(sites) - SITES_SHOWN),
-        "states": [(state, states[state]) for state in State if state in states],
-        "unverified": states.get(State.REMOVED, 0) - gone,
-        "unrequested": sum(site.unrequested for site in sites),
+        "sites": [site for site in sites[:SITES_SHOWN] if site.up],
+        **{name: sum(getattr(site, name) for site in sites) for name in sums},
         "notices": [(s, notices[s]) for s in NoticeState if s in notices and s != NoticeState.CANCELLED],
         "suspension": Suspension.objects.filter(case=case).first(),
         "drafting": drafting,

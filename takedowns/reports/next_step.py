@@ -22,8 +22,8 @@ def for_case(case: Case, staff: Staff) -> NextStep | None:
         )
     if bulk_drafting.unrequested(case.findings.all()).exists():
         return NextStep(
-            _("Some findings are in no notice yet."),
-            _("See the findings"),
-            reverse("takedowns:findings", args=[case.pk]),
+            _("Removal has not been requested yet for some findings."),
+            _("See the sites"),
+            reverse("takedowns:sites", args=[case.pk]),
         )
     return None

@@ -16,7 +16,7 @@ from takedowns.forms.office import RecipientForm
 from takedowns.models import Lookup, Policy
 from takedowns.notices import addressing
 from takedowns.sites import directory, lookups, proposals
-from takedowns.views.pages import ask, telling
+from takedowns.views.pages import ask, telling, under
 
 
 @allow(Role.CASEWORKER)
@@ -29,6 +29,7 @@ def whom(request: StaffRequest, notice_id: UUID) -> HttpResponse:
         return redirect("takedowns:whom", notice_id)
     note_read("notice.viewed", notice.case, request.user, notice)
     context = {
+        **under(request, notice.case, "notices"),
         "notice": notice,
         # Read before the proposals, so that a page which no longer waits shows every answer.
         "lookup": Lookup.objects.filter(finding=finding).first(),
@@ -64,4 +65,6 @@ def add_recipient(request: StaffRequest, notice_id: UUID, place: int) -> HttpRes
         heading=_("Add a recipient"),
         lead=_("The email address is a guess, and is labelled as one.") if proposal.guessed else "",
         button=_("Save, and use it for this notice"),
+        help="notices",
+        **under(request, notice.case, "notices"),
     )

@@ -1,4 +1,4 @@
-"""What concerns a whole case: its panel, drafting for all hosts, suspending, and its files."""
+"""What concerns a whole case: its sites, its panel, drafting for all hosts, suspending, and its files."""
 
 from uuid import UUID
 
@@ -14,17 +14,32 @@ from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
 from protection.web.paging import page_of
-from takedowns.findings import listing
 from takedowns.forms.notices import SuspensionForm
+from takedowns.models import Drafting, Suspension
 from takedowns.notices import bulk_drafting, correspondence
-from takedowns.reports import case_summary, progress_letter, tracker
-from takedowns.views.pages import ask, telling
+from takedowns.reports import by_site, case_summary, progress_letter, tracker
+from takedowns.views import rows
+from takedowns.views.pages import ask, telling, under
 
 
 @allow(Role.CASEWORKER)
 def sites(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "removal")
-    return tab(request, case, "takedowns:sites", page=page_of(request, listing.sites(case)))
+    # Read before the list, so that a page which shows no progress bar shows every draft.
+    drafting = Drafting.objects.filter(case=case, finished_at=None).first()
+    suspension = Suspension.objects.filter(case=case).first()
+    standings = by_site.standings(case, held=suspension is not None)
+    page = page_of(request, standings)
+    return tab(
+        request,
+        case,
+        "takedowns:sites",
+        page=page,
+        rows=rows.of_sites(page),
+        drafting=drafting,
+        suspension=suspension,
+        unrequested=sum(each.site.unrequested for each in standings),
+    )
 
 
 @allow(Role.CASEWORKER)
@@ -39,9 +54,15 @@ def panel(request: StaffRequest, case_id: UUID) -> HttpResponse:
 @allow(Role.CASEWORKER)
 @require_POST
 def draft_all(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    """Or for one site, whose row's button names it."""
+    case = case_for(request.user, case_id)
     with telling(request):
-        bulk_drafting.start(case_for(request.user, case_id), actor=request.user)
-    return redirect("takedowns:notices", case_id)
+        if site := request.POST.get("site"):
+            return redirect(
+                "takedowns:notice", bulk_drafting.draft_site(case, site, actor=request.user)[0].pk
+            )
+        bulk_drafting.start(case, actor=request.user)
+    return redirect("takedowns:sites", case_id)
 
 
 @allow(Role.CASEWORKER)
@@ -51,13 +72,15 @@ def suspend(request: StaffRequest, case_id: UUID) -> HttpResponse:
         request,
         lambda: correspondence.suspend(case, form.cleaned_data["text"], actor=request.user),
         form=form,
-        back=reverse("takedowns:notices", args=[case_id]),
+        back=reverse("takedowns:sites", args=[case_id]),
         heading=_("Suspend notices"),
         lead=_(
             "No notice of this case can be approved or sent until the suspension is lifted, so that the "
             "police can see the content where it is. Checks and evidence go on."
         ),
         button=_("Suspend notices"),
+        help="notices",
+        **under(request, case, "sites"),
     )
 
 
@@ -66,7 +89,7 @@ def suspend(request: StaffRequest, case_id: UUID) -> HttpResponse:
 def release(request: StaffRequest, case_id: UUID) -> HttpResponse:
     with telling(request, _("The suspension was lifted.")):
         correspondence.lift_suspension(case_for(request.user, case_id), actor=request.user)
-    return redirect("takedowns:notices", case_id)
+    return redirect("takedowns:sites", case_id)
 
 
 @allow(Role.CASEWORKER, fresh=True)

@@ -1,6 +1,7 @@
 """One finding, and what staff do to it."""
 
 from collections.abc import Callable
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -8,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from cases.access import note_read
@@ -25,7 +27,7 @@ from takedowns.findings import actions, picking, viewing
 from takedowns.findings.in_steps import closed_sites
 from takedowns.forms.findings import ClarityForm, DelistingForm, ScreenshotForm, StateForm
 from takedowns.models import Finding
-from takedowns.views.pages import ask, telling
+from takedowns.views.pages import ask, telling, under
 
 CHECKS_SHOWN = 10
 
@@ -40,12 +42,17 @@ def _page(finding: Finding) -> str:
     return reverse("takedowns:finding", args=[finding.pk])
 
 
+def _ask(request: StaffRequest, finding: Finding, act: Callable[[], object], **context: Any) -> HttpResponse:
+    context = {"help": "findings", **under(request, finding.case, "findings"), **context}
+    return ask(request, act, back=_page(finding), **context)
+
+
 @allow(Role.CASEWORKER)
 def detail(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding = _read(request, finding_id)
     case, kept = finding.case, finding.captures.select_related("added_by")
     context = {
-        "case": case,
+        **under(request, case, "findings"),
         "finding": finding,
         "can_act": finding.is_standing and case.is_working,
         "keeps_evidence": case.has_consent(ConsentKind.EVIDENCE),
@@ -70,11 +77,11 @@ def act(request: StaffRequest, finding_id: UUID, action: Callable[..., object]) 
 @allow(Role.CASEWORKER)
 def set_state(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding, form = finding_for(request.user, finding_id), StateForm(posted(request))
-    return ask(
+    return _ask(
         request,
+        finding,
         lambda: actions.set_state(finding, **form.cleaned_data, actor=request.user),
         form=form,
-        back=_page(finding),
         heading=_("Record what I saw"),
         lead=_(
             "For a page that we cannot fetch. Choose “Removed” only if the file itself is gone too. "
@@ -87,10 +94,10 @@ def set_state(request: StaffRequest, finding_id: UUID) -> HttpResponse:
 @allow(Role.CASEWORKER)
 def site_closed(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding = finding_for(request.user, finding_id)
-    return ask(
+    return _ask(
         request,
+        finding,
         lambda: closed_sites.record(finding, actor=request.user),
-        back=_page(finding),
         heading=_("The site has closed"),
         lead=_(
             "First open the site in your own browser, over another connection: it may only be refusing us. "
@@ -107,11 +114,11 @@ def screenshot(request: StaffRequest, finding_id: UUID) -> HttpResponse:
         finding_for(request.user, finding_id),
         ScreenshotForm(posted(request), request.FILES or None),
     )
-    return ask(
+    return _ask(
         request,
+        finding,
         lambda: captures.add_screenshot(finding, form.cleaned_data["file"].read(), actor=request.user),
         form=form,
-        back=_page(finding),
         done=_("The screenshot is kept as evidence."),
         heading=_("Add a screenshot"),
         button=_("Add a screenshot"),
@@ -123,11 +130,11 @@ def delisting(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding = finding_for(request.user, finding_id)
     before = [engine for engine in actions.SEARCH_ENGINES if getattr(finding, f"{engine}_delisted_at")]
     form = DelistingForm(posted(request), initial={"engines": before})
-    return ask(
+    return _ask(
         request,
+        finding,
         lambda: actions.set_delisted(finding, **form.cleaned_data, actor=request.user),
         form=form,
-        back=_page(finding),
         heading=_("Search results"),
         lead=_("Leaving the search results does not remove the page, so the state stays as it is."),
         button=_("Record it"),
@@ -137,10 +144,10 @@ def delisting(request: StaffRequest, finding_id: UUID) -> HttpResponse:
 @allow(Role.CASEWORKER)
 def minor(request: StaffRequest, finding_id: UUID) -> HttpResponse:
     finding = finding_for(request.user, finding_id)
-    return ask(
+    return _ask(
         request,
+        finding,
         lambda: redirect("cases:stops", actions.stop_as_minor(finding, actor=request.user).case_id),
-        back=_page(finding),
         heading=_("This may show a minor"),
         lead=_(
             "Viewing, export, notices and fetching stop for this item, in every case. "
@@ -149,6 +156,7 @@ def minor(request: StaffRequest, finding_id: UUID) -> HttpResponse:
         ),
         button=_("Stop all work on this item"),
         danger=True,
+        help="stops",
     )
 
 
@@ -161,12 +169,16 @@ def pick(request: StaffRequest, finding_id: UUID) -> HttpResponse:
                 picking.stop_as_minor(finding, urls, actor=request.user)
                 return redirect("cases:stops", finding.case_id)
             count = len(picking.pick(finding, urls, actor=request.user))
-            messages.success(
-                request, _("Files picked: %(count)d. They are being checked now.") % {"count": count}
+            done = ngettext(
+                "%(count)d file was picked, and is being checked.",
+                "%(count)d files were picked, and are being checked.",
+                count,
             )
+            messages.success(request, done % {"count": count})
             return redirect(_page(finding))
     siblings = finding.case.findings.standing().filter(page_key=finding.page_key).defer("memory")
     context = {
+        **under(request, finding.case, "findings"),
         "finding": finding,
         "urls": picking.offered(finding),
         "known": {each.media_url or each.page_url for each in siblings},

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
@@ -20,7 +21,8 @@ from takedowns.findings import actions, imports, listing
 from takedowns.findings.address_lists import Outcome
 from takedowns.forms.findings import AgeForm, FilterForm, ListForm
 from takedowns.notices import bulk_drafting, drafts
-from takedowns.views.pages import ask, chosen_ids, keep_search, telling, with_search
+from takedowns.views import rows as list_rows
+from takedowns.views.pages import ask, chosen_ids, keep_search, telling, under, with_search
 
 # A browser draws this many rows at once without a pause.
 PREVIEW_ROWS = 500
@@ -31,12 +33,13 @@ def finding_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "findings")
     if request.method == "POST":
         return keep_search(request, case)
-    sites = listing.sites(case)
-    form = FilterForm(with_search(request, case), sites=sites)
+    form = FilterForm(with_search(request, case), sites=listing.site_totals(case))
     chosen = form.cleaned_data if form.is_valid() else {}
     filtered = any(chosen.values())
     page = page_of(request, listing.findings(case, words=chosen.pop("q", ""), **chosen))
-    waiting = bulk_drafting.unrequested(case.findings.filter(pk__in=[row.pk for row in page]))
+    waiting = bulk_drafting.unrequested(case.findings.order_by())
+    unrequested = waiting.count()
+    on_page = waiting.filter(pk__in=[row.pk for row in page]).values_list("pk", flat=True)
     return tab(
         request,
         case,
@@ -44,8 +47,8 @@ def finding_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
         form=form,
         page=page,
         filtered=filtered,
-        in_no_notice=set(waiting.values_list("pk", flat=True)),
-        unrequested=sum(site.unrequested for site in sites),
+        rows=list_rows.of_findings(page, set(on_page) if unrequested else set()),
+        unrequested=unrequested,
     )
 
 
@@ -62,19 +65,23 @@ def act_on_chosen(request: StaffRequest, case_id: UUID) -> HttpResponse:
             made = drafts.draft([row.pk for row in rows], drafts.Choices(), actor=request.user)
             return redirect("takedowns:notice", made.pk)
     elif action == "recheck":
-        with telling(request, _("Findings being checked now: %(count)d.") % {"count": len(rows)}):
+        done = ngettext(
+            "%(count)d finding is being checked.", "%(count)d findings are being checked.", len(rows)
+        )
+        with telling(request, done % {"count": len(rows)}):
             actions.for_each(actions.recheck, rows, actor=request.user)
     elif action == "retract":
         standing = [row for row in rows if row.is_standing]
         context = {
-            "case": case,
+            **under(request, case, "findings"),
             "rows": standing,
             "back": back,
             "captures": actions.evidence_of(standing).count(),
         }
         return render(request, "takedowns/retract.html", context)
     elif action == "really_retract":
-        with telling(request, _("Findings retracted: %(count)d.") % {"count": len(rows)}):
+        done = ngettext("%(count)d finding was retracted.", "%(count)d findings were retracted.", len(rows))
+        with telling(request, done % {"count": len(rows)}):
             actions.retract_all(case, rows, actor=request.user)
     return redirect(back)
 
@@ -90,6 +97,8 @@ def add(request: StaffRequest, case_id: UUID) -> HttpResponse:
         heading=_("Add addresses"),
         lead=_("You will see what was understood before anything is added or fetched."),
         button=_("Continue"),
+        help="findings",
+        **under(request, case, "findings"),
     )
 
 
@@ -101,7 +110,11 @@ def preview(request: StaffRequest, import_id: UUID) -> HttpResponse:
 
     def confirm() -> HttpResponse | None:
         begun = imports.begin(waiting, form.cleaned_data["minors"], actor=request.user, chosen=form.chosen())
-        added = _("Findings added: %(count)d. They are being checked now.") % {"count": begun.opened}
+        added = ngettext(
+            "%(count)d finding was added, and is being checked.",
+            "%(count)d findings were added, and are being checked.",
+            begun.opened,
+        ) % {"count": begun.opened}
         messages.success(request, _("The list is being added.") if begun.waiting else added)
         return redirect("cases:stops", case.pk) if form.cleaned_data["minors"] else None
 
@@ -112,8 +125,7 @@ def preview(request: StaffRequest, import_id: UUID) -> HttpResponse:
         confirm,
         form=form,
         back=reverse("takedowns:findings", args=[case.pk]),
-        template="takedowns/preview.html",
-        case=case,
+        **under(request, case, "findings") | {"template": "takedowns/preview.html"},
         new=[(place, lines[place]) for place in form.places[:PREVIEW_ROWS]],
         not_shown=max(0, len(form.places) - PREVIEW_ROWS),
         skipped=[line for line in unasked if line.outcome in harmless],

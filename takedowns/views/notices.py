@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -29,10 +30,12 @@ from takedowns.notices import (
     drafts,
     escalation,
     exports,
+    mail_faults,
     mailing,
     preview,
 )
-from takedowns.views.pages import ask, chosen_ids, keep_search, telling, with_search
+from takedowns.views import rows
+from takedowns.views.pages import ask, chosen_ids, keep_search, telling, under, with_search
 
 
 @allow(Role.CASEWORKER)
@@ -42,35 +45,58 @@ def notice_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
         return keep_search(request, case)
     form = FilterForm(with_search(request, case))
     chosen = form.cleaned_data if form.is_valid() else {}
+    # Read before the list, so that a page which shows no progress bar shows every draft.
+    drafting = Drafting.objects.filter(case=case, finished_at=None).first()
+    page = page_of(request, listing.notices(case, *(chosen.get(name, "") for name in ("state", "q", "site"))))
     return tab(
         request,
         case,
         "takedowns:notices",
         form=form,
         filtered=any(chosen.values()),
-        # Read before the list, so that a page which shows no progress bar shows every draft.
-        drafting=Drafting.objects.filter(case=case, finished_at=None).first(),
-        page=page_of(request, listing.notices(case, chosen.get("state", ""), chosen.get("q", ""))),
+        drafting=drafting,
+        page=page,
+        rows=rows.of_notices(page),
         suspension=Suspension.objects.filter(case=case).first(),
         unrequested=bulk_drafting.unrequested(case.findings.all()).count(),
     )
 
 
-def _context(notice: Notice) -> dict[str, Any]:
-    other_drafts = notice.case.notices.filter(state=NoticeState.DRAFT).exclude(pk=notice.pk)
-    countered = notice.events.filter(kind=EventKind.COUNTER_NOTICE).last() if notice.route == "dmca" else None
+def _context(request: StaffRequest, notice: Notice) -> dict[str, Any]:
+    others = notice.case.notices.filter(state=NoticeState.DRAFT).exclude(pk=notice.pk)
+    other_drafts = list(others.values_list("pk", "created_at"))
+    older = [pk for pk, created_at in other_drafts if created_at < notice.created_at]
+    route, review = routes.get(notice.route), preview.of(notice)
+    standing = set(map(str, route.warnings))
     return {
-        "case": notice.case,
+        **under(request, notice.case, "notices"),
         "notice": notice,
-        "route": routes.get(notice.route),
-        "review": preview.of(notice),
-        "still_up": notice.findings.not_gone().count(),
-        "events": notice.events.select_related("by"),
+        "route": route,
+        "review": review,
+        "cautions": [caution for caution in review.cautions if caution not in standing],
+        "next_draft": next(iter(older or [pk for pk, _at in other_drafts]), None),
+        "drafts_left": len(other_drafts),
+    }
+
+
+def _history(request: StaffRequest, notice: Notice) -> dict[str, Any]:
+    """What a notice has from its approval on."""
+    events = [
+        (event, mail_faults.read(event.note) if event.kind == EventKind.MAIL_FAILED else None)
+        for event in notice.events.select_related("by")
+    ]
+    countered = [event.at for event, _fault in events if event.kind == EventKind.COUNTER_NOTICE]
+    approved, is_sent = notice.state == NoticeState.APPROVED, notice.state == NoticeState.SENT
+    fault = events[-1][1] if events and approved else None
+    return {
+        "events": events,
+        "fault": fault,
+        "advice": fault and fault.advice(to_admin=request.user.has_role(Role.ADMIN)),
+        "still_up": is_sent and notice.findings.not_gone().count(),
+        "is_due": notice.remind_at is not None and notice.remind_at <= timezone.now(),
         "followers": notice.followers.exclude(state=NoticeState.CANCELLED),
-        "next_draft": other_drafts.filter(created_at__lt=notice.created_at).first() or other_drafts.first(),
-        "drafts_left": other_drafts.count(),
-        "can_mail": notice.state == NoticeState.APPROVED and not mailing.obstacle(notice),
-        "restoration": deadlines.restoration(countered.at) if countered else None,
+        "can_mail": approved and not mailing.obstacle(notice),
+        "restoration": deadlines.restoration(countered[-1]) if countered and notice.route == "dmca" else None,
     }
 
 
@@ -81,10 +107,10 @@ def _draft(request: StaffRequest, notice: Notice) -> HttpResponse:
             if form.has_changed():
                 notice = drafts.edit(notice, form.choices(), actor=request.user)
             if "approve" in request.POST:
-                with telling(request, _("Approved. Its words can no longer change.")):
+                with telling(request, _("Approved. The text is now locked.")):
                     drafts.approve(notice, actor=request.user, seen=request.POST.get("seen", ""))
             return redirect("takedowns:notice", notice.pk)
-    return render(request, "takedowns/draft.html", {"form": form, **_context(notice)})
+    return render(request, "takedowns/draft.html", {"form": form, **_context(request, notice)})
 
 
 @allow(Role.CASEWORKER)
@@ -102,7 +128,8 @@ def detail(request: StaffRequest, notice_id: UUID) -> HttpResponse:
             event = form.cleaned_data | {"kind": EventKind(form.cleaned_data["kind"])}
             correspondence.record(notice, **event, actor=request.user)
             return redirect("takedowns:notice", notice.pk)
-    return render(request, "takedowns/notice.html", {"form": form, **_context(notice)})
+    context = {"form": form, **_context(request, notice), **_history(request, notice)}
+    return render(request, "takedowns/notice.html", context)
 
 
 @allow(Role.CASEWORKER)
@@ -136,9 +163,13 @@ def exhaust(request: StaffRequest, notice_id: UUID) -> HttpResponse:
         lambda: escalation.exhaust(notice, actor=request.user),
         back=reverse("takedowns:notice", args=[notice_id]),
         done=_("Recorded. Its findings are still checked."),
-        heading=_("Every step is exhausted"),
-        lead=_("Its findings leave the worklist, and no more notices are drafted. They are still checked."),
+        heading=_("Nothing more can be tried"),
+        lead=_(
+            "Its findings leave the queue, and no more notices are drafted for them. They are still checked."
+        ),
         button=_("Record it"),
+        help="follow-up",
+        **under(request, notice.case, "notices"),
     )
 
 

@@ -11,6 +11,8 @@ from takedowns.reports import outcomes
 
 # The spreadsheet has them all.
 BARS_SHOWN = 24
+# As many columns as have room for their labels.
+MONTHS_SHOWN = 8
 
 
 @allow(Role.CASEWORKER)
@@ -20,12 +22,23 @@ def reports(request: StaffRequest) -> HttpResponse:
         report = outcomes.report(request.user, **form.cleaned_data)
     else:
         report = outcomes.opening_report(request.user)
-    charts = [
-        (title, shown, len(rows) - len(shown), max((row.median_days or 0 for row in shown), default=0) or 1)
-        for title, rows in report.sections
-        for shown in [rows[-BARS_SHOWN:] if rows is report.months else rows[:BARS_SHOWN]]
-    ]
-    return render(request, "takedowns/reports.html", {"form": form, "report": report, "charts": charts})
+    months = report.months[-MONTHS_SHOWN:]
+    context = {
+        "form": form,
+        "report": report,
+        "asked": [(row.name, row.asked) for row in months],
+        "removed": [(row.name, row.removed) for row in months],
+        "most_asked": max((row.asked for row in months), default=1),
+        "tables": [
+            (
+                title,
+                rows[-BARS_SHOWN:][::-1] if rows is report.months else rows[:BARS_SHOWN],
+                len(rows) - BARS_SHOWN,
+            )
+            for title, rows in report.sections
+        ],
+    }
+    return render(request, "takedowns/reports.html", context)
 
 
 @allow(Role.CASEWORKER, fresh=True)

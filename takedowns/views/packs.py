@@ -4,12 +4,13 @@ from collections.abc import Callable
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
+from cases.views.pages import tab
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.vault import signing
@@ -17,7 +18,7 @@ from protection.web.forms import posted
 from takedowns.access import pack_for
 from takedowns.evidence.packs import archive, contents, permission
 from takedowns.forms.office import PackForm
-from takedowns.views.pages import ask, telling
+from takedowns.views.pages import ask, telling, under
 
 
 @allow(Role.CASEWORKER)
@@ -27,8 +28,7 @@ def pack_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
         (pack, range(1, contents.count_parts(pack) + 1))
         for pack in case.packs.select_related("requested_by", "approved_by")
     ]
-    context = {"case": case, "packs": packs, "key_id": signing.installation_id()}
-    return render(request, "takedowns/packs.html", context)
+    return tab(request, case, "takedowns:packs", packs=packs, key_id=signing.installation_id())
 
 
 @allow(Role.CASEWORKER)
@@ -42,6 +42,8 @@ def ask_for(request: StaffRequest, case_id: UUID) -> HttpResponse:
         heading=_("Ask for an evidence pack"),
         lead=_("A colleague on this case, or a supervisor, must then approve it."),
         button=_("Ask for approval"),
+        help="findings",
+        **under(request, case, "packs"),
     )
 
 

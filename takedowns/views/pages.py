@@ -11,8 +11,10 @@ from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from cases.models import Case
+from cases.views import frame
 from protection.core.refusals import Refused
 from protection.staff.signin.access_control import StaffRequest
 from protection.vault import keys
@@ -47,6 +49,17 @@ def ask(
     form = forms.Form(posted(request)) if form is None else form
     answer = submit(request, form, act, then=lambda: back, done=done)
     return answer or render(request, template, {"form": form, "back": back, **context})
+
+
+def under(request: StaffRequest, case: Case, page: str) -> dict[str, Any]:
+    """Puts a page under the case's header, below one page of the tab. For `render` or `ask`."""
+    return frame.context(request, case, f"takedowns:{page}") | {"template": "cases/form_page.html"}
+
+
+def linker(route: str) -> Callable[[UUID], str]:
+    """Reverses a route once for a whole list. Doing it for each row is a large part of a page's time."""
+    before, _id, after = reverse(route, args=[UUID(int=0)]).partition(str(UUID(int=0)))
+    return lambda pk: f"{before}{pk}{after}"
 
 
 def keep_search(request: StaffRequest, case: Case) -> HttpResponse:

@@ -16,7 +16,7 @@ from takedowns.access import notice_for
 from takedowns.forms.office import DirectoryFileForm, RecipientFilterForm, RecipientForm
 from takedowns.models import Recipient, TrackRecord
 from takedowns.sites import directory, directory_files
-from takedowns.views.pages import ask
+from takedowns.views.pages import ask, linker, under
 
 
 @allow(Role.CASEWORKER)
@@ -25,7 +25,8 @@ def recipient_list(request: StaffRequest) -> HttpResponse:
     chosen = form.cleaned_data if form.is_valid() else {}
     page = page_of(request, directory.Directory().search(chosen.get("q", ""), chosen.get("kind", "")))
     records = TrackRecord.objects.in_bulk([each.pk for each in page])
-    rows = [(each, records.get(each.pk)) for each in page]
+    link = linker("takedowns:recipient")
+    rows = [(each, link(each.pk), records.get(each.pk)) for each in page]
     context = {"form": form, "page": page, "rows": rows, "filtered": any(chosen.values())}
     return render(request, "takedowns/recipients.html", context)
 
@@ -35,7 +36,9 @@ def edit(
     request: StaffRequest, recipient_id: UUID | None = None, notice_id: UUID | None = None
 ) -> HttpResponse:
     """From a notice, it is that notice's recipient, and leads back there."""
-    recipient_id = notice_for(request.user, notice_id).recipient_id if notice_id else recipient_id
+    notice = notice_for(request.user, notice_id) if notice_id else None
+    recipient_id = notice.recipient_id if notice else recipient_id
+    frame = under(request, notice.case, "notices") if notice else {"template": "form_page.html"}
     recipient = get_object_or_404(Recipient, pk=recipient_id) if recipient_id or notice_id else None
     initial = {name: getattr(recipient, name) for name in directory.FIELDS} if recipient else {}
     form = RecipientForm(posted(request), initial=initial | {"hosts": "\n".join(initial.get("hosts", []))})
@@ -45,9 +48,10 @@ def edit(
         form=form,
         back=reverse("takedowns:notice", args=[notice_id]) if notice_id else reverse("takedowns:recipients"),
         done=_("Saved."),
-        template="takedowns/recipient.html",
+        **frame | {"template": "takedowns/recipient.html", "parent": frame["template"]},
+        help="notices",
         recipient=recipient,
-        heading=_("Change the recipient") if recipient else _("Add a recipient"),
+        heading=_("Edit the recipient") if recipient else _("Add a recipient"),
         button=_("Save"),
     )
 
@@ -60,7 +64,9 @@ def delete(request: StaffRequest, recipient_id: UUID) -> HttpResponse:
         lambda: directory.delete(recipient, actor=request.user),
         back=reverse("takedowns:recipients"),
         heading=_("Delete this recipient"),
-        lead=recipient.name,
+        lead=_("“%(name)s” leaves the directory, and drafts that go to it lose their recipient.")
+        % {"name": recipient.name},
+        help="notices",
         button=_("Delete this recipient"),
         danger=True,
     )
@@ -86,6 +92,7 @@ def import_file(request: StaffRequest) -> HttpResponse:
         heading=_("Import recipients"),
         lead=lead % {"columns": ", ".join(directory_files.COLUMNS)},
         button=_("Import recipients"),
+        help="notices",
     )
 
 

@@ -1,5 +1,6 @@
 """The templates, and the admin's choices."""
 
+from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -44,17 +45,25 @@ def template(request: StaffRequest, name: str, language: str = "") -> HttpRespon
         raise Http404
     if "reset" in request.POST:
         templates.reset(name, language, actor=request.user)
+        is_back = templates.is_built_in(name, language)
+        messages.success(
+            request, _("The built-in text is back.") if is_back else _("The language was removed.")
+        )
         return redirect("takedowns:templates")
     text = library.text(name, language)
     form = TemplateForm(posted(request), initial={"language": language, "text": text})
-    form.fields["language"].disabled = bool(language)
+    if language:
+        form.fields["language"].disabled, form.fields["language"].widget = True, forms.HiddenInput()
     sample = "" if form.is_bound else composition.sample(name, language or "en", text)
     if form.is_valid():
         with refusals_on(form):
+            if not language:
+                templates.require_new(name, form.cleaned_data["language"])
             templates.check(name, **form.cleaned_data)
             sample = composition.sample(name, form.cleaned_data["language"], form.cleaned_data["text"])
             if "save" in request.POST:
-                templates.save(name, **form.cleaned_data, actor=request.user)
+                store = templates.save if language else templates.add
+                store(name, **form.cleaned_data, actor=request.user)
                 messages.success(
                     request, _("Saved. Drafts use it at once; approved notices stay as they are.")
                 )
@@ -62,6 +71,7 @@ def template(request: StaffRequest, name: str, language: str = "") -> HttpRespon
     values, conditions = templates.vocabulary(name)
     context = {
         "title": _title(name),
+        "language_name": language and language_name(language),
         "form": form,
         "sample": sample,
         "values": [f"{{{{{value}}}}}" for value in values],
@@ -83,4 +93,5 @@ def settings(request: StaffRequest) -> HttpResponse:
         done=_("Saved."),
         heading=_("Notices and rechecks"),
         button=_("Save"),
+        help="admin",
     )

@@ -37,7 +37,7 @@ def test_lists_take_as_many_queries_as_for_a_few_and_drafting_shows_progress(
     api, case, caseworker, monkeypatch
 ):
     portal, here = portal_as(caseworker), f"/cases/{case.pk}"
-    lists = [(portal, f"{here}/{page}") for page in ("", "findings/", "notices/", "tracker.csv")]
+    lists = [(portal, f"{here}/{page}") for page in ("", "sites/", "findings/", "notices/", "tracker.csv")]
     lists += [(portal, page) for page in ("/", "/worklist/", "/reports/", "/recipients/")]
     lists += [(api, f"/api/v1{here}/{page}") for page in ("findings/", "findings/?q=post", "notices/")]
     recipient(caseworker, hosts=["site0.test"])

@@ -8,10 +8,12 @@ import zipfile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from selectolax.lexbor import LexborHTMLParser
 
 from protection.audit.models import Entry
 from takedowns.evidence.packs import permission
 from takedowns.findings import actions
+from takedowns.letters import templates
 from takedowns.models import Finding, Notice, Policy, Recipient, Wording
 from takedowns.notices import drafts
 from takedowns.views.urls import urlpatterns
@@ -65,7 +67,10 @@ def test_a_caseworker_goes_from_pasted_addresses_to_a_sent_notice(portal, case):
     assert "abuse@board.test" in words(portal.get(url("whom", notice)))
     guess = portal.get(url("add_recipient", notice, 1)).context["form"].initial
     page = portal.post(url("add_recipient", notice, 1), guess | {"language": "ja"}, follow=True)
-    assert all(each in words(page) for each in ("Nobody has confirmed", "is a guess", "削除のお願い"))
+    assert all(
+        each in words(page)
+        for each in ("Nobody has confirmed", "is a guess", "下記URLの画像・動画に写っているご本人")
+    )
     portal.post(url("notice_recipient", notice), guess | {"confirmed": "on"})
     assert "Copy into a web form" in words(press(portal, notice))
     assert "https://board.test/post/1" in portal.get(url("export_txt", notice)).text
@@ -148,6 +153,43 @@ def test_every_page_that_shows_an_address_escapes_it_and_is_audited(portal, addr
         assert b"board.test/post" not in answer.content or Entry.objects.count() > before, address
 
 
+def test_every_page_of_a_case_stands_under_its_header(portal, case, addresses):
+    pages = {address: portal.get(address) for address in addresses if not address.endswith("/removal/")}
+    for address, page in pages.items():
+        if page.status_code == 200 and "html" in page["Content-Type"]:
+            tree = LexborHTMLParser(page.text)
+            assert [title.text(strip=True) for title in tree.css("h1")] == [case.display_name], address
+            assert not re.search(rf"{case.display_name}|board\.test", tree.css_first("title").text()), address
+
+
+def test_a_button_that_destroys_something_asks_first(case, rows, caseworker):
+    staff = make_staff("caseworker", "supervisor")
+    draft, approved = drafted(rows, caseworker), drafts.approve(drafted(rows, caseworker), actor=caseworker)
+    pack = permission.request(case, "Police", "consent", "By phone", actor=caseworker)
+    templates.save("general", "en", "Subject\n{{urls}} {{sender}} {{contact}}", actor=staff)
+    for page, button in (
+        (url("notice", draft), f"[action='{url('cancel', draft)}']"),
+        (url("notice", draft), f"[action='{url('next_step', draft)}']"),
+        (url("notice", approved), f"[action='{url('cancel', approved)}']"),
+        (url("notice", approved), f"[action='{url('draft_again', approved)}']"),
+        (url("packs", case), f"[action='{url('revoke_pack', pack)}']"),
+        (url("template", "general", "en"), "[name=reset]"),
+    ):
+        tree = LexborHTMLParser(portal_as(staff).get(page).text)
+        (dialog,) = (each for each in tree.css("dialog") if each.css(button))
+        assert len(tree.css(button)) == 1 and tree.css(f"[command=show-modal][commandfor='{dialog.id}']")
+
+
+def test_an_admin_is_led_to_the_missing_contact_details_and_others_to_an_admin(
+    rows, caseworker, organisation
+):
+    organisation.delete()
+    page = url("notice", drafted(rows, caseworker))
+    assert "Ask an admin" in words(portal_as(caseworker).get(page))
+    shown = portal_as(make_staff("caseworker", "supervisor", "admin")).get(page)
+    assert reverse("organisation:edit") in shown.text and "an admin" not in words(shown)
+
+
 def test_no_page_shows_the_address_of_a_possible_minor(portal, case, addresses, caseworker):
     actions.stop_as_minor(next(row for row in case.findings.all() if row.media_url), actor=caseworker)
     for address in [*addresses, f"{url('findings', case)}?show=stopped"]:
@@ -192,7 +234,7 @@ def test_an_admin_sets_the_policy(admin):
 
 
 def test_the_worklist_leads_to_the_cases_that_it_has_no_room_for(caseworker, monkeypatch):
-    monkeypatch.setattr("takedowns.views.overview.BACKLOGS_SHOWN", 2)
+    monkeypatch.setattr("takedowns.views.worklist.BACKLOGS_SHOWN", 2)
     portal, whole = portal_as(caseworker), reverse("takedowns:backlogs")
     cases = [new_case(caseworker) for _ in range(3)]
     for case in cases:

@@ -148,7 +148,7 @@ def test_reports_count_only_verified_removals(api, case, history, caseworker):
     assert [each.asked for each in report.months] == [4]
     ledger.enqueue("takedowns.count_outcomes")
     drain("jobs.casework")
-    assert "2 of 4 removed" in portal_as(caseworker).get(reverse("takedowns:recipients")).text
+    assert "2 of 4" in portal_as(caseworker).get(reverse("takedowns:recipients")).text
     assert api.get(f"/api/v1/report/?since={timezone.localdate()}").json()["total"] is None
     assert outcomes.report(make_staff("caseworker")).total is None
     book = openpyxl.load_workbook(io.BytesIO(api.get("/api/v1/report/export.xlsx").content))
@@ -176,8 +176,8 @@ def test_a_large_report_opens_as_last_counted_and_only_for_supervisors(
     case.findings.update(state="live")
     portal, url = portal_as(supervisor), reverse("takedowns:reports")
     opened, shown = portal.get(url).text, portal.get(url, {"since": "", "until": ""}).text
-    assert "were counted at" in opened and "2 / 4" in opened
-    assert "were counted at" not in shown and "2 / 4" not in shown
+    assert "Counted at" in opened and "<dd>50%</dd>" in opened
+    assert "Counted at" not in shown and "<dd>50%</dd>" not in shown
 
     KeptReport.objects.update(counted_at=timezone.now() - timedelta(hours=3))
     assert outcomes.opening_report(supervisor).total.removed == 0
