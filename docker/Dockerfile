@@ -11,6 +11,7 @@ COPY matching matching
 COPY takedowns takedowns
 COPY templates templates
 COPY static static
+COPY docs/caseworker docs/caseworker
 RUN python -m venv /opt/protection \
  && /opt/protection/bin/pip install --no-cache-dir --constraint constraints.txt '.[browser]'
 

@@ -59,3 +59,19 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   box.select();
 });
+
+// The arrow keys go through the search box's suggestions, and Escape puts them away.
+document.addEventListener("keydown", (event) => {
+  const finder = event.target.closest(".finder");
+  if (!finder || event.isComposing) return;
+  const stops = [...finder.querySelectorAll("#search-box, a")];
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step) {
+    event.preventDefault();
+    stops.at((stops.indexOf(event.target) + step) % stops.length).focus();
+  }
+  if (event.key === "Escape") event.target.blur();
+});
+
+// Safari gives a pressed link no focus, so the suggestions would close before the click.
+document.addEventListener("mousedown", (event) => event.target.closest(".suggestions") && event.preventDefault());

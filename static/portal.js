@@ -16,25 +16,51 @@ document.body.addEventListener("htmx:responseError", ({ detail }) => {
   if ([403, 404].includes(detail.xhr.status)) leaveIfShutOut();
 });
 
+// What somebody is in the middle of must not be swapped away under their hands. It catches up afterwards.
+function isInUse(part) {
+  return part.matches("[data-holds]") && part.querySelector(".ticked :checked, dialog[open], select:focus");
+}
+for (const moment of ["htmx:beforeRequest", "htmx:beforeSwap"]) {
+  document.body.addEventListener(moment, (event) => isInUse(event.detail.elt) && event.preventDefault());
+}
+
+const PING_MS = 5000;
+// Leaving a page closes its socket too, and that is no news.
+const GRACE_MS = 1500;
+const LONGEST_RETRY_MS = 10000;
+const SIGNED_OUT = 4401;
+const offline = document.getElementById("offline");
+
 function listen(delay, again = false) {
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/live/`);
+  let silentPings = 0;
+  const pings = setInterval(() => {
+    if (++silentPings > 2) lost();
+    else if (socket.readyState === WebSocket.OPEN) socket.send("ping");
+  }, PING_MS);
+  function lost() {
+    clearInterval(pings);
+    socket.onclose = socket.onmessage = socket.onopen = null;
+    socket.close();
+    delete document.body.dataset.live;
+    setTimeout(() => (offline.hidden = "live" in document.body.dataset), GRACE_MS);
+    setTimeout(() => listen(Math.min(delay * 2, LONGEST_RETRY_MS), true), delay);
+  }
   socket.onopen = () => {
     delay = 1000;
     document.body.dataset.live = "on";
+    offline.hidden = true;
     // Anything may have changed while no socket was open.
     announce("connected");
     if (again) leaveIfShutOut();
   };
   socket.onmessage = (message) => {
+    silentPings = 0;
     const { topic } = JSON.parse(message.data);
+    if (!topic) return;
     announce(topic);
     announce("any");
   };
-  socket.onclose = (event) => {
-    delete document.body.dataset.live;
-    const signedOut = 4401;
-    if (event.code === signedOut) location.replace("/");
-    else setTimeout(() => listen(Math.min(delay * 2, 30000), true), delay);
-  };
+  socket.onclose = (event) => (event.code === SIGNED_OUT ? location.replace("/") : lost());
 }
 listen(1000);

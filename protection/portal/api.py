@@ -13,6 +13,8 @@ from protection.audit.models import Entry
 from protection.documents import tables
 from protection.jobs import ledger, streams
 from protection.portal import audit_checks, audit_search
+from protection.portal.search import everything
+from protection.portal.search.hits import HitKind
 from protection.staff.api.base import ApiView
 from protection.staff.roles import ANY_ROLE, Role
 from protection.web import downloads
@@ -37,6 +39,28 @@ class Status(ApiView):
         return Response(
             {"pending": pending, "dead": ledger.dead_letters().count(), "scanned": handoff.analysed_count()}
         )
+
+
+class SearchHitSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(HitKind.choices)
+    id = serializers.UUIDField()
+
+
+class SearchEverything(ApiView):
+    roles = {"GET": [Role.CASEWORKER]}
+
+    @extend_schema(
+        parameters=[
+            OpenApiParameter(
+                "q", str, description="A name, a reference or part of one, an address or a host."
+            )
+        ],
+        responses=SearchHitSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        """Your cases, notices, sites and findings that match: up to 50 of each kind."""
+        hits = everything.find(self.actor, request.query_params.get("q", "")).hits
+        return self.listing(list({(hit.kind, hit.id): hit for hit in hits}.values()), SearchHitSerializer)
 
 
 class AuditEntrySerializer(serializers.ModelSerializer):

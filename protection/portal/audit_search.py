@@ -13,6 +13,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from cases.models import Case
 from protection.audit import chain as audit
@@ -39,12 +40,14 @@ def _day(label: Any) -> forms.DateField:
 
 class Filter(forms.Form):
     actor = forms.ChoiceField(label=_("Person"), required=False)
-    case = forms.CharField(label=_("Case reference or id"), required=False, max_length=64)
+    case = forms.CharField(
+        label=_("Case"), required=False, max_length=64, widget=forms.TextInput({"size": 7})
+    )
     action = forms.CharField(
         label=_("Action"), required=False, max_length=64, widget=forms.TextInput({"list": "actions"})
     )
-    since = _day(_("From this day"))
-    until = _day(_("To this day"))
+    since = _day(pgettext_lazy("day", "From"))
+    until = _day(pgettext_lazy("day", "To"))
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)

@@ -1,6 +1,6 @@
 """What surrounds every page: the menu and the banners."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,9 +8,11 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import resolve, reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from protection.core.hooks import Hook
 from protection.organisation.models import Organisation
+from protection.portal import menu
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -21,17 +23,33 @@ if TYPE_CHECKING:
 warnings: Hook[[], str | None] = Hook()
 
 MENU = [
-    ("portal:today", _("Today"), "inbox-stack"),
-    ("cases:list", _("Cases"), "users"),
-    ("matching:review", _("Review"), "eye"),
-    ("takedowns:worklist", _("Worklist"), "queue-list"),
-    ("takedowns:recipients", _("Recipients"), "at-symbol"),
-    ("crawl:sources", _("Sources"), "globe-alt"),
-    ("takedowns:reports", _("Reports"), "chart-bar"),
-    ("audit_log", _("Audit log"), "clipboard-document-list"),
-    ("operations:overview", _("Operations"), "signal"),
-    ("portal:settings", _("Settings"), "cog-6-tooth"),
+    ("portal:today", pgettext_lazy("page", "Today")),
+    ("cases:list", _("Cases")),
+    ("matching:review", _("Review")),
+    ("takedowns:recipients", _("Recipients")),
+    ("crawl:sources", _("Sources")),
+    ("takedowns:reports", _("Reports")),
+    ("audit_log", _("Audit log")),
+    ("operations:overview", _("Operations")),
+    ("portal:settings", _("Settings")),
 ]
+_ICONS = {
+    "portal:today": "inbox-stack",
+    "cases:list": "users",
+    "matching:review": "eye",
+    "takedowns:recipients": "at-symbol",
+    "crawl:sources": "globe-alt",
+    "takedowns:reports": "chart-bar",
+    "audit_log": "clipboard-document-list",
+    "operations:overview": "signal",
+    "portal:settings": "cog-6-tooth",
+}
+# Pages that belong to a link of the menu, though their addresses do not begin with its own.
+_ELSEWHERE = {
+    "portal:today": ("/worklist/",),
+    "cases:list": ("/findings/", "/notices/", "/imports/"),
+    "portal:settings": ("/staff/", "/api/v1/docs/"),
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +58,7 @@ class MenuLink:
     label: "StrOrPromise"
     current: bool
     icon: str = ""
+    badge: menu.Badge | None = None
 
 
 @cache
@@ -54,12 +73,24 @@ def url_for(user: object, name: str) -> str | None:
     return url if isinstance(user, Staff) and user.has_role(*roles) else None
 
 
-def links_for(request: HttpRequest, entries: list[tuple[Any, ...]]) -> list[MenuLink]:
+def _is_under(path: str, name: str, url: str) -> bool:
+    return path == url or path.startswith((*([] if url == "/" else [url]), *_ELSEWHERE.get(name, ())))
+
+
+def links_for(request: HttpRequest, entries: list[tuple[str, Any]]) -> list[MenuLink]:
     return [
-        MenuLink(url, label, request.path == url or (url != "/" and request.path.startswith(url)), *icon)
-        for name, label, *icon in entries
+        MenuLink(url, label, _is_under(request.path, name, url), _ICONS.get(name, ""))
+        for name, label in entries
         if (url := url_for(request.user, name))
     ]
+
+
+def _menu(request: HttpRequest) -> list[MenuLink]:
+    links = links_for(request, MENU)
+    badges = menu.badges(request.user) if isinstance(request.user, Staff) else {}
+    # One page may lie under another's address, and only the nearest is current.
+    current = max((link.url for link in links if link.current), key=len, default="")
+    return [replace(link, current=link.url == current, badge=badges.get(link.url)) for link in links]
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
@@ -67,6 +98,6 @@ def context(request: HttpRequest) -> dict[str, Any]:
     return {
         "practice": settings.PRACTICE,
         "organisation_name": lambda: Organisation.current().name or "Protection",
-        "menu": partial(links_for, request, MENU),
+        "menu": partial(_menu, request),
         "warnings": lambda: [warning for warning in warnings() if warning],
     }

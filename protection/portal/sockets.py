@@ -96,7 +96,9 @@ class Live(AsyncJsonWebsocketConsumer):
             await self.send_json({"topic": event["topic"]})
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any) -> None:
-        """The browser has nothing to say."""
+        """All that a page asks is whether the server is still there: a cut line closes no socket."""
+        if text_data == "ping" and not self.closed:
+            await self.send_json({})
 
     async def disconnect(self, code: int) -> None:
         if self.watcher:

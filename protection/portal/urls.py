@@ -1,10 +1,13 @@
 from django.urls import include, path
 
 from protection.portal import api
-from protection.portal.views import audit, clock, guide, jobs, reference, setup, today
+from protection.portal.views import audit, clock, guide, jobs, reference, search, setup, today
 
 _pages = [
     path("", today.today, name="today"),
+    path("today/chosen/", today.act, name="act"),
+    path("today/counts/", today.counts, name="counts"),
+    path("search/", search.results, name="search"),
     path("help/", guide.page, name="help"),
     path("settings/", setup.index, name="settings"),
     path("settings/key-copy/", setup.key_copy, name="key_copy"),
@@ -24,6 +27,7 @@ urlpatterns = [
 ]
 api_urlpatterns = [
     path("status/", api.Status.as_view(), name="status"),
+    path("search/", api.SearchEverything.as_view(), name="search"),
     path("schema/", reference.schema, name="schema"),
     path("audit/", api.AuditLog.as_view(), name="audit"),
     path("audit/export.csv", api.AuditExport.as_view(), name="audit_export"),

@@ -69,7 +69,7 @@ def _no_room(request: HttpRequest) -> HttpResponse:
             "Please try again later, or contact us another way. If you are in danger, call the police."
         )
     else:
-        detail = _("The server’s disk is full, so this was not done. Please tell an admin.")
+        detail = _("The server’s disk is full, so this was not done. Try again once space has been freed.")
     answer = respond(request, 503, "disk_full", detail)
     answer["Retry-After"] = "300"
     return answer

@@ -25,5 +25,4 @@ def connect() -> None:
     ledger.is_urgent.connect(receivers.is_urgent)
     hooks.clean_photo.connect(_clean_photo)
     hooks.url_forms.connect(_url_forms)
-    hooks.to_do.connect(receivers.items)
     account_disabled.connect(assignment.hand_to_supervisors)

@@ -35,4 +35,3 @@ def connect() -> None:
     cases.panels.connect(case_summary.panel)
     cases.summary.connect(case_summary.summary)
     cases.export.connect(case_summary.export)
-    cases.to_do.connect(case_summary.to_do)

@@ -144,6 +144,7 @@ class Finding(Leased):
             ),
             models.Index(fields=["case", "site_key", "id"]),
             models.Index(fields=["state", "reason"]),
+            models.Index(fields=["state", "verified_at"]),
         ]
 
     @property

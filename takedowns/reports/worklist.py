@@ -1,16 +1,19 @@
 """What is waiting for a caseworker, across their cases, most pressing first."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.db import models
-from django.db.models import Count, Exists, F, OuterRef, Q, Value, When
+from django.db.models import Count, Exists, OuterRef, Q, Value, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case
+from cases.models.case import WORKING
 from protection.staff.models import Staff
 from takedowns.models import Finding, Notice, NoticeFinding, NoticeState, Reason, State, Suspension
 from takedowns.models.findings import FindingQuerySet
@@ -31,6 +34,8 @@ class Need(models.IntegerChoices):
 
 DUE = tuple(need for need in Need if need < Need.WAITING)
 URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
+SINCE = Coalesce("remind_at", "follows__remind_at", "created_at")
+_ORDER = ("need", "-case__urgent", "since", "id")
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,10 @@ class UncoveredFindings:
 
 def _cases(staff: Staff) -> models.QuerySet[Case]:
     return Case.objects.visible_to(staff).working()
+
+
+def working(cases: models.QuerySet[Case]) -> models.QuerySet[Case]:
+    return cases.filter(state__in=WORKING)
 
 
 def _need() -> models.Case:
@@ -71,8 +80,7 @@ def _need() -> models.Case:
     )
 
 
-def notices(staff: Staff, needs: Iterable[Need] | None = None) -> NoticeQuerySet:
-    """Each has `need`, and `since`: its deadline or reminder, or else when it was drafted."""
+def _open(cases: models.QuerySet[Case], *first: Q) -> Any:
     # One expression, because SQLite works through the sides of an OR twice.
     is_open = models.Case(
         When(state=NoticeState.UNCERTAIN, then=Value(True)),
@@ -80,11 +88,16 @@ def notices(staff: Staff, needs: Iterable[Need] | None = None) -> NoticeQuerySet
         default=Exists(Finding.objects.not_gone().filter(items__notice=OuterRef("pk"))),
     )
     states = (NoticeState.DRAFT, NoticeState.APPROVED, NoticeState.UNCERTAIN, NoticeState.SENT)
-    rows: Any = Notice.objects.filter(is_open, state__in=states, followed_at=None, case__in=_cases(staff))
-    rows = rows.annotate(need=_need(), since=Coalesce("remind_at", "follows__remind_at", "created_at"))
-    if needs is not None:
-        rows = rows.filter(need__in=list(needs))
-    return rows.order_by("need", F("case__urgent").desc(), "since", "id")
+    rows = Notice.objects.filter(*first, state__in=states, followed_at=None, case__in=working(cases)).filter(
+        is_open
+    )
+    return rows.annotate(need=_need(), since=SINCE)
+
+
+def notices(staff: Staff, needs: Iterable[Need] | None = None) -> NoticeQuerySet:
+    """Each has `need`, and `since`: its deadline or reminder, or else when it was drafted."""
+    rows = _open(Case.objects.visible_to(staff))
+    return (rows if needs is None else rows.filter(need__in=list(needs))).order_by(*_ORDER)
 
 
 def counts(staff: Staff, needs: Iterable[Need] | None = None) -> dict[Need, int]:
@@ -92,12 +105,24 @@ def counts(staff: Staff, needs: Iterable[Need] | None = None) -> dict[Need, int]
     return {Need(need): count for need, count in sorted(rows.values_list("need").annotate(Count("pk")))}
 
 
+def by_need(cases: models.QuerySet[Case], *, only_due: bool) -> dict[int, list[UUID]]:
+    """In order. One pass over the open notices both counts them and says which are on a page."""
+    now = timezone.now()
+    # Most sent notices are simply waiting, which their dates alone tell.
+    may_be_due = ~Q(state=NoticeState.SENT) | Q(remind_at__lte=now) | Q(deadline_at__lte=now)
+    rows = _open(cases, may_be_due if only_due else Q())
+    found = defaultdict(list)
+    for need, pk in rows.order_by(*_ORDER).values_list("need", "pk"):
+        found[need].append(pk)
+    return found
+
+
 def unrequested(staff: Staff) -> FindingQuerySet:
     theirs = Exists(_cases(staff).filter(pk=OuterRef("case")))
     return bulk_drafting.unrequested(Finding.objects.filter(theirs).order_by())
 
 
-def _unclear() -> FindingQuerySet:
+def unclear() -> FindingQuerySet:
     reasons = set(Reason.values) - {Reason.UNCHECKED, Reason.BY_HAND}
     rows = Finding.objects.standing().order_by()
     return rows.filter(state=State.UNKNOWN, reason__in=sorted(reasons), exhausted_at=None, removed_at=None)
@@ -112,7 +137,7 @@ def came_back(staff: Staff) -> list[Case]:
 def needy(staff: Staff) -> models.QuerySet[Case]:
     """The cases that have a backlog, most pressing first."""
     waiting = bulk_drafting.unrequested(Finding.objects.filter(case=OuterRef("pk")).order_by())
-    has_backlog = Exists(waiting) | Q(pk__in=_unclear().values("case"))
+    has_backlog = Exists(waiting) | Q(pk__in=unclear().values("case"))
     return _cases(staff).filter(has_backlog).order_by("-urgent", "created_at", "pk")
 
 
@@ -120,7 +145,7 @@ def backlogs(cases: Sequence[Case]) -> list[UncoveredFindings]:
     waiting = bulk_drafting.unrequested(Finding.objects.order_by())
     back, new, doubts = (
         dict(rows.filter(case__in=cases).values_list("case").annotate(Count("pk")))
-        for rows in (waiting.filter(state=State.REAPPEARED), waiting, _unclear())
+        for rows in (waiting.filter(state=State.REAPPEARED), waiting, unclear())
     )
     return [
         UncoveredFindings(case, back.get(case.pk, 0), new.get(case.pk, 0), doubts.get(case.pk, 0))

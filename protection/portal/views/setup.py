@@ -44,10 +44,30 @@ SECTIONS = [
     ),
 ]
 
+_ABOUT = {
+    "staff:list": gettext_lazy("Who may sign in, and with which roles"),
+    "organisation:edit": gettext_lazy("The name and address on notices and on the public form"),
+    "cases:settings": gettext_lazy("Who is on duty, what clients are told, and how long data is kept"),
+    "cases:consent_texts": gettext_lazy("What clients agree to, in each language"),
+    "matching:settings": gettext_lazy("How faces are compared, and how much staff may look at"),
+    "takedowns:templates": gettext_lazy("The words of each route’s letter"),
+    "takedowns:settings": gettext_lazy("When to follow up, sending by mail, and timestamps"),
+    "operations:overview": gettext_lazy("Whether the search and the workers are running"),
+    "portal:dead_letters": gettext_lazy("Background work that kept failing"),
+    "operations:webhooks": gettext_lazy("Other systems that are told of events"),
+    "portal:key_copy": gettext_lazy("Whether the copy would open the cases and the backups"),
+    "portal:api_reference": gettext_lazy("For scripts"),
+}
+
 
 @allow(Role.ADMIN, Role.SUPERVISOR)
 def index(request: StaffRequest) -> HttpResponse:
-    sections = [(title, links) for title, entries in SECTIONS if (links := frame.links_for(request, entries))]
+    about = {reverse(name): text for name, text in _ABOUT.items()}
+    sections = [
+        (title, [(link, about[link.url]) for link in links])
+        for title, entries in SECTIONS
+        if (links := frame.links_for(request, entries))
+    ]
     return render(request, "portal/settings.html", {"sections": sections})
 
 

@@ -7,13 +7,14 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from django.utils import timezone
 from playwright.sync_api import expect
+from selectolax.lexbor import LexborHTMLParser
 
 from cases import hooks
 from protection.audit import chain as audit
 from protection.audit.models import Entry
 from protection.jobs import ledger
 from protection.jobs.models import Job
-from protection.portal import checklist
+from protection.portal import checklist, job_names
 from protection.staff.administration import accounts
 from protection.vault import cipher, master
 from protection.web import live
@@ -35,7 +36,7 @@ def test_today_updates_live_and_is_left_when_the_account_is_disabled(
     expect(page.locator(".empty")).to_be_visible()
     items += [hooks.ToDo("Calm", 3, "/b/"), hooks.ToDo("Pressing", 1, "/c/", urgent=True)]
     live.publish("cases", uuid.uuid4())
-    expect(page.locator("#waiting a")).to_have_text(["Pressing", "Calm"])
+    expect(page.locator("#waiting tbody .tag")).to_have_text(["Pressing", "Calm"])
     accounts.disable(supervisor, actor=admin)
     expect(page.locator("h1")).to_have_text("Staff sign-in")
 
@@ -77,6 +78,29 @@ def test_admin_inspects_and_replays_dead_letters(admin):
     assert list(ledger.dead_letters()) == [jobs[2]]
     assert api_as(admin).get("/api/v1/status/").json() == {"pending": 2, "dead": 1, "scanned": 0}
     assert Entry.objects.filter(action="job.replayed", actor=admin.pk).count() == 2
+
+
+def test_failed_jobs_are_told_in_words_and_handled_many_at_once(admin):
+    dead = {"name": "staff.alert", "queue": "casework", "due_at": None, "died_at": timezone.now()}
+    causes = ("address_refused", "KeyError", "timed_out", "timed_out")
+    jobs = [Job.objects.create(failure=cause, arguments={"staff": [1]}, **dead) for cause in causes]
+    portal, url = portal_as(admin), reverse("portal:dead_letters")
+    page = LexborHTMLParser(portal.get(url).text)
+    page.strip_tags(["dialog"])
+    shown = page.css_first("tbody").text()
+    assert all(words in shown for words in ("Mailing an alert", "refused the address", "An unexpected fault"))
+    assert not any(code in shown for code in (*causes, "staff.alert", "[1]"))
+    assert set(portal.get(url, {"q": "too LONG"}).context["page"]) == set(jobs[2:])
+    portal.post(url, {"action": "discard", "chosen": [jobs[0].pk, jobs[1].pk]})
+    portal.post(url, {"action": "replay", "chosen": [jobs[1].pk, jobs[2].pk]})
+    assert portal.post(url, {"action": "discard", "chosen": ["x"]}).status_code == 400
+    assert (list(ledger.dead_letters()), Job.objects.filter(name="staff.alert").count()) == ([jobs[3]], 2)
+
+
+def test_every_job_has_a_title():
+    handlers = ledger._handlers.items()
+    own = {name for name, handler in handlers if not handler.call.__module__.startswith("tests")}
+    assert own == set(job_names.TITLES)
 
 
 def test_audit_log_filters_by_person_case_action_and_date(auditor, caseworker):
