@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("cases", "0004_long_actions"),
-        ("takedowns", "0008_steps_and_turns"),
+        ("takedowns", "0009_browser_reason"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
