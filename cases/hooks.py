@@ -1,8 +1,10 @@
 """How a case reaches the apps above it. A hook that changes data runs with the case locked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -12,6 +14,9 @@ from cases.models import Case, ConsentKind, MinorStop
 from protection.audit.chain import Actor
 from protection.core.hooks import Hook
 from protection.staff.models import Staff
+
+# A few ids, or a query that gives many.
+CaseIds: TypeAlias = "Sequence[UUID] | QuerySet[Case, Any]"
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Panel:
-    """A card on the case page. `html` is rendered by a template; a lower `order` comes first."""
+    """A panel on the case's Overview. `html` is rendered by a template; a lower `order` comes first."""
 
     order: int
     title: str
@@ -49,6 +54,21 @@ class ToDo:
     count: int
     url: str
     urgent: bool = False
+
+
+@dataclass(frozen=True)
+class FindingCounts:
+    up: int = 0
+    # Confirmed by a second check.
+    removed: int = 0
+
+
+@dataclass(frozen=True)
+class NoticesWaiting:
+    """Sent notices of which something is still up, and the earliest deadline or follow-up."""
+
+    count: int = 0
+    due_on: date | None = None
 
 
 class Loss(StrEnum):
@@ -88,6 +108,9 @@ export: Hook[[Case], dict[str, bytes]] = Hook()
 sites_searched: Hook[[], bool] = Hook()
 summary: Hook[[Case], list[Figure]] = Hook()
 panels: Hook[[HttpRequest, Case], Panel | None] = Hook()
+# For the list of cases. A case with nothing to count is left out.
+finding_counts: Hook[[CaseIds], dict[UUID, FindingCounts]] = Hook()
+notices_waiting: Hook[[CaseIds], dict[UUID, NoticesWaiting]] = Hook()
 # Asked only while the case is being worked on.
 next_step: Hook[[Case, Staff], NextStep | None] = Hook()
 to_do: Hook[[Staff], list[ToDo]] = Hook()

@@ -60,7 +60,10 @@ class OneCase(CaseView):
 
     @extend_schema(request=input_serializers.CaseChangeSerializer, responses=serializers.CaseSerializer)
     def patch(self, request: Request, **_ids: Any) -> Response:
-        """Only a supervisor can clear `look_alike` or `age_in_doubt`."""
+        """Only a supervisor can clear `look_alike` or `age_in_doubt`.
+
+        Without `reach`, `contact` replaces the whole text, and with it any “Do not contact me”.
+        """
         case, body = self.case, self.parse(input_serializers.CaseChangeSerializer)
         values = {name: value for name, value in body.items() if value is not None}
         return Response(serializers.CaseSerializer(details.edit(case, actor=self.actor, **values)).data)

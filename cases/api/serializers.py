@@ -4,6 +4,7 @@ from rest_framework import serializers as s
 
 from cases import minors
 from cases.models import CaseState, ConsentKind, LongActionKind, MinorStop, PhotoState, Sensitivity
+from cases.models.contact import Reach
 
 
 class CaseStateSerializer(s.Serializer):
@@ -27,6 +28,8 @@ class CaseRowSerializer(CaseStateSerializer):
 
 class CaseSerializer(CaseRowSerializer):
     contact = s.CharField()
+    reach = s.ChoiceField(Reach.values, source="safe_contact.reach")
+    may_be_contacted = s.BooleanField()
     story = s.CharField()
     searching = s.BooleanField(source="is_searchable")
     sensitivity = s.ChoiceField(Sensitivity.choices)

@@ -5,6 +5,7 @@ from django.db import transaction
 from cases import hooks
 from cases.access import changed, locked_for
 from cases.models import Case, PhotoReason, PhotoState
+from cases.models.contact import Reach, SafeContact
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 
@@ -13,9 +14,19 @@ EDITABLE = ("display_name", "contact", "language", "urgent", "look_alike", "age_
 SAFEGUARDS = ("look_alike", "age_in_doubt")
 
 
+def _contact(case: Case, reach: Reach, text: str) -> str:
+    """What is stored stays as it is, in whichever language, unless its meaning changes."""
+    wanted = SafeContact.read(text).by(reach)
+    return case.contact if wanted == case.safe_contact else wanted.written(case.language)
+
+
 @transaction.atomic
 def edit(case: Case, *, actor: Staff, **values: str | bool) -> Case:
+    """With `reach`, `contact` is only the free text. Without it, `contact` replaces the choice too."""
     case = locked_for(case, actor)
+    could_contact = case.may_be_contacted
+    if reach := values.get("reach"):
+        values["contact"] = _contact(case, Reach(str(reach)), str(values.get("contact", case.contact or "")))
     fields = [name for name in EDITABLE if name in values and values[name] != getattr(case, name)]
     if any(name in fields and getattr(case, name) for name in SAFEGUARDS):
         require_role(actor, Role.SUPERVISOR)
@@ -31,6 +42,8 @@ def edit(case: Case, *, actor: Staff, **values: str | bool) -> Case:
         hooks.urgency_changed(case)
     if fields:
         flags = {name: getattr(case, name) for name in ("urgent", *SAFEGUARDS)}
+        if case.may_be_contacted != could_contact:
+            flags["may_be_contacted"] = case.may_be_contacted
         changed("case.edited", case, actor, fields=fields, **flags)
     return case
 

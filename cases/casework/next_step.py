@@ -1,14 +1,19 @@
 """The one thing that a case needs next."""
 
+from dataclasses import replace
+
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases import hooks
-from cases.casework import client_urls, conversation
-from cases.consent import authority
+from cases.casework import client_urls, conversation, timeline
+from cases.consent import authority, consents
 from cases.hooks import NextStep
 from cases.identity import identity_check, photos
 from cases.models import Case, CaseState, ConsentKind
+from cases.models.case import ClientChange
+from cases.models.consent import Ending
 from cases.models.minors import TO_REPORT
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -41,18 +46,23 @@ def _pressing(case: Case) -> NextStep | None:
 
 def _requests(case: Case, staff: Staff) -> NextStep | None:
     if conversation.unread(case, staff).exists():
-        return NextStep(_("The client has written."), _("Read the messages"), _page(case, "messages"))
+        return NextStep(_("The client has sent a message."), _("Read the messages"), _page(case, "messages"))
     if case.copy_requested_at:
         return NextStep(
             _("The client asked for a copy of their data."), _("Prepare the copy"), _page(case, "export")
         )
-    if not case.is_working:
-        return NextStep(
-            _("Nothing is searched for or sent in this state."), _("Resume work"), _page(case, "resume")
-        )
-    if client_urls.waiting(case).exists():
+    if case.is_working and client_urls.waiting(case).exists():
         text = _("Go through the client’s addresses with them. None has been fetched.")
         return NextStep(text, _("See the addresses"), _page(case, "addresses"))
+    return None
+
+
+def _copies_held_up(case: Case, staff: Staff) -> NextStep | None:
+    """A running search misses the copies of these until this person has approved them."""
+    may_approve = case.state == CaseState.ACTIVE and staff.has_role(Role.SUPERVISOR)
+    if may_approve and identity_check.unapproved_watch_list(case, staff) and case.is_searchable:
+        text = _("A colleague has added pictures or hashes to the watch list. They need your approval.")
+        return NextStep(text, _("Review and approve"), reverse("matching:approve_watched", args=[case.pk]))
     return None
 
 
@@ -66,10 +76,9 @@ def _towards_copy_search(case: Case, staff: Staff) -> NextStep | None:
     if case.state == CaseState.VERIFIED and may_approve and case.verified_by_id != staff.pk:
         text = _("A colleague has recorded the identity check. The search needs your approval.")
         return NextStep(text, _("Review and approve"), _page(case, "approve"))
-    if case.state == CaseState.ACTIVE and may_approve and identity_check.unapproved_watch_list(case, staff):
-        text = _("A colleague has added pictures or hashes to the watch list. They need your approval.")
-        return NextStep(text, _("Review and approve"), reverse("matching:approve_watched", args=[case.pk]))
-    return NextStep(_("The watch list waits for a supervisor who did not add to it.")) if listed else None
+    return (
+        NextStep(_("The watch list is waiting for a supervisor who did not add to it.")) if listed else None
+    )
 
 
 def _towards_search(case: Case, staff: Staff) -> NextStep | None:
@@ -121,19 +130,59 @@ def _towards_removal(case: Case) -> NextStep:
             _page(case, "consents"),
         )
     if case.is_searchable:
-        return NextStep(
-            _("The search is running. Review candidates and follow up findings as they appear below.")
-        )
+        return NextStep(_("The search is running. Nothing needs you now."))
     if authority.current(case) is None:
-        text = _("Work on the known addresses below. Some routes also need the client’s authority to act.")
+        text = _("Nothing needs you now. Some routes will need the client’s authority to act.")
         return NextStep(text)
-    return NextStep(_("Work on the known addresses below."))
+    return NextStep(_("Nothing needs you now. Add any address that the client tells you of."))
 
 
-def for_case(case: Case, staff: Staff) -> NextStep:
-    if step := _pressing(case) or _requests(case, staff):
-        return step
-    steps = filter(None, [_towards_search(case, staff), *hooks.next_step(case, staff)])
+def _consent_in_the_way(case: Case) -> NextStep | None:
+    """Something is up and no notice may be sent. A client who withdrew that consent is not pressed for it."""
+    consent = consents.latest(case)[ConsentKind.REMOVAL]
+    if consent and (consent.is_in_force or consent.ending == Ending.WITHDRAWN):
+        return None
+    is_up = any(counts.up for answer in hooks.finding_counts([case.pk]) for counts in answer.values())
+    return _towards_removal(case) if is_up else None
+
+
+def _while_working(case: Case, staff: Staff) -> NextStep:
+    """What is known to be up comes before setting up a search for more."""
+    steps = list(filter(None, [_copies_held_up(case, staff), *hooks.next_step(case, staff)]))
+    if not any(step.url for step in steps):
+        steps += filter(None, [_consent_in_the_way(case) or _towards_search(case, staff)])
     # The earliest, but waiting for a colleague must not hide what this person can do meanwhile.
     first = min(steps, key=lambda step: (not step.pressing, not step.url), default=None)
     return first or _towards_removal(case)
+
+
+def why_stopped(case: Case) -> str:
+    """Nothing, unless the case is paused, closed or withdrawn."""
+    if case.state == CaseState.WITHDRAWN:
+        return _("The client asked to stop all work on %(day)s.") % {"day": timezone.localdate(case.ended_at)}
+    if case.state not in (CaseState.PAUSED, CaseState.CLOSED):
+        return ""
+    event = timeline.latest(case, f"case.{case.state}")
+    if event is None:
+        return _("Staff stopped the work on this case.")
+    facts = {"name": event.actor, "day": timezone.localdate(event.at)}
+    if case.state == CaseState.PAUSED:
+        return _("Paused by %(name)s on %(day)s.") % facts
+    return _("Closed by %(name)s on %(day)s.") % facts
+
+
+def _while_stopped(case: Case) -> NextStep:
+    if case.state == CaseState.WITHDRAWN:
+        return NextStep(_("Resume only if they ask you to."))
+    if case.state == CaseState.CLOSED:
+        return NextStep(_("Nothing is searched for or sent. You can resume work under Manage."))
+    return NextStep(_("Nothing is searched for or sent."), _("Resume work"), _page(case, "resume"))
+
+
+def for_case(case: Case, staff: Staff) -> NextStep:
+    step = _pressing(case) or _requests(case, staff)
+    if case.is_working:
+        return step or _while_working(case, staff)
+    step = step or _while_stopped(case)
+    says_why = case.erasure_requested_at or step.text == ClientChange.WORK_STOPPED.label
+    return step if says_why else replace(step, text=f"{why_stopped(case)} {step.text}".strip())

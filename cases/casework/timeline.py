@@ -89,6 +89,7 @@ DESTRUCTION_CAUSES = {
     "hold_released": _("the legal hold was released"),
     "minor": _("it may show a minor"),
 }
+_CONTACT_CHANGES = {False: _("“Do not contact me” was set"), True: _("“Do not contact me” was lifted")}
 _ACTORS = {Actor.CLIENT.value: _("Client"), Actor.SYSTEM.value: _("System")}
 
 
@@ -117,9 +118,16 @@ def _text(entry: Entry) -> str:
         return f"{label} · {ConsentKind(entry.facts['kind']).label}"
     if entry.action == "evidence.destroyed" and (cause := DESTRUCTION_CAUSES.get(entry.facts["cause"])):
         return f"{label} ({entry.facts['captures']}) · {cause}"
+    if entry.action == "case.edited" and "may_be_contacted" in entry.facts:
+        return f"{label} · {_CONTACT_CHANGES[entry.facts['may_be_contacted']]}"
     return str(label)
 
 
 def events(rows: Iterable[Entry]) -> list[TimelineEvent]:
     names = {str(pk): name for pk, name in Staff.objects.values_list("pk", "username")} | _ACTORS
     return [TimelineEvent(row.at, row.action, _text(row), str(names.get(row.actor, ""))) for row in rows]
+
+
+def latest(case: Case, action: str) -> TimelineEvent | None:
+    rows = Entry.objects.filter(case_id=case.pk, action=action).order_by("-sequence")
+    return next(iter(events(rows[:1])), None)

@@ -23,13 +23,17 @@ YES_OR_NO = [("yes", _("Yes")), ("no", _("No"))]
 
 
 class AgeForm(forms.Form):
-    adult = Radios(label=_("Are you 18 or over?"), choices=YES_OR_NO)
+    """Each answer states the age. With yes and no, a slip would hide a minor or turn an adult away."""
+
+    adult = Radios(
+        label=_("How old are you now?"), choices=[("yes", _("I am 18 or over")), ("no", _("I am under 18"))]
+    )
     minor_in_images = Radios(
-        label=_("Were you under 18 when the images were made?"),
+        label=_("How old were you when the images were made?"),
         choices=[
-            ("no", _("No, I was 18 or over in all of them")),
-            ("some", _("In some of them, or I am not sure")),
-            ("all", _("Yes, in all of them")),
+            ("no", _("I was 18 or over in all of them")),
+            ("some", _("I was under 18 in some of them, or I am not sure")),
+            ("all", _("I was under 18 in all of them")),
         ],
     )
 
@@ -88,8 +92,11 @@ class AddressesForm(forms.Form):
 
 class MoreAddressesForm(AddressesForm):
     adult = Radios(
-        label=_("Were you 18 or over in the images at these addresses?"),
-        choices=[("yes", _("Yes")), ("no", _("No, or I am not sure"))],
+        label=_("How old were you in the images at these addresses?"),
+        choices=[
+            ("yes", _("I was 18 or over in all of them")),
+            ("no", _("I was under 18 in some or all of them, or I am not sure")),
+        ],
     )
 
     def __init__(self, *args: Any, **options: Any) -> None:

@@ -6,12 +6,16 @@ from uuid import UUID
 
 from django import forms
 from django.conf import settings
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
 from cases.casework import codes, filters
 from cases.forms.shared import Line, Radios, Text
 from cases.models import Case, CaseState, ConsentKind
 from cases.models.case import AgeBasis, CheckMethod
+from cases.models.contact import Reach
 from cases.team import assignment
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -38,11 +42,21 @@ class Caseworkers(forms.ModelMultipleChoiceField):
         super().__init__(Staff.objects.filter(pk__in=ids).order_by("username"), **options)
 
 
+class _QuickSelect(forms.Select):
+    """Django draws each option through two templates, which took a tenth of the list's time."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        rows = ((key, " selected" if key == value else "", label) for key, label in self.choices)
+        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), options)
+
+
 class FilterForm(forms.Form):
-    q = Line(label=_("Reference or name"), required=False)
+    q = Line(label=_("Name or reference"), required=False)
     state = forms.ChoiceField(
         label=_("State"),
         required=False,
+        widget=_QuickSelect,
         choices=[
             ("", _("Any")),
             ("current", _("Current cases")),
@@ -52,14 +66,17 @@ class FilterForm(forms.Form):
     need = forms.ChoiceField(
         label=_("Waiting for"),
         required=False,
+        widget=_QuickSelect,
         choices=[("", _("Any")), *((name, need.label) for name, need in filters.NEEDS.items())],
     )
     mine = forms.BooleanField(label=_("Assigned to me"), required=False)
+    sort = forms.CharField(widget=forms.HiddenInput, required=False)
 
 
 class _Details(forms.Form):
     display_name = Line(label=_("Name"), help_text=_("Whatever the client would like to be called."))
-    contact = Text(label=_("How it is safe to make contact"), required=False, rows=3)
+    reach = Radios(label=_("Safe contact"), choices=Reach.choices, initial=Reach.UNSTATED, required=False)
+    contact = Text(label=_("Contact details, good times and what to avoid"), required=False, rows=2)
     language = Radios(label=_("The client’s language"), choices=settings.LANGUAGES)
     urgent = forms.BooleanField(label=_("Urgent: there are threats or blackmail"), required=False)
     age_in_doubt = forms.BooleanField(
@@ -73,11 +90,11 @@ class _Details(forms.Form):
 
 
 class RegisterForm(_Details):
-    field_order = ["display_name", "contact", "language", "adult", "age_in_doubt"]
+    field_order = ["display_name", "reach", "contact", "language", "adult", "age_in_doubt"]
     adult = forms.BooleanField(label=_("The client is 18 or over"), required=False)
     consents = forms.MultipleChoiceField(
         label=_("What the client agreed to"),
-        help_text=_("Read each text below to the client, in their language."),
+        help_text=_("Read each consent text to the client, in their language."),
         choices=ConsentKind.choices,
         widget=forms.CheckboxSelectMultiple,
         required=False,
@@ -119,7 +136,11 @@ class ApprovalForm(ChoiceOfRowsForm):
 
 
 class NoteForm(forms.Form):
-    text = Text(label=_("New note"), help_text=_("The client’s page never shows notes."))
+    text = Text(label=_("New note"), rows=3, help_text=_("The client’s page never shows notes."))
+
+
+class ReplyForm(forms.Form):
+    text = Text(label=_("Message to the client"), rows=3)
 
 
 class ReminderForm(forms.Form):

@@ -8,6 +8,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from cases.models.consent import Consent, ConsentKind
+from cases.models.contact import Reach, SafeContact
 from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -94,7 +95,7 @@ class Case(models.Model):
     reference = models.CharField(max_length=12, unique=True)
     state = models.CharField(max_length=12, choices=CaseState, default=CaseState.NEW)
     display_name = SealedText("case.name", owner="id", null=True)
-    # How, if at all, it is safe to reach the client.
+    # How, if at all, it is safe to reach the client. `safe_contact` reads it.
     contact = SealedText("case.contact", owner="id", null=True)
     story = SealedText("case.story", owner="id", null=True)
     language = models.CharField(max_length=8, choices=settings.LANGUAGES, default="en")
@@ -147,6 +148,15 @@ class Case(models.Model):
     @property
     def is_searchable(self) -> bool:
         return self.state == CaseState.ACTIVE and self.has_consent(ConsentKind.SEARCH)
+
+    @property
+    def safe_contact(self) -> SafeContact:
+        return SafeContact.read(self.contact or "")
+
+    @property
+    def may_be_contacted(self) -> bool:
+        """Ask this before any mail, call or other approach. Their own private page is always allowed."""
+        return not self.is_erased and self.safe_contact.reach != Reach.NONE
 
     def has_consent(self, kind: ConsentKind) -> bool:
         return self.consents.in_force().filter(kind=kind).exists()

@@ -8,8 +8,7 @@ from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
 from cases.casework import conversation, notes
-from cases.forms.shared import MessageForm
-from cases.forms.staff import NoteForm, ReminderForm
+from cases.forms.staff import NoteForm, ReminderForm, ReplyForm
 from cases.team import assignment
 from cases.views.pages import tab
 from protection.staff.roles import Role
@@ -21,7 +20,7 @@ from protection.web.paging import page_of
 @allow(Role.CASEWORKER)
 def messages(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "messages")
-    form = MessageForm(posted(request))
+    form = ReplyForm(posted(request))
     if form.is_valid():
         conversation.send(case, form.cleaned_data["text"], actor=request.user)
         return redirect("cases:messages", case.pk)
@@ -29,7 +28,8 @@ def messages(request: StaffRequest, case_id: UUID) -> HttpResponse:
     if request.user in assignment.responsible(case):
         conversation.mark_read(case, request.user)
     page = page_of(request, case.messages.select_related("author").reverse())
-    return tab(request, case, "messages", form=form, page=page)
+    reminders = case.reminders.filter(done_at=None)
+    return tab(request, case, "messages", form=form, page=page, thread=list(page)[::-1], reminders=reminders)
 
 
 @allow(Role.CASEWORKER)

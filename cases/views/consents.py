@@ -53,7 +53,7 @@ def withdraw(request: StaffRequest, case_id: UUID, kind: ConsentKind) -> HttpRes
         partial(consents.withdraw, case, kind, actor=request.user),
         back="consents",
         heading=kind.label,
-        lead=_("The work that rests on this consent stops at once."),
+        lead=_("All work under this consent stops at once."),
         button=_("Withdraw this consent"),
         danger=True,
         **evidence_warning.of_withdrawal(case, kind),
@@ -74,7 +74,8 @@ def sign(request: StaffRequest, case_id: UUID) -> HttpResponse:
         back="consents",
         heading=_("Authority to act"),
         lead=_(
-            "The client types their own name, with you as the witness. They can also sign on their own page."
+            "The client types their own name, with you as the witness. "
+            "They can also sign on their private page."
         ),
         button=_("Sign"),
     )

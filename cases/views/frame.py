@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from cases.casework import conversation
-from cases.models import Case
+from cases.models import Case, CaseState
 from protection.staff.signin.access_control import StaffRequest
 
 if TYPE_CHECKING:
@@ -31,6 +31,14 @@ class TabLink:
     count: int = 0
 
 
+STATE_TONES: dict[str, str] = {
+    CaseState.NEW: "warn",
+    CaseState.OPEN: "info",
+    CaseState.VERIFIED: "info",
+    CaseState.ACTIVE: "good",
+    CaseState.PAUSED: "warn",
+}
+
 TABS = [
     CaseTab(_("Overview"), "case", {"cases:detail": _("Overview")}),
     CaseTab(
@@ -51,9 +59,13 @@ TABS = [
     CaseTab(
         _("Conversation"),
         "conversation",
-        {"cases:messages": _("Messages"), "cases:notes": _("Notes"), "cases:timeline": _("Timeline")},
+        {
+            "cases:messages": _("Messages"),
+            "cases:notes": _("Notes and reminders"),
+            "cases:timeline": _("Timeline"),
+        },
     ),
-    CaseTab(_("Manage"), "manage", {"cases:manage": _("Manage"), "cases:consents": _("Consents")}),
+    CaseTab(_("Manage"), "manage", {"cases:manage": _("Case and data"), "cases:consents": _("Consents")}),
 ]
 
 
@@ -67,6 +79,7 @@ def context(request: StaffRequest, case: Case, page: str) -> dict[str, Any]:
     opened = next(tab for tab in TABS if page in tab.pages)
     return {
         "case": case,
+        "state_tone": STATE_TONES.get(case.state, ""),
         "tabs": [link(next(iter(tab.pages)), tab.label, tab is opened) for tab in TABS],
         "tab_pages": lambda: [link(name, label, name == page) for name, label in opened.pages.items()],
         "tab_help": opened.help,

@@ -1,29 +1,88 @@
 """The list of cases, and registering a client."""
 
+from functools import cache
+from typing import Any
+
 from django.conf import settings
+from django.core.paginator import Page
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from cases.casework import filters, lifecycle, long_actions
 from cases.consent import wordings
 from cases.forms.staff import FilterForm, RegisterForm
-from cases.models import ConsentKind
+from cases.models import Case, CaseState, ConsentKind
+from cases.team import caseload
+from cases.views import frame
 from protection.audit import listings
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
-from protection.vault import keys
 from protection.web.forms import posted, refusals_on, typed
 from protection.web.paging import page_of
+from protection.web.tags import age
 
 SEARCHED_TEXT = "cases.searched_text"
+SHOWN = (
+    "reference",
+    "state",
+    "display_name",
+    "contact",
+    "urgent",
+    "legal_hold",
+    "created_at",
+    "verified_at",
+    "erasure_requested_at",
+)
+
+
+def _page(request: StaffRequest, found: QuerySet[Case] | filters.Matches, sort: str) -> Page[Any]:
+    cases = found.cases if isinstance(found, filters.Matches) else found
+    cases = cases.prefetch_related(None).only(*SHOWN)
+    if isinstance(found, filters.Matches):
+        ids = found.ids
+    elif sort:
+        ids = list(cases.values_list("pk", flat=True))
+    else:
+        return page_of(request, cases)
+    page = page_of(request, caseload.in_order(ids, cases, sort) if sort else ids)
+    loaded = cases.order_by().in_bulk(list(page))
+    page.object_list = [loaded[pk] for pk in page if pk in loaded]
+    return page
+
+
+def _rows(cases: list[Case]) -> list[dict[str, object]]:
+    """Ready to print. Fifty rows of `{% url %}`, `{% translate %}` and filters cost more than the queries."""
+    listed, today, zone = reverse("cases:list"), timezone.localdate(), timezone.get_current_timezone()
+    in_words = cache(age)
+    states = {state: str(label) for state, label in CaseState.choices}
+    return [
+        {
+            "case": row.case,
+            "url": f"{listed}{row.case.pk}/",
+            "state": states[row.case.state],
+            "tone": frame.STATE_TONES.get(row.case.state, ""),
+            "assignees": ", ".join(row.assignees) or "—",
+            "up": f"{row.up:,}" if row.up else "",
+            "removed": f"{row.removed:,}" if row.removed else "",
+            "waiting": f"{row.waiting:,}" if row.waiting else "",
+            "unread": row.unread,
+            "contact": in_words(row.last_contact.astimezone(zone).date()),
+            "due": in_words(row.due_on),
+            "is_due": row.due_on is not None and row.due_on <= today,
+            "opened": row.case.created_at.astimezone(zone).date().isoformat(),
+        }
+        for row in caseload.standings(cases)
+    ]
 
 
 @allow(Role.CASEWORKER)
 def case_list(request: StaffRequest) -> HttpResponse:
-    """A search is posted and kept in the session: a name in the address would reach histories and logs."""
+    """A search is posted and kept in the session, which is encrypted. In the address it would reach logs."""
     if request.method == "POST":
         query = typed(request)
         request.session[SEARCHED_TEXT] = "".join(query.pop("q", []))
@@ -33,14 +92,23 @@ def case_list(request: StaffRequest) -> HttpResponse:
     if "searched" in query:
         query["q"] = request.session.get(SEARCHED_TEXT, "")
     form = FilterForm(query)
-    chosen = form.cleaned_data if form.is_valid() else {}
+    chosen = dict(form.cleaned_data) if form.is_valid() else {}
+    sort = chosen.pop("sort", "")
+    sort = sort if sort.removeprefix("-") in caseload.ORDERS else ""
     filtered = any(chosen.values())
     text = chosen.pop("q", "")
-    page = page_of(request, filters.find(request.user, text=text, **chosen))
-    keys.preload(case.pk for case in page)
-    shown = [case.pk for case in page]
-    listings.record("cases.listed", shown, actor=request.user, count=len(page), searched=bool(text))
-    context = {"form": form, "page": page, "filtered": filtered, "erasures": long_actions.erasures()}
+    page = _page(request, filters.find(request.user, text=text, **chosen), sort)
+    cases = list(page)
+    shown = [case.pk for case in cases]
+    listings.record("cases.listed", shown, actor=request.user, count=len(shown), searched=bool(text))
+    context = {
+        "form": form,
+        "page": page,
+        "rows": _rows(cases),
+        "sort": sort,
+        "clear": request.path if filtered else "",
+        "erasures": long_actions.erasures(),
+    }
     return render(request, "cases/list.html", context)
 
 

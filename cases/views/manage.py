@@ -13,13 +13,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from cases.access import case_for, read_case
-from cases.casework import codes, details, lifecycle
+from cases.casework import codes, details, lifecycle, next_step
 from cases.forms.staff import AssignForm, DetailsForm, EraseForm, ExportForm
 from cases.hooks import Loss
-from cases.models import Case
+from cases.models import Case, CaseState
 from cases.privacy import erasure, export, retention
 from cases.team import assignment
-from cases.views import evidence_warning
+from cases.views import evidence_warning, frame
 from cases.views.pages import ask, tab
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
@@ -83,7 +83,15 @@ def manage(request: StaffRequest, case_id: UUID) -> HttpResponse:
     moves = [
         (MOVES[name], reverse(f"cases:{name}", args=[case.pk])) for name in lifecycle.possible_moves(case)
     ]
-    return tab(request, case, "manage", moves=moves, erasure_date=retention.erasure_date(case))
+    stopped = next_step.why_stopped(case)
+    return tab(
+        request, case, "manage", moves=moves, stopped=stopped, erasure_date=retention.erasure_date(case)
+    )
+
+
+def _before_resuming(case: Case) -> str:
+    why = next_step.why_stopped(case)
+    return why + " " + _("Resume only if they ask you to.") if case.state == CaseState.WITHDRAWN else why
 
 
 @allow(Role.CASEWORKER)
@@ -94,22 +102,35 @@ def move(request: StaffRequest, case_id: UUID, name: str) -> HttpResponse:
         request,
         case,
         act,
+        under="detail" if name == "accept" else "manage",
+        caution=_before_resuming(case) if name == "resume" else "",
         heading=chosen.title,
         lead=chosen.effect,
         button=chosen.title,
-        danger=chosen.danger,
+        danger=chosen.danger or (name == "resume" and case.state == CaseState.WITHDRAWN),
     )
 
 
 @allow(Role.CASEWORKER)
 def edit(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "overview")
-    form = DetailsForm(posted(request), initial={name: getattr(case, name) for name in details.EDITABLE})
+    contact = case.safe_contact
+    stored = {name: getattr(case, name) for name in details.EDITABLE}
+    form = DetailsForm(posted(request), initial=stored | {"reach": contact.reach, "contact": contact.details})
+
+    def act() -> None:
+        # Only a choice that was made can lift "Do not contact me".
+        values = form.cleaned_data | {"reach": form.cleaned_data["reach"] or contact.reach}
+        details.edit(case, actor=request.user, **values)
+
     return ask(
         request,
         case,
-        lambda: details.edit(case, actor=request.user, **form.cleaned_data),
+        act,
         form=form,
+        under="manage",
+        on_record=True,
+        done=_("Saved."),
         heading=_("Change the details"),
         button=_("Save"),
     )
@@ -124,7 +145,8 @@ def assign(request: StaffRequest, case_id: UUID) -> HttpResponse:
         case,
         lambda: assignment.assign(case, form.cleaned_data["assignees"], actor=request.user),
         form=form,
-        done=_("The assignees changed"),
+        under="manage",
+        done=_("The assignees were changed."),
         heading=_("Assign or hand over"),
         button=_("Save"),
     )
@@ -151,15 +173,15 @@ def receipt(request: StaffRequest, case_id: UUID) -> HttpResponse:
     def act() -> HttpResponse:
         code = codes.reissue_receipt(case, actor=request.user)
         address = request.build_absolute_uri(reverse("client:status"))
-        return render(request, "cases/receipt.html", {"case": case, "code": code, "address": address})
+        shown = {"heading": _("Receipt code"), "code": code, "address": address}
+        return render(request, "cases/receipt.html", frame.context(request, case, "cases:manage") | shown)
 
     lead = _(
-        "The code opens the client’s own page, so be sure that you are speaking to the client. "
+        "The code opens the client’s private page, so be sure that you are speaking to the client. "
         "Any earlier code stops working."
     )
-    return ask(
-        request, case, act, heading=_("Issue a receipt code"), lead=lead, button=_("Issue a receipt code")
-    )
+    title = _("Issue a receipt code")
+    return ask(request, case, act, under="manage", heading=title, lead=lead, button=title)
 
 
 @allow(Role.CASEWORKER, fresh=True)
@@ -176,6 +198,7 @@ def export_copy(request: StaffRequest, case_id: UUID) -> HttpResponse:
         case,
         act,
         form=form,
+        under="manage",
         heading=_("The client’s copy"),
         lead=_(
             "A ZIP file of the client’s data and confirmed results, without unconfirmed candidates. "

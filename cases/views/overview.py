@@ -22,17 +22,18 @@ RECENT_EVENTS = 5
 @allow(Role.CASEWORKER)
 def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "overview")
+    photo_count = case.photos.count()
     return tab(
         request,
         case,
         "detail",
         # Read first, so that a page which no longer listens shows the outcome of every check.
-        checking=photos.awaiting_check(case).exists(),
+        checking=photo_count and photos.awaiting_check(case).exists(),
         step=next_step.for_case(case, request.user),
         consents=consents.latest(case).items(),
         authority=authority.current(case),
-        usable=photos.usable(case).count(),
-        photo_count=case.photos.count(),
+        usable=photo_count and photos.usable(case).count(),
+        photo_count=photo_count,
         waiting_addresses=client_urls.waiting(case).count(),
         stops=case.minor_stops.count() or sum(hooks.stopped_from_elsewhere(case)),
         reminders=case.reminders.filter(done_at=None),

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from cases.access import note_read
 from cases.models import Case
 from cases.views import frame
 from protection.staff.signin.access_control import StaffRequest
@@ -32,11 +33,17 @@ def ask(
     *,
     form: forms.Form | None = None,
     back: str = "detail",
+    under: str = "",
+    on_record: bool = False,
     done: str = "",
     template: str = "form",
     **context: Any,
 ) -> HttpResponse:
-    """Shows a form, or just a button, and acts once it is valid. `act` may return a response of its own."""
+    """Shows a form, or just a button, and acts once it is valid. `act` may return a response of its own.
+
+    The page lies under the tab of `under`, or else of `back`. Its header names the client, so showing it is
+    put on record, unless it is `on_record` already.
+    """
     form = forms.Form(posted(request)) if form is None else form
     back_url = reverse(f"cases:{back}", args=[case.pk])
 
@@ -44,6 +51,9 @@ def ask(
         still_visible = Case.objects.visible_to(request.user).filter(pk=case.pk).exists()
         return back_url if still_visible else "cases:list"
 
-    return submit(request, form, act, then=then, done=done) or render(
-        request, f"cases/{template}.html", {"case": case, "form": form, "back": back_url, **context}
-    )
+    if answer := submit(request, form, act, then=then, done=done):
+        return answer
+    if not on_record:
+        note_read("case.viewed", case, request.user, part="header")
+    framed = frame.context(request, case, _full(under or back))
+    return render(request, f"cases/{template}.html", framed | {"form": form, "back": back_url, **context})

@@ -79,11 +79,13 @@ def verify(request: StaffRequest, case_id: UUID) -> HttpResponse:
         case,
         act,
         form=form,
+        under="photos",
+        on_record=True,
         done=_("The identity check is recorded."),
         heading=_("Identity check"),
         lead=_(
-            "This keeps anyone from having us search for somebody else’s face. Remove any photo that you "
-            "are unsure of first. Keep no copy of an identity document."
+            "This prevents a search for somebody else’s face. First remove any photo that you are unsure of. "
+            "Keep no copy of an identity document."
         ),
         photos=waiting,
         button=_("Record the identity check"),
@@ -115,7 +117,10 @@ def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
         case,
         act,
         form=form,
+        under="photos",
+        on_record=True,
         template="approve",
+        heading=_("Review and approve"),
         waiting=waiting.exclude(verified_by=request.user),
         own=checked_it or waiting.filter(verified_by=request.user).exists(),
         first=case.state == CaseState.VERIFIED and not checked_it,

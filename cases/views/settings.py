@@ -18,7 +18,9 @@ from protection.web.forms import posted
 
 def _page(request: StaffRequest, form: Form, heading: str, lead: str, button: str) -> HttpResponse:
     context = {"form": form, "heading": heading, "lead": lead, "button": button}
-    return render(request, "form_page.html", {**context, "back": reverse("portal:settings")})
+    return render(
+        request, "cases/settings.html", {**context, "back": reverse("portal:settings"), "help": "admin"}
+    )
 
 
 @allow(Role.ADMIN)

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
@@ -13,6 +14,7 @@ from cases.access import case_for, read_case
 from cases.casework import client_urls, policy
 from cases.forms.staff import AgeEvidenceForm, ChoiceOfRowsForm, ReferralForm
 from cases.models import MinorStop
+from cases.views import frame
 from cases.views.pages import ask
 from protection.core.refusals import Refused
 from protection.staff.models import Staff
@@ -39,7 +41,9 @@ def waiting_addresses(request: StaffRequest, case_id: UUID) -> HttpResponse:
         case,
         act,
         form=form,
+        on_record=True,
         template="addresses",
+        heading=_("The client’s addresses"),
         addresses=client_urls.waiting(case)[:ADDRESSES_A_PAGE],
     )
 
@@ -49,7 +53,10 @@ def stops(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case = read_case(request.user, case_id, "stops")
     rows = case.minor_stops.select_related("stopped_by", "lift_proposed_by", "lifted_by")
     context = {
-        "case": case,
+        **frame.context(request, case, "cases:detail"),
+        "heading": _("Possible minors"),
+        "back": reverse("cases:detail", args=[case.pk]),
+        "help": "stops",
         "stops": [_listed(stop, request.user) for stop in rows],
         "from_elsewhere": sum(hooks.stopped_from_elsewhere(case)),
     }
@@ -81,6 +88,8 @@ def refer(request: StaffRequest, case_id: UUID, stop_id: UUID) -> HttpResponse:
         lambda: minors.refer(stop, **form.cleaned_data, actor=request.user),
         form=form,
         back="stops",
+        under="detail",
+        help="stops",
         heading=_("Record the report"),
         button=_("Save"),
     )
@@ -96,6 +105,8 @@ def propose_lift(request: StaffRequest, case_id: UUID, stop_id: UUID) -> HttpRes
         lambda: minors.propose_lift(stop, **form.cleaned_data, actor=request.user),
         form=form,
         back="stops",
+        under="detail",
+        help="stops",
         heading=_("Record evidence of age"),
         lead=_("The stop stays until a different supervisor has read this and lifted it."),
         button=_("Save"),
@@ -111,6 +122,9 @@ def lift(request: StaffRequest, case_id: UUID, stop_id: UUID) -> HttpResponse:
         case,
         partial(minors.lift, stop, actor=request.user),
         back="stops",
+        under="detail",
+        help="stops",
+        on_record=True,
         heading=_("Lift the stop"),
         lead=_("Lift it only if this evidence leaves you in no doubt."),
         quoted=stop.age_evidence,

@@ -20,7 +20,33 @@ register = template.Library()
 
 # Further off, a date says more than a number of days.
 _DAYS_IN_WORDS = 60
-_PHONE = re.compile(r"(?<![^\s:：(（])(\+?\d{1,4}(?:-\d{2,4}){2,3})(?![-/.\w])", re.ASCII)
+# Letter for letter, so that a place in the plain text is the same place in the typed one.
+_PLAIN_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "\u3000\u266f\u2010\u2011\u2013\u2212\u30fc", " #-----"
+)
+_PHONE = re.compile(
+    r"""
+    # Web addresses and dates are passed over.
+    (?:https?://|www\.)[!-~]+ | \b(?:19|20)\d\d-\d\d?-\d\d?\b | (?<![\d-])\d\d?-\d\d?-(?:19|20)\d\d\b(?!-)
+    | (?P<cue>(?:\b(?:call|dial|text|tel\.?|phone)|電話(?:番号)?|ダイヤル|☎|(?<!\d):)[ :]*)?
+      (?<![\w$£€¥￥〒第@#+-])(?<!\d[.,:])(?<![$£€¥￥〒][ ])
+      (?:
+        (?P<number>
+          \#\d{3,5}
+          | (?:\+\d{1,3}[ -]?)?(?:\d{1,4}[ ]?)?\(\d{1,5}\)[ -]?\d{1,4}(?:[ -]?\d{3,4}){1,2}
+          | (?:\+\d{1,3}[ ]|\+)?\d{1,5}(?:-\d{1,4}){1,3}-\d{2,4} | 0\d{2,4}-\d{5,8}
+          | (?:\+\d{1,3}|0\d{1,4}|1[38]00|116)(?:[ ]\d{1,6}){1,4}(?<=\d\d)
+          | \+\d{7,15} | 0\d{8,10}
+          | 11\d | 18[89] | 171 | 911 | 988 | 999 | 000  # emergency numbers, which need no cue
+        )
+        | (?(cue)(?P<short>(?!(?:19|20)\d\d\b)\d{3,6})(?![ ]+(?!or\b|and\b)[a-z])|(?!))
+      )
+      # Not the start of a longer number, and not an amount of something.
+      (?![\w@%]|[-.,:~〜]\d|[年月日時分秒円歳才人名件回万条号])
+      (?![ ](?:[円歳]|(?:hours?|days?|years?|minutes?|yen|dollars?|people)\b))
+    """,
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
 
 
 @register.simple_tag(takes_context=True)
@@ -83,13 +109,16 @@ def icon(name: str) -> str:
 
 
 def _contact(line: str) -> SafeString:
-    parts = [
-        format_html('<a class="nowrap" href="tel:{0}">{0}</a>', part)
-        if odd % 2
-        else urlize(part, autoescape=True)
-        for odd, part in enumerate(_PHONE.split(line))
-    ]
-    return mark_safe("".join(parts))
+    parts, done = [], 0
+    for found in _PHONE.finditer(line.translate(_PLAIN_WIDTH)):
+        if group := found.lastgroup:
+            start, end = found.span(group)
+            # In "+81 (0)3", the zero is dialled only from inside the country.
+            dialled = re.sub(r"\(0\)|[ ()]", "", found[group]).replace("#", "%23")
+            parts.append(urlize(line[done:start], autoescape=True))
+            parts.append(format_html('<a class="nowrap" href="tel:{}">{}</a>', dialled, line[start:end]))
+            done = end
+    return mark_safe("".join([*parts, urlize(line[done:], autoescape=True)]))
 
 
 @register.filter

@@ -5,7 +5,7 @@ from matching import hooks as matching
 from takedowns import receivers, upgrade
 from takedowns.evidence import loss
 from takedowns.findings import occurrences
-from takedowns.reports import case_summary, next_step
+from takedowns.reports import case_counts, case_summary, next_step
 
 
 def connect() -> None:
@@ -32,6 +32,8 @@ def connect() -> None:
     cases.next_step.connect(next_step.for_case)
     cases.erasing.connect(receivers.erasing)
     cases.rows_to_erase.connect(receivers.rows_to_erase)
+    cases.finding_counts.connect(case_counts.findings)
+    cases.notices_waiting.connect(case_counts.notices)
     cases.panels.connect(case_summary.panel)
     cases.summary.connect(case_summary.summary)
     cases.export.connect(case_summary.export)

@@ -1,24 +1,28 @@
 """The staff's pages."""
 
+import base64
 from datetime import date
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils.safestring import mark_safe
 
 from cases import hooks, minors
-from cases.casework import conversation, lifecycle, next_step, notes
+from cases.casework import conversation, details, lifecycle, next_step, notes
 from cases.consent import authority, wordings
 from cases.forms.admin import PolicyForm
 from cases.identity import identity_check, photos
 from cases.models import Case, Policy
 from cases.views.urls import _ONE_CASE
 from protection.audit.chain import Actor
+from protection.audit.models import Entry
 from protection.devtools.demo.drawn_people import portrait
 from protection.vault import keys
 from tests.cases.builders import new_case, submitted_case, verified_case
+from tests.cases.checks import everything_stored
 from tests.staff import make_staff, portal_as
 
 HOSTILE = "<script>alert(1)</script>"
@@ -47,6 +51,30 @@ def test_every_page_opens_and_keeps_text_as_text(every_page, supervisor):
         page = portal.get(address)
         assert page.status_code == (405 if address.endswith("/done/") else 200), address
         assert HOSTILE.encode() not in page.content
+
+
+def test_every_page_has_the_header_and_the_banner_and_is_on_record(every_page, supervisor):
+    details.edit(Case.objects.get(), reach="none", actor=supervisor)
+    portal, looks = portal_as(supervisor), Entry.objects.filter(action="case.viewed")
+    for address in every_page:
+        if not address.endswith(("/done/", "/long-actions/", ".jpg", ".pdf")):
+            before, page = looks.count(), portal.get(address).text
+            assert "Removal by site" in page and "No calls or email" in page, address
+            assert looks.count() == before + 1, address
+
+
+def test_a_long_conversation_opens_on_its_latest_messages_in_order(caseworker):
+    case = new_case(caseworker)
+    for number in range(52):
+        conversation.send(case, f"word-{number}.", actor=caseworker)
+    page = portal_as(caseworker).get(url("messages", case)).text
+    assert (
+        page.index("Earlier messages")
+        < page.index("word-2.")
+        < page.index("word-51.")
+        < page.index("<textarea")
+    )
+    assert "word-1." not in page
 
 
 def test_no_page_opens_for_a_colleague_or_another_role(every_page):
@@ -122,11 +150,13 @@ def test_other_apps_panels_appear_in_order(caseworker, monkeypatch):
     assert page.index("<p>one</p>") < page.index("<p>two</p>")
 
 
-def test_a_searched_name_stays_out_of_the_address(caseworker):
+def test_a_searched_name_stays_out_of_the_address_and_the_database(caseworker):
     wanted, other = new_case(caseworker, name="marker"), new_case(caseworker)
     page = portal_as(caseworker).post("/cases/", {"q": "marker", "state": "current"}, follow=True)
     assert wanted.reference in page.text and other.reference not in page.text
     assert "marker" not in page.redirect_chain[0][0]
+    stored = [base64.b64decode(row.session_data) for row in Session.objects.all()]
+    assert b"marker" not in b"".join([everything_stored(), *stored])
 
 
 def test_the_list_takes_the_same_queries_for_any_number_of_cases(caseworker):

@@ -17,7 +17,7 @@ def press(page, name):
 def test_a_request_sent_from_a_phone_without_javascript_is_checked_and_approved(open_page):
     phone = open_page(width=360, java_script_enabled=False)
     phone.goto("/intake/")
-    for answers in (["Yes", "No, I was 18 or over in all of them"], ["No"], []):
+    for answers in (["I am 18 or over", "I was 18 or over in all of them"], ["No"], []):
         for answer in answers:
             phone.get_by_label(answer, exact=True).check()
         press(phone, "Continue")

@@ -1,15 +1,20 @@
 """The public form, as a browser without JavaScript sends it."""
 
 import re
+import unicodedata
 
 import pytest
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from django.urls import reverse
+from django.utils import translation
+from django.utils.html import strip_tags
 
 from cases.casework import codes
 from cases.client import intake
 from cases.consent import authority, wordings
+from cases.forms.client import AgeForm, MoreAddressesForm
 from cases.identity import photos
 from cases.models import Case, Draft
 from protection.devtools.demo.drawn_people import portrait
@@ -148,3 +153,43 @@ def test_crisis_lines_become_links_and_stay_text():
     drawn = contacts("<b>Desk</b>：0120-279-338\n\nhttps://example.org/2024-01-02")
     assert "&lt;b&gt;" in drawn and drawn.count("<li>") == 2
     assert re.findall('href="(.*?)"', drawn) == ["tel:0120-279-338", "https://example.org/2024-01-02"]
+
+
+@pytest.mark.parametrize(
+    ("line", "numbers"),
+    [
+        ("Police: 110. Ambulance 119 or call 189", ["110", "119", "189"]),
+        ("センター：#8891、警察相談は＃９１１０へ", ["%238891", "%239110"]),
+        ("緊急時は110番、児童相談所189（いちはやく）", ["110", "189"]),
+        ("（24時間）０１２０－２７９－３３８まで", ["０１２０－２７９－３３８"]),
+        ("電話0120ー279ー338 24 hours", ["0120ー279ー338"]),
+        ("03(0000)0000 / +81 3-0000-0000 / 0570-000000", ["0300000000", "+813-0000-0000", "0570-000000"]),
+        (
+            "116 123 or 0808 000 0000 24 hours, +44 (0)20 0000 0000",
+            ["116123", "08080000000", "+442000000000"],
+        ),
+        ("Call 1366 or 1-800-000-0000", ["1366", "1-800-000-0000"]),
+        ("24 hours, 365 days, under 18, ages 18-25, 10:00-17:00, 9-17時", []),
+        ("From 2026-04-01 to 31-03-2027. Founded: 1999. 〒100-0001", []),
+        ("110円, ¥110, $ 119, 1,110 yen, 110 yen, 110.50, Open: 365 days, 料金：500円, 第110条", []),
+        ("https://example.org/110/0120-279-338#8891 or 110@example.org", []),
+    ],
+)
+def test_every_phone_number_can_be_tapped_and_no_other_number(line, numbers):
+    plain = [unicodedata.normalize("NFKC", number).replace("ー", "-") for number in numbers]
+    assert re.findall('href="tel:(.*?)"', contacts(line)) == plain
+    assert strip_tags(contacts(line)) == line
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_the_crisis_numbers_that_come_with_the_form_can_all_be_tapped(client, language):
+    page = client.get(reverse("client:under_18"), headers={"Accept-Language": language}).text
+    assert set(re.findall('href="tel:(.*?)"', page)) == {"110", "189", "%238891", "0120-279-338"}
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_each_answer_about_age_states_the_age(language):
+    fields = [*AgeForm().fields.values(), MoreAddressesForm().fields["adult"]]
+    with translation.override(language):
+        answers = [str(label) for field in fields for _value, label in field.choices]
+    assert all("18" in answer and not re.match("Yes|No|はい|いいえ", answer) for answer in answers)
