@@ -95,6 +95,7 @@ class ProposalsForm(forms.Form):
     """Its `chosen` are the names of sites. Only an approval needs the reason."""
 
     reason = _reason_field()
+    reason.widget.attrs["autofocus"] = True  # when its dialog opens
 
 
 class FilterForm(forms.Form):

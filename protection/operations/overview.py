@@ -117,7 +117,7 @@ def _worker(worker: Worker) -> WorkerState:
 
 def context() -> dict[str, Any]:
     living, gear = workers.living(), current_gear.current()
-    by_stage = {name: backlogs.of(stream) for name, stream in streams.registry.items()}
+    by_stage = backlogs.of_all()
     waiting = {name: backlog.depth for name, backlog in by_stage.items()} | backlogs.frontier()
     stalled = set(incidents.stalled_stages(by_stage))
     queues = {queue: _queue(queue, by_stage, living) for queue in Queue}

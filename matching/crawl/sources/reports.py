@@ -98,11 +98,12 @@ def report(source: Source) -> SourceReport:
     pages, media = Page.objects.filter(source=source), Media.objects.filter(source=source)
     soon = timezone.now() + LONGEST_PENDING_WAIT
     in_hand = media.filter(stage__in=(Media.Stage.FETCH, *Media.WAITING))
-    has_work = pages.filter(due_at__lte=soon).exists() or in_hand.filter(due_at__lte=soon).exists()
     everybodys = list(laps.in_force().filter(owner=""))
     counted = census.latest([source], "", everybodys)[source.pk]
     counts, lap = counted.counts, coverage.of_source(source, counted, everybodys)
     resting = Host.objects.filter(name=host_of(source.url), not_before__gt=soon)
+    resting_until = resting.values_list("not_before", flat=True).first()
+    is_let_in = source.health not in SHUT_OUT and resting_until is None
     return SourceReport(
         pages_known=counts.pages_known,
         pages_read=counts.pages_read,
@@ -112,11 +113,11 @@ def report(source: Source) -> SourceReport:
         media_waiting=counts.media_waiting + counted.found_since,
         media_searched=counts.media_searched,
         media_partly_searched=counts.media_partly_searched,
-        is_searching=has_work and source.health not in SHUT_OUT and not resting.exists(),
+        is_searching=is_let_in and any(rows.filter(due_at__lte=soon).exists() for rows in (pages, in_hand)),
         page_faults=_explained(Page, counts.page_faults),
         media_faults=_explained(Media, counts.media_faults),
         rendered=list(Shape.objects.filter(source=source, renders__gt=0).order_by("-renders")),
-        resting_until=resting.values_list("not_before", flat=True).first(),
+        resting_until=resting_until,
         lap_left=lap.to_sweep,
         lap_ends_at=lap.sweep_ends_at,
         counted_at=counted.at,
@@ -124,5 +125,7 @@ def report(source: Source) -> SourceReport:
 
 
 def _explained(model: type[Page | Media], faults: list[FaultCount]) -> list[ProblemCount]:
+    if not faults:
+        return []
     examples = dict(model.objects.filter(pk__in=[one for *_, one in faults]).values_list("pk", "url"))
     return [ProblemCount(problems.explain(code), count, examples.get(one, "")) for code, count, one in faults]

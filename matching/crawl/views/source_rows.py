@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import quote
 
 from django.urls import reverse
 from django.utils import timezone
@@ -10,8 +12,25 @@ from django.utils.translation import gettext as _
 
 from matching.crawl.models import Source
 from matching.crawl.sources import health
+from protection.web import tags
 
 State, Health = Source.State, Source.Health
+# More than fits beside a site's name.
+NOTE_LENGTH = 120
+# All that a row needs.
+FIELDS = (
+    "url",
+    "site",
+    "state",
+    "health",
+    "reason",
+    "approved_by",
+    "created_at",
+    "last_pass_at",
+    "pages_known",
+    "media_found",
+    "cut_off",
+)
 
 
 @dataclass(frozen=True)
@@ -20,18 +39,22 @@ class SourceStatus:
     tone: str
 
 
-@dataclass(frozen=True)
-class SourceRow:
-    source: Source
-    link: str
+class SourceRow(NamedTuple):
+    """The template unpacks it, which is much faster than looking up each field."""
+
+    site: str
     name: str
-    status: SourceStatus
-    next_step: str
+    link: str
+    note: str
+    tone: str
+    status: str
+    is_proposed: bool
+    # Empty for a site that has never been approved.
     pages: str
     media: str
-    # Only of a proposal.
-    proposed_on: date | None
-    part_of: str
+    when: str  # the last full pass, or the day of the proposal
+    next_step: str
+    next_link: str
 
 
 def status_of(source: Source) -> SourceStatus:
@@ -75,19 +98,34 @@ def _decided_parents(sources: Sequence[Source]) -> dict[str, str]:
     }
 
 
-def rows_for(sources: Sequence[Source]) -> list[SourceRow]:
-    base, parents = reverse("crawl:sources"), _decided_parents(sources)
-    return [
-        SourceRow(
-            source=source,
-            link=f"{base}{source.pk}/",
+def rows_for(sources: Sequence[Source], *, may_approve: bool) -> list[SourceRow]:
+    base, add, parents = reverse("crawl:sources"), reverse("crawl:add"), _decided_parents(sources)
+    approve = _("Set up and approve") if may_approve else ""
+    zone, age = timezone.get_current_timezone(), cache(tags.age)
+    statuses = {(one.state, one.health): one for one in sources}
+    status_by_kind = {kind: status_of(source) for kind, source in statuses.items()}
+
+    def row(source: Source) -> SourceRow:
+        link, status = f"{base}{source.pk}/", status_by_kind[source.state, source.health]
+        if is_proposed := source.state == State.PROPOSED:
+            note = next((parents[name] for name in _parents(source.site) if name in parents), "")
+            step, target = approve, f"{add}?url={quote(source.url, safe='')}"
+        else:
+            note, step, target = source.reason[:NOTE_LENGTH], _next_step(source), link
+        moment = source.created_at if is_proposed else source.last_pass_at
+        return SourceRow(
+            site=source.site,
             name=source.url.partition("://")[2].removesuffix("/"),
-            status=status_of(source),
-            next_step=_next_step(source),
-            pages=f"{source.pages_known:,}",
-            media=f"{source.media_found:,}",
-            proposed_on=timezone.localdate(source.created_at) if source.state == State.PROPOSED else None,
-            part_of=next((parents[name] for name in _parents(source.site) if name in parents), ""),
+            link=link,
+            note=note,
+            tone=status.tone,
+            status=status.label,
+            is_proposed=is_proposed,
+            pages=f"{source.pages_known:,}" if source.approved_by else "",
+            media=f"{source.media_found:,}" if source.approved_by else "",
+            when=age(moment.astimezone(zone).date() if moment else None),
+            next_step=step,
+            next_link=target,
         )
-        for source in sources
-    ]
+
+    return [row(source) for source in sources]

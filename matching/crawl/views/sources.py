@@ -70,8 +70,9 @@ def index(request: StaffRequest) -> HttpResponse:
     filters.is_valid()
     words, show = filters.cleaned_data.get("q", ""), filters.cleaned_data.get("show", "")
     counts = reports.counts(words)
-    page = page_of_counted(request, reports.listed(words, show), counts[show])
-    rows = source_rows.rows_for(list(page))
+    page = page_of_counted(request, reports.listed(words, show).only(*source_rows.FIELDS), counts[show])
+    may_approve = request.user.has_role(Role.SUPERVISOR)
+    rows = source_rows.rows_for(list(page), may_approve=may_approve)
     context = {
         "filters": filters,
         "words": words,
@@ -80,7 +81,7 @@ def index(request: StaffRequest) -> HttpResponse:
         "page": page,
         "rows": rows,
         "form": form,
-        "decides": request.user.has_role(Role.SUPERVISOR) and any(row.proposed_on for row in rows),
+        "decides": may_approve and any(row.is_proposed for row in rows),
         "ticked": request.POST.getlist("chosen"),
     }
     return render(request, "crawl/sources.html", context)

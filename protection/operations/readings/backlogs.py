@@ -1,6 +1,7 @@
 """How much waits at each stage, and for how long."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -11,6 +12,8 @@ from django.utils import timezone
 from matching.crawl.models import Media, Page, Source
 from matching.crawl.scratch.items import MAX_WAITING_IMAGES, SHARES, Area
 from matching.crawl.visits import traffic_meters
+from protection.jobs import streams
+from protection.jobs.models import Job
 from protection.jobs.streams import Stream
 
 # The frontier may hold millions of rows, so it is not counted for every visitor.
@@ -25,10 +28,22 @@ class Backlog:
     oldest_seconds: float
 
 
+def _backlog(depth: int, oldest: datetime | None) -> Backlog:
+    return Backlog(depth, max(0, (timezone.now() - oldest).total_seconds()) if oldest else 0)
+
+
 def of(stream: Stream[Any]) -> Backlog:
-    found = stream.pending().aggregate(depth=Count("*"), oldest=Min(stream.since))
-    age = (timezone.now() - found["oldest"]).total_seconds() if found["oldest"] else 0
-    return Backlog(found["depth"], max(0, age))
+    return _backlog(**stream.pending().aggregate(depth=Count("*"), oldest=Min(stream.since)))
+
+
+def of_all() -> dict[str, Backlog]:
+    """By stream. The jobs of every queue are in one table, so one query counts them."""
+    due = Job.objects.filter(due_at__lte=timezone.now()).order_by().values_list("queue")
+    jobs = {queue: _backlog(*figures) for queue, *figures in due.annotate(Count("pk"), Min("due_at"))}
+    return {
+        name: jobs.get(stream.queue, Backlog(0, 0)) if name == f"jobs.{stream.queue}" else of(stream)
+        for name, stream in streams.registry.items()
+    }
 
 
 def frontier() -> dict[str, int]:

@@ -66,7 +66,8 @@ def staff_list(request: StaffRequest) -> HttpResponse:
     form = forms.AccountFilter(request.GET)
     form.is_valid()  # a filter that is not valid is left out, and shows its error
     rows = Staff.objects.annotate(has_factor=Exists(factors.in_use().filter(user=OuterRef("pk"))))
-    rows = rows.filter(username__icontains=accounts.normal_name(form.cleaned_data.get("q", "")))
+    if name := accounts.normal_name(form.cleaned_data.get("q", "")):
+        rows = rows.filter(username__icontains=name)
     role = form.cleaned_data.get("role")
     found = [staff for staff in rows.order_by("-is_active", "username") if not role or role in staff.roles]
     page, labels = page_of(request, found), {role: str(role.label) for role in Role}

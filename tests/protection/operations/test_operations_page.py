@@ -1,9 +1,13 @@
+from datetime import timedelta
+
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from protection.jobs import ledger, streams
 from protection.jobs.models import CurrentGear, Queue, Worker
 from protection.operations import incidents
 from protection.operations.models import Incident, Webhook
+from protection.operations.readings import backlogs
 from protection.operations.webhooks import subscriptions
 from protection.staff import tokens
 from tests.staff import make_staff, portal_as
@@ -67,3 +71,13 @@ def test_removing_a_webhook_or_revoking_a_token_asks_first(open_page):
         page.get_by_role("button", name=confirm).click()
         expect(page.locator(".toast")).to_be_visible()
         assert rows.count() == 0
+
+
+def test_counting_every_backlog_at_once_agrees_with_counting_each(db):
+    for seconds in (-90, -5, 600):
+        ledger.enqueue("matching.tidy", due_at=timezone.now() + timedelta(seconds=seconds), turn=seconds)
+    found = backlogs.of_all()
+    assert {name: one.depth for name, one in found.items()} == {
+        name: backlogs.of(stream).depth for name, stream in streams.registry.items()
+    }
+    assert found["jobs.casework"].depth == 2 and found["jobs.casework"].oldest_seconds >= 90
