@@ -23,8 +23,6 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role
 
 PANEL_ORDER = 20
-# The rest are on the case's coverage page.
-PANEL_SOURCES = 5
 EXPORT_VERSION = 1
 
 
@@ -35,31 +33,30 @@ def coverage(case: Case) -> list[handoff.Coverage]:
     return handoff.coverage_for(lap_owner(case.pk)) if searching else []
 
 
-def panel(request: HttpRequest, case: Case) -> Panel:
+def figures(case: Case, sources: list[handoff.Coverage]) -> dict[str, Any]:
+    """For the Overview's panel and the Search tab."""
     counts = dict(case.candidates.values_list("state").annotate(Count("state")))
-    sources = coverage(case)
-    context = {
+    return {
         "case": case,
+        "counts": counts,
         "to_review": sum(counts.get(state, 0) for state in TO_LOOK_AT),
-        "reposted": counts.get(CandidateState.REPOSTED, 0),
-        "confirmed": counts.get(CandidateState.CONFIRMED, 0),
         "sources": len(sources),
-        # Those with something left to search come first.
-        "coverage": sorted(sources, key=lambda source: source.complete)[:PANEL_SOURCES],
         "complete": sum(source.complete for source in sources),
         "searched": sum(source.searched for source in sources),
         "to_sweep": sum(source.to_sweep for source in sources),
         "sweep_ends_at": max(filter(None, (source.sweep_ends_at for source in sources)), default=None),
     }
-    return Panel(PANEL_ORDER, _("Search"), render_to_string("matching/panel.html", context))
+
+
+def panel(request: HttpRequest, case: Case) -> Panel:
+    html = render_to_string("matching/panel.html", figures(case, coverage(case)))
+    return Panel(PANEL_ORDER, _("Search"), html)
 
 
 def next_step(case: Case, staff: Staff) -> NextStep | None:
     if case.candidates.filter(state__in=TO_LOOK_AT).exists():
         url = f"{reverse('matching:review')}?case={case.pk}"
-        return NextStep(
-            _("The search has found candidates that nobody has decided on."), _("Review now"), url
-        )
+        return NextStep(_("Candidates from the search are waiting for review."), _("Review now"), url)
     return None
 
 

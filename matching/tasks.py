@@ -12,7 +12,7 @@ from matching.crawl import handoff
 from matching.lookback import store as lookback
 from matching.models import Candidate, LocationState, Search
 from matching.models.candidates import UNDECIDED, VIEWABLE
-from matching.review import minor_stops, pictures
+from matching.review import decisions, minor_stops, pictures
 from matching.scan import images, new_pages, video_pieces, videos
 from matching.search import calibrations, catching_up, enrolment, look_ups, model_status, photo_checks
 from matching.search.interruptions import again_while_killed, is_interruption
@@ -131,6 +131,14 @@ def rate(run: ledger.Run, case_id: str, candidate_id: str) -> None:
     ):
         with run.commit():
             waiting.update(rank=F("score") + urgency)
+
+
+@ledger.handler("matching.fetch_again", Queue.INTERACTIVE)
+def fetch_again(run: ledger.Run, case_id: str, candidate_id: str) -> None:
+    """For a candidate that came back to review just as its file was analysed without drawing its pictures."""
+    if candidate := Candidate.objects.filter(pk=candidate_id, state__in=UNDECIDED, picture_file="").first():
+        with run.commit():
+            handoff.refetch(urls=decisions.media_urls(candidate), urgent=True)
 
 
 @ledger.handler("matching.look_back", Queue.CASEWORK)

@@ -1,6 +1,6 @@
 """A person's decision on a candidate, and undoing it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -46,6 +46,11 @@ def locked(candidate: Candidate, actor: Staff) -> Candidate:
     return fresh
 
 
+def lock_cases(case_ids: Iterable[UUID]) -> None:
+    """Every case first, and in one order, because the audit log's lock comes after them all."""
+    list(Case.objects.filter(pk__in=set(case_ids)).order_by("pk").select_for_update(no_key=True))
+
+
 def refuse_if_stopped(candidate: Candidate) -> None:
     if candidate.state == State.MINOR:
         raise Conflict("minor_stop", _("This item may show a minor, so it cannot be opened or changed."))
@@ -73,12 +78,7 @@ def decide(candidate: Candidate, decision: Decision, *, actor: Staff) -> Candida
 def decide_many(candidates: Iterable[Candidate], decision: Decision, *, actor: Staff) -> int:
     """Passes over any that a colleague has decided meanwhile. Returns how many were decided."""
     chosen = list(candidates)
-    # Every case first, and in one order, because the audit log's lock comes after them all.
-    list(
-        Case.objects.filter(pk__in={row.case_id for row in chosen})
-        .order_by("pk")
-        .select_for_update(no_key=True)
-    )
+    lock_cases(row.case_id for row in chosen)
     waiting = Candidate.objects.filter(pk__in=[row.pk for row in chosen], state__in=UNDECIDED)
     return len([decide(candidate, decision, actor=actor) for candidate in waiting.select_related("case")])
 
@@ -172,12 +172,12 @@ def _settled_last(candidate: Candidate) -> QuerySet[Location]:
     return candidate.locations.filter(decision__gte=len(candidate.history))
 
 
-def confirmed_last(candidate: Candidate) -> list[tuple[str, str]]:
-    """The pages and files that only the latest decision has confirmed."""
+def confirmed_last(candidate: Candidate, along_with: Collection[Candidate] = ()) -> list[tuple[str, str]]:
+    """The pages and files that only the latest decision has confirmed, or one undone along with it."""
     rows = _settled_last(candidate).filter(state=LocationState.CONFIRMED)
     others = Location.objects.filter(
         case=candidate.case_id, state=LocationState.CONFIRMED, media_hash__in=rows.values("media_hash")
-    ).exclude(candidate=candidate)
+    ).exclude(candidate__in=[candidate, *along_with])
     return [(row.page_url, row.media_url) for row in rows.exclude(place_hash__in=others.values("place_hash"))]
 
 

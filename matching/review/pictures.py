@@ -1,8 +1,14 @@
 """A candidate's two stored pictures: the face, and the whole picture or still."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import Q
 
 from matching import engine
+from matching.crawl import file_pages
+from matching.crawl.models import Media, Source
 from matching.models import Candidate
 from matching.search.interruptions import again_while_killed
 from matching.vision.results import Face
@@ -20,6 +26,10 @@ class Pictures:
 
     crop: bytes | None = field(default=None, repr=False)
     picture: bytes | None = field(default=None, repr=False)
+
+
+# For a file whose candidate needed no pictures when it was analysed. Compare by identity.
+NOT_RENDERED = Pictures()
 
 
 def render(data: bytes, face: Face | None) -> Pictures:
@@ -44,6 +54,16 @@ def discard(candidate: Candidate) -> None:
     files.delete(candidate.case_id, candidate.crop_file)
     files.delete(candidate.case_id, candidate.picture_file)
     candidate.crop_file = candidate.picture_file = ""
+
+
+def being_fetched(candidates: Iterable[Candidate]) -> set[UUID]:
+    """Those whose file the crawl is still to fetch or analyse, so that their pictures may yet return."""
+    owners = [(row.pk, file_pages.key_of_file(place.media_url)) for row in candidates for place in row.places]
+    asked = Q(stage=Media.Stage.FETCH, source__state=Source.State.ACTIVE) | Q(stage__in=Media.WAITING)
+    coming = set(
+        Media.objects.filter(asked, key__in={key for _, key in owners}).values_list("key", flat=True)
+    )
+    return {pk for pk, key in owners if key in coming}
 
 
 def crop(candidate: Candidate) -> bytes:

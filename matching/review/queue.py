@@ -1,5 +1,6 @@
 """The order of review, and the claim that keeps two people off one candidate."""
 
+from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
@@ -10,11 +11,14 @@ from django.utils import timezone
 from cases.hooks import ToDo
 from cases.models import Case
 from matching.models import Candidate, CandidateState, MatchKind
+from matching.search import calibrations
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
 # Long enough to think and to ask a colleague; short enough that a closed tab holds nothing up.
 CLAIM_TIME = timedelta(minutes=10)
+# Each client on a sheet is one more face to hold in mind.
+CASES_A_SHEET = 6
 
 
 def cases_for(staff: Staff) -> QuerySet[Case]:
@@ -22,10 +26,14 @@ def cases_for(staff: Staff) -> QuerySet[Case]:
     return working if staff.has_role(Role.REVIEWER) else working.visible_to(staff)
 
 
+def _of_cases(cases: QuerySet[Case]) -> QuerySet[Candidate]:
+    return Candidate.objects.filter(Exists(cases.filter(pk=OuterRef("case")))).order_by("-rank")
+
+
 def waiting(staff: Staff, state: CandidateState, cases: QuerySet[Case] | None = None) -> QuerySet[Candidate]:
     """Likeliest first. What this person was unsure of is for a colleague."""
     cases = cases_for(staff) if cases is None else cases
-    rows = Candidate.objects.filter(Exists(cases.filter(pk=OuterRef("case"))), state=state).order_by("-rank")
+    rows = _of_cases(cases).filter(state=state)
     return rows.exclude(decided_by=staff) if state == CandidateState.UNSURE else rows
 
 
@@ -34,22 +42,21 @@ def count(staff: Staff, *states: CandidateState) -> int:
     return min(most, sum(waiting(staff, state).order_by()[:most].count() for state in states))
 
 
-def _free(rows: QuerySet[Candidate], staff: Staff) -> QuerySet[Candidate]:
-    return rows.filter(Q(claimed_until=None) | Q(claimed_until__lt=timezone.now()) | Q(claimed_by=staff))
+def _free(rows: QuerySet[Candidate], staff: Staff, ended: timedelta = timedelta()) -> QuerySet[Candidate]:
+    """With `ended`, a colleague's claim must have been over for that long."""
+    over = Q(claimed_until__lte=timezone.now() - ended)
+    return rows.filter(Q(claimed_until=None) | over | Q(claimed_by=staff))
 
 
-def _take(rows: QuerySet[Candidate], staff: Staff, wanted: int) -> list[Candidate]:
-    if wanted <= 0:
-        return []
-    return list(
-        _free(rows, staff).select_related("case").select_for_update(skip_locked=True, of=("self",))[:wanted]
-    )
+def _take(rows: QuerySet[Candidate], wanted: int) -> list[Candidate]:
+    return list(rows.defer("frames").select_for_update(skip_locked=True, of=("self",))[:wanted])
 
 
-def _claim(chosen: list[Candidate], staff: Staff) -> list[Candidate]:
-    ids = [candidate.pk for candidate in chosen]
-    Candidate.objects.filter(claimed_by=staff).exclude(pk__in=ids).update(claimed_by=None, claimed_until=None)
-    Candidate.objects.filter(pk__in=ids).update(claimed_by=staff, claimed_until=timezone.now() + CLAIM_TIME)
+def _claim(chosen: list[Candidate], staff: Staff, lasting: timedelta) -> list[Candidate]:
+    # A claim reads nothing of a case, so it need not pay for keeping clear of one that is being erased.
+    rows, ids = Candidate._base_manager, [candidate.pk for candidate in chosen]
+    rows.filter(claimed_by=staff).update(claimed_by=None, claimed_until=None)
+    rows.filter(pk__in=ids).update(claimed_by=staff, claimed_until=timezone.now() + lasting)
     return chosen
 
 
@@ -63,22 +70,51 @@ def claim_next(
     """
     cases = cases_for(staff).filter(pk=case_id) if case_id else cases_for(staff)
     urgent = list(cases.filter(urgent=True).values_list("pk", flat=True))
-    queues = [waiting(staff, state, cases) for state in (CandidateState.UNSURE, CandidateState.OPEN)]
+    free = _free(_of_cases(cases), staff)
+    unsure, new = Q(state=CandidateState.UNSURE) & ~Q(decided_by=staff), Q(state=CandidateState.OPEN)
+    turns = [Q(pk=first) & (unsure | new)] if first else []
+    turns += [Q(case__in=urgent) & state for state in (unsure, new) if urgent]
     chosen: list[Candidate] = []
-    for narrow in (Q(pk=first), Q(case__in=urgent), Q()):
-        for rows in queues:
-            others = rows.filter(narrow).exclude(pk__in=[candidate.pk for candidate in chosen])
-            chosen += _take(others, staff, wanted - len(chosen))
-    return _claim(chosen, staff)
+    for turn in (*turns, unsure, new):
+        rows = free.filter(turn).exclude(pk__in=[row.pk for row in chosen]) if chosen else free.filter(turn)
+        chosen += _take(rows, wanted - len(chosen))
+        if len(chosen) == wanted:
+            break
+    return _claim(chosen, staff, CLAIM_TIME)
+
+
+def likely_strangers(staff: Staff) -> QuerySet[Candidate]:
+    """What the grid may offer, least likely first. Anything else is looked at singly."""
+    # The rank is the score, or more: what the content classifier has raised past this stays out as well.
+    close = calibrations.close_from()
+    ordinary = cases_for(staff).filter(urgent=False, look_alike=False, age_in_doubt=False)
+    rows = waiting(staff, CandidateState.OPEN, ordinary).order_by("rank")
+    return rows.filter(kind=MatchKind.FACE, rank__lt=close, score__lt=close, answer=None)
+
+
+def to_dismiss(staff: Staff) -> QuerySet[Candidate]:
+    """A tile that a colleague has taken into the console meanwhile is theirs to decide."""
+    return _free(likely_strangers(staff), staff)
 
 
 @transaction.atomic
 def claim_least_likely(staff: Staff, wanted: int) -> list[Candidate]:
-    """For the grid: the faces most likely to be strangers."""
-    faces = (
-        waiting(staff, CandidateState.OPEN).filter(kind=MatchKind.FACE).exclude(crop_file="").order_by("rank")
-    )
-    return _claim(_take(faces, staff, wanted), staff)
+    """For the grid. Its claim ends at once, which keeps other grids off the faces, but nobody's console.
+
+    A face that is being fetched again after this person's Undo keeps its place.
+    """
+    faces = _free(likely_strangers(staff), staff, CLAIM_TIME).filter(~Q(crop_file="") | Q(claimed_by=staff))
+    chosen = _take(faces, wanted)
+    case_ids = list(dict.fromkeys(row.case_id for row in chosen))
+    if len(case_ids) > CASES_A_SHEET:
+        chosen = _take(faces.filter(case__in=case_ids[:CASES_A_SHEET]), wanted)
+    return _claim(chosen, staff, timedelta())
+
+
+def keep(ids: Collection[UUID], staff: Staff, lasting: timedelta = CLAIM_TIME) -> None:
+    """Before an Undo, so that what returns to the queue is not given to an idle colleague."""
+    rows = _free(Candidate.objects.visible_to(staff).filter(pk__in=ids, decided_by=staff), staff)
+    rows.update(claimed_by=staff, claimed_until=timezone.now() + lasting)
 
 
 def claimed_by_another(candidate: Candidate, staff: Staff) -> bool:

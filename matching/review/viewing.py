@@ -47,7 +47,7 @@ def may_show(candidate: Candidate) -> bool:
 def _references(case_ids: Iterable[UUID]) -> dict[UUID, list[bytes]]:
     crops: dict[UUID, list[bytes]] = defaultdict(list)
     approved = Reference.objects.filter(case__in=case_ids, photo__approved_by__isnull=False)
-    for row in approved.order_by("photo__added_at"):
+    for row in approved.only("case_id", "crop").order_by("photo__added_at"):
         if len(crops[row.case_id]) < REFERENCES_SHOWN:
             crops[row.case_id].append(row.crop)
     return crops
@@ -55,9 +55,7 @@ def _references(case_ids: Iterable[UUID]) -> dict[UUID, list[bytes]]:
 
 def faces(candidates: Sequence[Candidate], *, actor: Staff) -> list[Faces]:
     """In the order given, without any that this person may not see."""
-    visible = (
-        Candidate.objects.visible_to(actor).select_related("case", "answer").prefetch_related("locations")
-    )
+    visible = Candidate.objects.visible_to(actor).select_related("case", "answer").defer("frames")
     fresh = visible.in_bulk([candidate.pk for candidate in candidates])
     rows = [fresh[candidate.pk] for candidate in candidates if candidate.pk in fresh]
     keys.preload(row.case_id for row in rows)

@@ -13,7 +13,7 @@ from cases.models import Case
 from matching.crawl.extraction.links.signed import signed_again
 from matching.digests import media_hash
 from matching.models import Candidate, CandidateState, Location, LocationState, MatchKind
-from matching.models.candidates import VIEWABLE
+from matching.models.candidates import TO_LOOK_AT, VIEWABLE
 from matching.occurrences import Bond, Links
 from matching.review import locations, pictures
 from matching.scan.grouping import Groups
@@ -26,6 +26,9 @@ from matching.watchlist import watching
 from protection.audit.chain import Actor
 from protection.jobs import ledger
 from protection.web import live
+
+# Two analyses of one file differ by less than this.
+SAME_SCORE = 0.001
 
 
 class MatchRecorder:
@@ -49,6 +52,7 @@ class MatchRecorder:
             groups.add(candidate, item)
         else:
             self._improve(candidate, item, match)
+            self._strengthen(candidate, match)
         self._place(candidate, item.url, pages or [item.url], item.content_hash, match.seconds)
 
     def seen_again(self, known: Location, pages: Sequence[str]) -> None:
@@ -102,10 +106,25 @@ class MatchRecorder:
 
     def _improve(self, candidate: Candidate, item: ScannedFile, match: Match) -> None:
         """Brings back the pictures of a candidate whose rejection was undone, or whose stop was lifted."""
-        if candidate.state in VIEWABLE and not candidate.picture_file and match.pictures.picture:
+        if candidate.state not in VIEWABLE or candidate.picture_file:
+            return
+        if match.pictures.picture:
             pictures.keep(candidate, match.pictures)
             candidate.save(update_fields=["crop_file", "picture_file"])
             self._news.setdefault(candidate.pk, ("candidate.fetched_again", candidate))
+        elif match.pictures is pictures.NOT_RENDERED and candidate.state in TO_LOOK_AT:
+            # The Undo came during this analysis, and so took the file for one that was on its way.
+            ledger.enqueue("matching.fetch_again", case_id=candidate.case_id, candidate_id=candidate.pk)
+
+    def _strengthen(self, candidate: Candidate, match: Match) -> None:
+        """A new photo or a newly watched picture can make a doubtful face a sure match."""
+        if candidate.state not in TO_LOOK_AT or candidate.kind != MatchKind.FACE:
+            return
+        if match.kind == MatchKind.COPY or match.score > candidate.score + SAME_SCORE:
+            candidate.rank += match.score - candidate.score
+            candidate.kind, candidate.score = match.kind, match.score
+            candidate.save(update_fields=["kind", "score", "rank"])
+            live.publish("candidates", candidate.case_id)
 
     def _place(
         self, candidate: Candidate, url: str, pages: Sequence[str], content: str, seconds: float | None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from matching.models import MatchKind
-from matching.review.pictures import Pictures
+from matching.review.pictures import NOT_RENDERED, Pictures
 from matching.vision.copies.videos import Frame
 
 
@@ -24,7 +24,7 @@ class Match:
     score: float
     # By its hash it is a picture that staff have already confirmed, so nobody need look at it again.
     repost: bool = False
-    pictures: Pictures = field(default_factory=Pictures)
+    pictures: Pictures = NOT_RENDERED
     seconds: float | None = None
     moments: tuple[tuple[float, float], ...] = ()
     # The watched candidate or finding that it is a copy of.

@@ -10,7 +10,7 @@ from matching.models import Search
 from matching.search import generations
 from matching.vision.errors import EngineError
 from matching.vision.faces import calibration
-from matching.vision.faces.calibration import Calibration, InvalidCalibration
+from matching.vision.faces.calibration import Calibration, InvalidCalibration, Sensitivity
 from protection.audit import chain as audit
 from protection.core.refusals import Conflict, Refused
 from protection.staff.models import Staff
@@ -43,6 +43,12 @@ def on_record() -> Calibration | None:
     """For pages, which may be served where there are no models."""
     search = Search.current()
     return of_model(search.model_id, search)
+
+
+def close_from() -> float:
+    """The score below which a face may well be a stranger's. With no calibration, none is taken for one."""
+    found = on_record()
+    return found.thresholds[Sensitivity.STRICT] if found else 0
 
 
 def _read(file: bytes, model_id: str) -> Calibration:

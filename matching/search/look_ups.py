@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from uuid import UUID
 
+from django.db.models import Q
+
 from cases.models import Case
 from matching.crawl import handoff
 from matching.crawl.models import Lap, Media
@@ -12,7 +14,7 @@ from matching.crawl.sweep import laps, needs, stored
 from matching.digests import lap_owner, media_hash
 from matching.lookback import store as lookback
 from matching.lookback.index import IndexUnusable
-from matching.models import Enrolment, Location, Search
+from matching.models import CandidateState, Enrolment, Location, MatchKind, Search
 from matching.search import calibrations, targets
 from protection.core.chunking import chunks
 from protection.jobs import ledger
@@ -21,13 +23,19 @@ logger = logging.getLogger(__name__)
 
 
 def fetch_hits(run: ledger.Run, case_id: UUID, hits: Sequence[Media], own: Sequence[Lap]) -> None:
-    """Only a fresh match makes a candidate. A file that already is one of this case's is left alone."""
+    """Only a fresh match makes a candidate. A file that already is one of this case's is left alone,
+    unless it waits as a doubtful face: the hit may make it a sure match, which the grid must not offer.
+    """
+    doubtful = Q(
+        candidate__state=CandidateState.OPEN,
+        candidate__kind=MatchKind.FACE,
+        candidate__score__lt=calibrations.close_from(),
+    )
+    settled = Location.objects.filter(case=case_id).exclude(doubtful)
     missed = (media for media in hits if any(needs.missed(lap, needs.Past.of(media)) for lap in own))
     for chunk in chunks(missed):
         wanted = {media_hash(media.url): media.pk for media in chunk}
-        known = set(
-            Location.objects.filter(case=case_id, media_hash__in=wanted).values_list("media_hash", flat=True)
-        )
+        known = set(settled.filter(media_hash__in=wanted).values_list("media_hash", flat=True))
         if ids := [pk for key, pk in wanted.items() if key not in known]:
             with run.step():
                 handoff.refetch(ids=ids, urgent=True)

@@ -35,7 +35,7 @@ def obstacle() -> str | None:
         text = _("Searching is waiting for the face models. Put %(files)s in the folder %(folder)s.")
         return text % {"files": ", ".join(missing.files), "folder": missing.folder}
     except calibrations.Uncalibrated:
-        return _("Searching is waiting for a calibration of the face model. An admin adopts one in Settings.")
+        return _("Searching is waiting for a calibration of the face model (Settings › Search and review).")
     except EngineError as error:
         return _("Searching is waiting: %(cause)s") % {"cause": error}
     return None

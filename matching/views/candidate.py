@@ -5,15 +5,16 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
 
+from matching.models import Candidate
 from matching.models.candidates import UNDECIDED
 from matching.review import follow_up, queue
-from matching.views.cards import REVIEWERS, candidate_for, cards
+from matching.views.cards import REVIEWERS, awaited, candidate_for, cards, stamp
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
@@ -41,13 +42,21 @@ class Answers(forms.Form):
 @allow(*REVIEWERS)
 @require_safe
 def detail(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
-    candidate = candidate_for(request.user, candidate_id)
+    if request.htmx:
+        # A card that is on a screen asks whether it has changed, here and in the console.
+        candidate = candidate_for(request.user, candidate_id)
+        if request.GET.get("stamp") == stamp(candidate, bool(awaited([candidate]))):
+            return HttpResponse(status=204)
+    # `cards` reads each candidate afresh, and leaves out any that this person may not see.
+    if not (shown := cards([Candidate(pk=candidate_id)], request.user)):
+        raise Http404
+    candidate = shown[0].candidate
     context = {
-        "card": cards([candidate], request.user)[0],
+        "card": shown[0],
         "undecided": candidate.state in UNDECIDED and candidate.case.is_working,
         "held": queue.claimed_by_another(candidate, request.user),
     }
-    return render(request, "matching/candidate.html", context)
+    return render(request, "matching/comparison.html" if request.htmx else "matching/candidate.html", context)
 
 
 @allow(Role.CASEWORKER)

@@ -1,16 +1,17 @@
 """A candidate as the pages show it. Pictures travel inside the page, so none has an address of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 from uuid import UUID
 
+from django.db.models import Prefetch, prefetch_related_objects
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from cases.models import Case
-from matching.models import Candidate, ClientAnswer, LocationState, MatchKind
-from matching.review import viewing
+from matching.models import Candidate, CandidateState, ClientAnswer, Location, LocationState, MatchKind
+from matching.review import pictures, viewing
 from matching.search import calibrations
 from matching.vision.faces.calibration import Calibration, Sensitivity
 from protection.staff.models import Staff
@@ -20,6 +21,13 @@ from protection.web.downloads import data_uri
 REVIEWERS = (Role.CASEWORKER, Role.REVIEWER)
 # Above the strict threshold by this much, a stranger is rarer than the calibration can measure.
 VERY_CLOSE_MARGIN = 0.12
+TONES: dict[str, str] = {
+    CandidateState.OPEN: "warn",
+    CandidateState.UNSURE: "warn",
+    CandidateState.REPOSTED: "warn",
+    CandidateState.CONFIRMED: "info",
+    CandidateState.MINOR: "bad",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,15 @@ class Card:
     moments: list[str]
     # The person works on this case, so may see its addresses, which can hold a name.
     own_case: bool
+    being_fetched: bool = False
+
+    @property
+    def stamp(self) -> str:
+        return stamp(self.candidate, self.being_fetched)
+
+    @property
+    def tone(self) -> str:
+        return TONES.get(self.candidate.state, "")
 
     @property
     def answer(self) -> ClientAnswer | None:
@@ -43,7 +60,29 @@ class Card:
 
 
 def candidate_for(staff: Staff, candidate_id: UUID) -> Candidate:
-    return get_object_or_404(Candidate.objects.visible_to(staff).select_related("case"), pk=candidate_id)
+    rows = Candidate.objects.visible_to(staff).select_related("case").defer("frames")
+    return get_object_or_404(rows, pk=candidate_id)
+
+
+def places_of_visible() -> Prefetch:
+    """For candidates that came through `visible_to`, which has already left out any case being erased."""
+    fields = ("case_id", "candidate_id", "state", "page_url", "media_url")
+    return Prefetch("locations", Location._base_manager.only(*fields))
+
+
+def awaited(candidates: Iterable[Candidate]) -> set[UUID]:
+    """Those with nothing to show until their file has been fetched again."""
+    bare = [row for row in candidates if viewing.may_show(row) and not (row.crop_file or row.picture_file)]
+    if not bare:
+        return set()
+    prefetch_related_objects(bare, places_of_visible())
+    return pictures.being_fetched(bare)
+
+
+def stamp(candidate: Candidate, being_fetched: bool) -> str:
+    """Changes when a card must be drawn again. An open page sends it back, to ask without looking."""
+    facts = viewing.may_show(candidate), bool(candidate.crop_file or candidate.picture_file), being_fetched
+    return f"{candidate.state}-{''.join(str(int(fact)) for fact in facts)}"
 
 
 def likeness(candidate: Candidate, calibration: Calibration | None) -> str:
@@ -66,7 +105,10 @@ def hosts(candidate: Candidate, state: LocationState | None = None) -> list[str]
 
 
 def cards(candidates: Sequence[Candidate], staff: Staff) -> list[Card]:
-    calibration = calibrations.on_record()
+    if not (shown := viewing.faces(candidates, actor=staff)):
+        return []
+    prefetch_related_objects([faces.candidate for faces in shown], places_of_visible())
+    calibration, fetching = calibrations.on_record(), awaited(faces.candidate for faces in shown)
     own = Case.objects.visible_to(staff).filter(pk__in={candidate.case_id for candidate in candidates})
     own_ids = set(own.values_list("pk", flat=True))
     return [
@@ -78,6 +120,7 @@ def cards(candidates: Sequence[Candidate], staff: Staff) -> list[Card]:
             hosts(faces.candidate),
             [f"{_clock(start)}–{_clock(end)}" for start, end in faces.candidate.moments],
             faces.candidate.case_id in own_ids,
+            faces.candidate.pk in fetching,
         )
-        for faces in viewing.faces(candidates, actor=staff)
+        for faces in shown
     ]

@@ -1,19 +1,22 @@
 """The review console: one candidate at a time, with the next already in the page."""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
 
 from cases.hooks import ToDo
-from matching import hooks
 from matching.models import Candidate, CandidateState, Decision
 from matching.models.candidates import TO_LOOK_AT
-from matching.review import decisions, exposure, queue, viewing
+from matching.review import batches, decisions, exposure, queue, viewing
 from matching.views.cards import REVIEWERS, candidate_for, cards
 from protection.core.refusals import Refused
 from protection.staff.signin.access_control import StaffRequest, allow
@@ -57,8 +60,11 @@ def _deck(request: StaffRequest, case_id: UUID | None, first: UUID | None, **out
 @require_safe
 def review(request: StaffRequest) -> HttpResponse:
     position = sent(Position(request.GET))
+    decided = None
     # An empty deck reloads itself, and must not lose the offer to undo.
-    decided = Candidate.objects.visible_to(request.user).filter(pk=position["decided"]).first()
+    if position["decided"]:
+        own = Q(decided_by=request.user) | Q(state=CandidateState.MINOR)
+        decided = Candidate.objects.visible_to(request.user).filter(own, pk=position["decided"]).first()
     return _deck(request, position["case"], position["following"], decided=decided)
 
 
@@ -73,45 +79,69 @@ def waiting(request: StaffRequest) -> HttpResponse:
     return render(request, "matching/waiting.html", context)
 
 
+def _to_its_page(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
+    url = reverse("matching:candidate", args=[candidate_id])
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def _is_live_console(request: StaffRequest) -> bool:
+    return bool(request.htmx) and "console" in request.POST
+
+
 @allow(*REVIEWERS)
 @require_POST
 def decide(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
     verdict = sent(Verdict(request.POST))
-    candidate = candidate_for(request.user, candidate_id)
+    candidate, case_id = candidate_for(request.user, candidate_id), verdict["case"]
     try:
         decided = decisions.decide(candidate, Decision(verdict["decision"]), actor=request.user)
     except Refused as refusal:
-        if not request.htmx:
+        if not _is_live_console(request):
             raise
-        return _deck(request, verdict["case"], verdict["following"], refusal=refusal.detail)
-    if request.htmx:
-        return _deck(request, verdict["case"], verdict["following"], decided=decided)
+        return _deck(request, case_id, verdict["following"], refusal=refusal.detail)
+    if _is_live_console(request):
+        return _deck(request, case_id, verdict["following"], decided=decided)
+    if "console" in request.POST:
+        return redirect(reverse("matching:review", query={"decided": decided.pk, "case": case_id or ""}))
     messages.success(request, decided.get_state_display())
-    return (
-        redirect("matching:review")
-        if "console" in request.POST
-        else redirect("matching:candidate", decided.pk)
-    )
+    return _to_its_page(request, candidate_id)
+
+
+def ask_before_undoing(
+    request: StaffRequest, losses: list[batches.UndoLoss], carried: Iterable[str], back: str
+) -> HttpResponse:
+    """Evidence goes only by an action whose own page said so beforehand."""
+    context = {
+        "losses": losses,
+        "findings": sum(loss.findings for loss in losses),
+        "carried": [(name, value) for name in carried for value in request.POST.getlist(name)],
+        "back": back,
+    }
+    if not request.htmx:
+        return render(request, "matching/undo.html", context)
+    dialog = render(request, "matching/undo_dialog.html", context)
+    return reswap(retarget(dialog, "#question"), "innerHTML")
 
 
 @allow(*REVIEWERS)
 @require_POST
 def undo(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
     wanted, candidate = sent(Undoing(request.POST)), candidate_for(request.user, candidate_id)
-    case_id, opened = wanted["case"], decisions.confirmed_last(candidate)
+    case_id = wanted["case"]
     decisions.refuse_if_stopped(candidate)
-    if "destroy_evidence" not in request.POST and (
-        captures := sum(hooks.evidence_of_places(candidate.case, opened))
-    ):
-        carried = {
-            name: request.POST[name] for name in ("console", "case", "decided_at") if name in request.POST
-        }
-        context = {"candidate": candidate, "findings": len(opened), "captures": captures, "carried": carried}
-        return render(request, "matching/undo.html", context)
-    decisions.undo(candidate, actor=request.user, decided_at=wanted["decided_at"])
+    if "destroy_evidence" not in request.POST and (losses := batches.evidence_at_stake([candidate])):
+        back = reverse("matching:candidate", args=[candidate_id])
+        return ask_before_undoing(request, losses, ("console", "case", "decided_at"), back)
+    if "console" in request.POST:
+        queue.keep([candidate_id], request.user)
+    undone = decisions.undo(candidate, actor=request.user, decided_at=wanted["decided_at"])
     if "console" not in request.POST:
-        return redirect("matching:candidate", candidate_id)
-    return redirect(reverse("matching:review", query={"following": candidate_id, "case": case_id or ""}))
+        messages.success(request, _("The decision was undone."))
+        return _to_its_page(request, candidate_id)
+    if not request.htmx:
+        return redirect(reverse("matching:review", query={"following": candidate_id, "case": case_id or ""}))
+    held = queue.claimed_by_another(undone, request.user)
+    return _deck(request, case_id, candidate_id, undone=True, held=held)
 
 
 @allow(*REVIEWERS)
@@ -119,9 +149,10 @@ def undo(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
 def reveal(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
     clarity = viewing.Clarity(sent(Reveal(request.POST))["clarity"])
     candidate = candidate_for(request.user, candidate_id)
+    context: dict[str, object] = {"to_client": "to_client" in request.POST}
     try:
-        shown = {"picture": data_uri(viewing.reveal(candidate, clarity, actor=request.user))}
+        context["picture"] = data_uri(viewing.reveal(candidate, clarity, actor=request.user))
     except Refused as refusal:
-        shown = {"refusal": refusal.detail}
+        context["refusal"] = refusal.detail
     template = "matching/revealed.html" if request.htmx else "matching/revealed_page.html"
-    return repeatable(render(request, template, shown))
+    return repeatable(render(request, template, context))

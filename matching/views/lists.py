@@ -1,26 +1,27 @@
-"""Many candidates at once: the list, the grid of faces, and reposts."""
+"""Candidates as rows: all of them, and the reposts."""
 
+from dataclasses import dataclass
 from unicodedata import normalize
 
 from django import forms
-from django.contrib import messages
-from django.core.exceptions import BadRequest, ValidationError
-from django.db.models import QuerySet
+from django.core.paginator import Page
+from django.db.models import F, QuerySet
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.utils.translation import gettext as _
+from django.shortcuts import render
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_safe
 
 from matching.models import Candidate, CandidateState, Decision, LocationState, MatchKind
-from matching.review import decisions, exposure, queue
+from matching.models.candidates import UNDECIDED
+from matching.review import queue
 from matching.search import calibrations
-from matching.views.cards import REVIEWERS, cards, hosts, likeness
+from matching.views import together
+from matching.views.cards import REVIEWERS, TONES, hosts, likeness, places_of_visible
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.vault import keys
+from protection.web.forms import sent
 from protection.web.paging import page_of_endless
 
-GRID_SIZE = 24
 _ANY = [("", gettext_lazy("Any"))]
 
 
@@ -32,6 +33,36 @@ class Filters(forms.Form):
     kind = forms.ChoiceField(label=gettext_lazy("Found by"), choices=_ANY + MatchKind.choices, required=False)
 
 
+class OfOneCase(forms.Form):
+    case = forms.UUIDField(required=False)
+
+
+class RepostVerdict(forms.Form):
+    decision = forms.ChoiceField(choices=[(each, each.label) for each in (Decision.REMOVE, Decision.LEAVE)])
+
+
+@dataclass(frozen=True)
+class CandidateRow:
+    candidate: Candidate
+    hosts: str
+    likeness: str
+    state: str
+    tone: str
+    waiting: bool
+
+
+def _page(request: StaffRequest, rows: QuerySet[Candidate], *fields: str) -> "Page[Candidate]":
+    """Only what a row shows is read: a video's frames alone can be a megabyte."""
+    page = page_of_endless(
+        request,
+        rows.only("case_id", "state", "is_video", "found_at", *fields)
+        .annotate(reference=F("case__reference"))
+        .prefetch_related(places_of_visible()),
+    )
+    keys.preload(row.case_id for row in page)
+    return page
+
+
 @allow(*REVIEWERS)
 @require_safe
 def candidates(request: StaffRequest) -> HttpResponse:
@@ -41,47 +72,43 @@ def candidates(request: StaffRequest) -> HttpResponse:
     if wanted.get("reference"):
         rows = rows.filter(case__reference__icontains=normalize("NFKC", wanted["reference"]))
     rows = rows.filter(**{name: wanted[name] for name in ("state", "kind") if wanted.get(name)})
-    page = page_of_endless(
-        request, rows.select_related("case").prefetch_related("locations").order_by("-found_at")
-    )
-    keys.preload(row.case_id for row in page)
+    page = _page(request, rows.order_by("-found_at"), "kind", "score")
     calibration = calibrations.on_record()
-    shown = [(row, likeness(row, calibration), hosts(row)) for row in page]
-    return render(request, "matching/candidates.html", {"form": form, "page": page, "rows": shown})
-
-
-def _ticked(request: StaffRequest, rows: QuerySet[Candidate]) -> list[Candidate]:
-    try:
-        return list(rows.filter(pk__in=request.POST.getlist("candidates")))
-    except ValidationError:
-        raise BadRequest from None
-
-
-@allow(*REVIEWERS)
-def grid(request: StaffRequest) -> HttpResponse:
-    if request.method == "POST":
-        ticked = _ticked(request, queue.waiting(request.user, CandidateState.OPEN))
-        count = decisions.decide_many(ticked, Decision.NOT_CLIENT, actor=request.user)
-        messages.success(request, _("Marked as not the client: %(count)d.") % {"count": count})
-        return redirect("matching:grid")
-    shown = cards(queue.claim_least_likely(request.user, GRID_SIZE), request.user)
-    shown.sort(key=lambda card: card.candidate.case.reference)
-    minutes = exposure.note_activity(request.user) if shown else 0
-    return render(request, "matching/grid.html", {"cards": shown, "minutes": minutes})
+    states = {value: str(label) for value, label in CandidateState.choices}
+    shown = [
+        CandidateRow(
+            row,
+            ", ".join(hosts(row)),
+            likeness(row, calibration),
+            states[row.state],
+            TONES.get(row.state, ""),
+            row.state in UNDECIDED,
+        )
+        for row in page
+    ]
+    context = {
+        "form": form,
+        "page": page,
+        "rows": shown,
+        "clear": request.path if any(wanted.values()) else "",
+    }
+    return render(request, "matching/candidates.html", context)
 
 
 @allow(*REVIEWERS)
 def reposts(request: StaffRequest) -> HttpResponse:
+    case_id = sent(OfOneCase(request.GET))["case"]
     waiting = queue.waiting(request.user, CandidateState.REPOSTED)
     if request.method == "POST":
-        decision = Decision.REMOVE if request.POST.get("decision") == Decision.REMOVE else Decision.LEAVE
-        count = decisions.decide_many(_ticked(request, waiting), decision, actor=request.user)
-        messages.success(request, _("Decided: %(count)d.") % {"count": count})
-        return redirect("matching:reposts")
-    page = page_of_endless(request, waiting.select_related("case", "answer").prefetch_related("locations"))
-    keys.preload(row.case_id for row in page)
-    rows = [(row, hosts(row, LocationState.NEW), _was_left(row)) for row in page]
-    return render(request, "matching/reposts.html", {"page": page, "rows": rows})
+        return together.decide(request, waiting, Decision(sent(RepostVerdict(request.POST))["decision"]))
+    waiting = waiting.filter(case=case_id) if case_id else waiting
+    page = _page(request, waiting.select_related("answer"), "answer__is_me", "answer__consented")
+    rows = [
+        (row, ", ".join(hosts(row, LocationState.NEW)), _was_left(row), getattr(row, "answer", None))
+        for row in page
+    ]
+    context = {"page": page, "rows": rows, "case_id": case_id, "last": together.last(request)}
+    return render(request, "matching/reposts.html", context)
 
 
 def _was_left(candidate: Candidate) -> bool:

@@ -11,6 +11,7 @@ from cases.models import Sensitivity
 from matching.models import ReviewPolicy, Search
 from matching.review import exposure
 from matching.search import calibrations
+from matching.views.search import in_figures
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.editing import EditForm
@@ -33,7 +34,7 @@ class PolicyForm(EditForm):
 
 
 class CalibrationForm(forms.Form):
-    file = forms.FileField(label=gettext_lazy("A calibration file"))
+    file = forms.FileField(label=gettext_lazy("Calibration file"))
 
 
 @allow(Role.ADMIN)
@@ -52,7 +53,7 @@ def settings(request: StaffRequest) -> HttpResponse:
             return _saved(request)
     calibration = calibrations.on_record()
     levels = [
-        (level.label, calibration.thresholds[level], calibration.false_per_million[level])
+        (level.label, calibration.thresholds[level], in_figures(calibration.false_per_million[level]))
         for level in Sensitivity
         if calibration
     ]

@@ -8,10 +8,12 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from cases.access import read_case
 from cases.forms.staff import ChoiceOfRowsForm
 from cases.models import Case
+from cases.views import frame
 from matching.models import Watched
 from matching.watchlist import approval
 from protection.core.refusals import Refused
@@ -53,17 +55,26 @@ def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
         ids = [pk for row in rows if row.first.pk in ticked for pk in row.ids]
         if "decline" in request.POST:
             count = approval.decline(case, ids, actor=request.user)
-            messages.success(request, _("Left out of the search: %(count)d.") % {"count": count})
+            text = ngettext(
+                "%(count)d entry was left out of the search.",
+                "%(count)d entries were left out of the search.",
+                count,
+            )
         else:
             count = approval.approve(case, ids, actor=request.user)
-            messages.success(request, _("Approved for the search: %(count)d.") % {"count": count})
+            text = ngettext(
+                "%(count)d entry was approved for the search.",
+                "%(count)d entries were approved for the search.",
+                count,
+            )
+        messages.success(request, text % {"count": count})
 
     def then() -> str:
         return request.path if case.watched.to_approve().exists() else reverse("cases:detail", args=[case.pk])
 
     candidates = case.candidates.filter(pk__in=case.watched.to_approve().values("origin"))
     context = {
-        "case": case,
+        **frame.context(request, case, "matching:search"),
         "form": form,
         "rows": rows[:ROWS_A_PAGE],
         "candidates": set(candidates.values_list("pk", flat=True)),

@@ -239,7 +239,7 @@ def test_staff_see_how_far_the_sweep_has_got_and_when_it_ends(world, posts):
     assert (covered.searched, covered.known, covered.to_sweep, covered.complete) == (1, 4, 3, False)
     assert abs(covered.sweep_ends_at - timezone.now() - timedelta(seconds=3000)) < timedelta(seconds=30)
     page = portal_as(world.caseworker).get(reverse("cases:detail", args=[case.pk])).text
-    assert "still to search for this client: 3" in page and "at the earliest" in page
+    assert "3 older ones are still to search" in page and "at the earliest" in page
 
 
 def test_the_watch_list_in_memory_follows_each_change_without_reading_the_rest(world, case, monkeypatch):

@@ -7,16 +7,21 @@ from django.utils import timezone
 from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
+from cases import minors
 from matching.models import Candidate, Decision, Shift
 from matching.review import decisions, exposure, queue, viewing
+from matching.scan import images
+from matching.views.search import in_figures
 from protection.audit.models import Entry
 from protection.core.refusals import Forbidden
 from protection.devtools.demo.drawn_people import portrait
 from protection.web import paging
-from tests.ledger import race
+from tests.ledger import drain, race
 from tests.matching.scenery import CLIENT, OTHER_CLIENT, edited
 from tests.matching.vision.triage.test_content import manifest as colour_classifier
 from tests.staff import api_as, make_staff, portal_as
+
+HTMX = {"HX-Request": "true"}
 
 
 @pytest.fixture
@@ -92,11 +97,6 @@ def test_a_break_is_suggested_until_one_is_taken(reviewer):
     assert exposure.note_activity(reviewer) == 0
 
 
-def test_the_grid_dismisses_only_the_ticked_faces(three, reviewer):
-    portal_as(reviewer).post("/review/grid/", {"candidates": [three[1].pk, three[2].pk]})
-    assert [Candidate.objects.get(pk=row.pk).state for row in three] == ["open", "rejected", "rejected"]
-
-
 def test_the_api_lists_candidates_with_their_locations_and_takes_a_decision(world, candidate):
     api = api_as(world.caseworker)
     listed = api.get(f"/api/v1/cases/{candidate.case_id}/candidates/").json()
@@ -161,8 +161,142 @@ def test_the_next_candidate_is_on_screen_before_the_server_answers_and_a_lost_de
     page.wait_for_timeout(100)
     (request,) = held
     request.abort()
-    expect(page.get_by_text("That decision was not saved")).to_be_visible()
+    expect(page.get_by_text("That decision was not saved")).to_be_in_viewport(ratio=1)
     expect(page.locator(f"[data-candidate='{three[0].pk}']")).to_be_visible()
+
+
+def test_pictures_and_errors_open_in_view_on_a_laptop_and_keys_leave_typing_alone(
+    world, three, open_page, reviewer, admin
+):
+    exposure.set_policy(break_after_minutes=1, reveals_a_day=1, actor=admin)
+    Shift.objects.create(staff=reviewer, stretch_began_at=timezone.now() - timedelta(minutes=40))
+    page = open_page(reviewer)
+
+    def in_view(*locators):
+        for locator in locators:
+            expect(locator.locator("visible=true")).to_be_in_viewport(ratio=0.99)
+
+    for path, size in (("", (1280, 800)), ("", (1366, 768)), (f"{three[0].pk}/", (1366, 768))):
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.goto(f"/review/{path}")
+        page.keyboard.press("c")
+        in_view(page.get_by_alt_text("The whole picture"), page.locator("[data-key='1']"))
+        page.route("**/review/*/*/", lambda route: route.abort())
+        page.keyboard.press("b")
+        in_view(page.get_by_text("The picture could not be opened"))
+        page.keyboard.press("2")
+        in_view(page.get_by_text("That decision was not saved"))
+        page.unroute("**/review/*/*/")
+
+    page.goto(f"/review/{three[1].pk}/")
+    page.keyboard.press("g")
+    in_view(page.get_by_text("today’s limit"))
+    held = []
+    page.route("**/reveal/", lambda route: held.append(route))
+    with page.expect_request("**/reveal/"):
+        page.keyboard.press("g")
+    page.keyboard.press("Escape")
+    held[0].continue_()
+    expect(page.locator(".reveal.htmx-request")).to_have_count(0)
+    expect(page.locator(".revealed")).to_be_empty()
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    page.evaluate("document.body.appendChild(document.createElement('input')).focus()")
+    page.keyboard.press("3")
+    page.evaluate("document.body.appendChild(document.createElement('dialog')).showModal()")
+    page.keyboard.press("3")
+    page.keyboard.press("Escape")
+    decisions.decide(three[1], Decision.LEAVE, actor=world.caseworker)
+    expect(page.get_by_text("No picture is kept")).to_be_visible()
+    assert sent == []
+    page.get_by_role("button", name="Not the client").click()
+    in_view(page.get_by_text("already been decided"))
+
+
+def test_after_undo_the_face_returns_by_itself_and_it_leaves_when_a_colleague_stops_the_item(
+    world, three, open_page, reviewer
+):
+    page = open_page(reviewer)
+    page.goto("/review/")
+    page.wait_for_selector("body[data-live]")
+    card = page.locator(f"[data-candidate='{three[1].pk}']")
+    face = card.get_by_alt_text("The face that was found")
+    for key, said in (("2", "Left online"), ("3", "Not the client")):
+        page.keyboard.press(key)
+        expect(page.get_by_role("link", name=said)).to_be_visible()
+    page.keyboard.press("z")
+    expect(card.get_by_text("being fetched again")).to_be_visible()
+    drain()
+    expect(face).to_be_visible()
+    page.keyboard.press("b")
+    expect(card.get_by_alt_text("The whole picture")).to_be_visible()
+
+    decisions.decide(three[1], Decision.MINOR, actor=world.caseworker)
+    expect(card.get_by_role("img")).to_have_count(0)
+    stop = minors.propose_lift(three[1].case.minor_stops.get(), "Dated", actor=world.caseworker)
+    minors.lift(stop, actor=world.supervisor)
+    world.search()
+    expect(face).to_be_visible()
+
+    page.keyboard.press("1")
+    expect(page.get_by_role("link", name="To be removed")).to_be_visible()
+    drain()
+    page.keyboard.press("z")
+    expect(page.get_by_role("dialog")).to_contain_text("This destroys evidence")
+    page.keyboard.press("Enter")
+    expect(face).to_be_visible()
+
+
+def test_an_undo_during_the_analysis_of_the_file_still_brings_the_face_back(world, candidate, monkeypatch):
+    """Rejected, undone and rejected again: the file is on its way, and its analysis draws no pictures."""
+    actor, commit = world.caseworker, images._commit
+    decisions.decide(candidate, Decision.NOT_CLIENT, actor=actor)
+    decisions.undo(candidate, actor=actor)
+    decisions.decide(candidate, Decision.NOT_CLIENT, actor=actor)
+
+    def undo_first(*arguments):
+        monkeypatch.setattr(images, "_commit", commit)
+        decisions.undo(candidate, actor=actor)
+        commit(*arguments)
+
+    monkeypatch.setattr(images, "_commit", undo_first)
+    drain()
+    assert viewing.faces([candidate], actor=actor)[0].crop
+
+
+def test_a_card_is_sent_again_only_when_it_has_changed_and_promises_no_picture_that_is_gone(world, candidate):
+    portal, path = portal_as(world.caseworker), f"/review/{candidate.pk}/"
+    decisions.decide(candidate, Decision.NOT_CLIENT, actor=world.caseworker)
+    decisions.undo(candidate, actor=world.caseworker)
+    asked = {"stamp": portal.get(path).context["card"].stamp}
+    looks = Entry.objects.count()
+    assert portal.get(path, asked, headers=HTMX).status_code == 204 and Entry.objects.count() == looks
+    del world.site.routes["/a.bin"]
+    drain()
+    assert "The picture is not available now" in portal.get(path, asked, headers=HTMX).text
+
+
+def test_the_screen_for_the_client_and_its_picture_have_no_menu(world, candidate):
+    portal, path = portal_as(world.caseworker), f"/review/{candidate.pk}/"
+    ask = portal.get(f"{path}ask/").text
+    picture = portal.post(f"{path}reveal/", {"clarity": "grey", "to_client": ""}).text
+    assert 'name="to_client"' in ask and "data:image" in picture
+    for text in (ask, picture):
+        assert not any(part in text for part in ("<nav", 'role="search"', candidate.case.reference))
+
+
+def test_the_search_tab_stands_under_the_case_and_its_counts_lead_to_the_candidates(world, three):
+    portal, case = portal_as(world.caseworker), three[0].case
+    decisions.decide(three[0], Decision.LEAVE, actor=world.caseworker)
+    page = portal.get(f"/cases/{case.pk}/search/").text
+    assert "Marker Name" in page and "1 of 1 source fully searched." in page
+    assert f"/review/all/?reference={case.reference}&amp;state=open" in page
+    listed = portal.get("/review/all/", {"reference": case.reference, "state": "open"}).context["rows"]
+    assert {row.candidate for row in listed} == set(three[1:])
+
+
+def test_a_rate_is_written_without_an_exponent():
+    assert list(map(in_figures, (1503.0, 47.33, 1.0, 0.00002, 0))) == ["1,500", "47.3", "1", "0.00002", "0"]
 
 
 def test_a_content_classifier_reorders_the_queue_and_discards_nothing(world, settings, tmp_path, reviewer):
