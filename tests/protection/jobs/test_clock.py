@@ -68,13 +68,13 @@ def test_a_clock_far_ahead_erases_nothing_and_ends_no_consent(
         upkeep()
         incidents.watch()
     assert not is_erased(ended) and not working.consents.exclude(ended_at=None).exists()
-    assert "retention is waiting" in portal_as(admin).get("/").text
+    assert "automatic erasure is on hold" in portal_as(admin).get("/").text
     assert [mail.subject for mail in mailoutbox].count("[Protection] The server’s date has jumped") == 1
 
     set_clock()
     upkeep()
     assert not is_erased(ended) and working.has_consent("search")
-    assert "retention is waiting" not in portal_as(admin).get("/").text
+    assert "automatic erasure is on hold" not in portal_as(admin).get("/").text
 
 
 def test_after_a_long_stop_retention_waits_for_a_person_who_gives_the_date(set_clock, supervisor, caseworker):

@@ -105,9 +105,10 @@ def test_every_supervisor_is_told_when_an_admin_promotes_themselves(admin, setti
     assert admin.username not in mailoutbox[0].body
 
     seen = reverse("staff:acknowledge", args=[second.unread_promotions.get().pk])
-    assert admin.username in portal_as(second).get("/").text
+    told = f"{admin.username} became a supervisor"
     portal_as(first).post(seen)
-    assert admin.username not in portal_as(second).post(seen, follow=True).text
+    assert told in portal_as(second).get("/").text
+    assert told not in portal_as(second).post(seen, follow=True).text
 
 
 def test_supervisors_are_told_when_a_caseworkers_sign_in_is_reset(admin, supervisor, caseworker):
