@@ -109,7 +109,7 @@ def cards(candidates: Sequence[Candidate], staff: Staff) -> list[Card]:
         return []
     prefetch_related_objects([faces.candidate for faces in shown], places_of_visible())
     calibration, fetching = calibrations.on_record(), awaited(faces.candidate for faces in shown)
-    own = Case.objects.visible_to(staff).filter(pk__in={candidate.case_id for candidate in candidates})
+    own = Case.objects.visible_to(staff).filter(pk__in={faces.candidate.case_id for faces in shown})
     own_ids = set(own.values_list("pk", flat=True))
     return [
         Card(

@@ -200,9 +200,10 @@ def test_pictures_and_errors_open_in_view_on_a_laptop_and_keys_leave_typing_alon
     expect(page.locator(".reveal.htmx-request")).to_have_count(0)
     expect(page.locator(".revealed")).to_be_empty()
     sent = []
-    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
-    page.evaluate("document.body.appendChild(document.createElement('input')).focus()")
+    page.on("request", lambda request: "/decide/" in request.url and sent.append(request.url))
+    page.keyboard.press("/")
     page.keyboard.press("3")
+    expect(page.get_by_role("searchbox")).to_have_value("3")
     page.evaluate("document.body.appendChild(document.createElement('dialog')).showModal()")
     page.keyboard.press("3")
     page.keyboard.press("Escape")
@@ -274,6 +275,14 @@ def test_a_card_is_sent_again_only_when_it_has_changed_and_promises_no_picture_t
     del world.site.routes["/a.bin"]
     drain()
     assert "The picture is not available now" in portal.get(path, asked, headers=HTMX).text
+
+
+def test_a_candidates_page_shows_its_caseworker_the_addresses_and_an_outsider_nothing(world, candidate):
+    path = f"/review/{candidate.pk}/"
+    page = portal_as(world.caseworker).get(path).text
+    assert world.site.url("/a.bin") in page and f"{path}ask/" in page
+    outsider = portal_as(make_staff("caseworker"))
+    assert [outsider.get(path, headers=headers).status_code for headers in ({}, HTMX)] == [404, 404]
 
 
 def test_the_screen_for_the_client_and_its_picture_have_no_menu(world, candidate):
