@@ -44,7 +44,8 @@ def due_photos() -> QuerySet[Photo]:
 
 
 def erasure_date(case: Case) -> date | None:
-    if not _unheld().filter(pk=case.pk).exists():
+    is_counting_down = case.state == CaseState.NEW or case.ended_at
+    if not is_counting_down or not _unheld().filter(pk=case.pk).exists():
         return None
     policy = Policy.current()
     if case.state == CaseState.NEW:

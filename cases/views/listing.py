@@ -62,7 +62,12 @@ def _rows(cases: list[Case]) -> list[dict[str, object]]:
     states = {state: str(label) for state, label in CaseState.choices}
     return [
         {
-            "case": row.case,
+            "reference": row.case.reference,
+            "name": row.case.display_name,
+            "urgent": row.case.urgent,
+            "held": row.case.legal_hold,
+            "to_erase": row.case.erasure_requested_at,
+            "no_contact": not row.case.may_be_contacted,
             "url": f"{listed}{row.case.pk}/",
             "state": states[row.case.state],
             "tone": frame.STATE_TONES.get(row.case.state, ""),

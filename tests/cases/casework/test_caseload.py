@@ -95,7 +95,7 @@ def test_each_column_sorts_every_page_within_the_search_and_the_filters(casework
 
     def order(sort):
         pages = (portal.get(f"{searched}&sort={sort}&page={number}") for number in (1, 2))
-        return [int(row["case"].display_name[-1]) for page in pages for row in page.context["rows"]]
+        return [int(row["name"][-1]) for page in pages for row in page.context["rows"]]
 
     for column in caseload.ORDERS.keys() - {"due"}:
         assert (order(column), order(f"-{column}")) == ([0, 1, 2], [2, 1, 0]), column
