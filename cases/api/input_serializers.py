@@ -9,7 +9,7 @@ from cases.casework.notes import MAX_LINE, MAX_TEXT
 from cases.identity import photos
 from cases.models import CaseState, ConsentKind
 from cases.models.case import AgeBasis, CheckMethod
-from cases.models.contact import Reach
+from cases.models.contact import WayToReach
 
 # More people than any organisation puts on one case.
 MAX_ASSIGNEES = 100
@@ -33,7 +33,7 @@ class NewCaseSerializer(s.Serializer):
     )
     language = s.ChoiceField(settings.LANGUAGES, default=settings.LANGUAGE_CODE)
     contact = s.CharField(required=False, allow_blank=True, max_length=MAX_TEXT)
-    reach = s.ChoiceField(Reach.values, required=False, help_text=_REACH)
+    reach = s.ChoiceField(WayToReach.values, required=False, help_text=_REACH)
     urgent = s.BooleanField(required=False)
     age_in_doubt = s.BooleanField(required=False, help_text="Some images may be from before the age of 18.")
 
@@ -41,7 +41,7 @@ class NewCaseSerializer(s.Serializer):
 class CaseChangeSerializer(s.Serializer):
     display_name = s.CharField(required=False, max_length=MAX_LINE)
     contact = s.CharField(required=False, allow_blank=True, max_length=MAX_TEXT)
-    reach = s.ChoiceField(Reach.values, required=False, help_text=_REACH)
+    reach = s.ChoiceField(WayToReach.values, required=False, help_text=_REACH)
     language = s.ChoiceField(settings.LANGUAGES, required=False)
     # Null leaves a flag as it is. A form post that omitted it would otherwise clear it.
     urgent = s.BooleanField(required=False, allow_null=True)

@@ -4,7 +4,7 @@ from rest_framework import serializers as s
 
 from cases import minors
 from cases.models import CaseState, ConsentKind, LongActionKind, MinorStop, PhotoState, Sensitivity
-from cases.models.contact import Reach
+from cases.models.contact import WayToReach
 
 
 class CaseStateSerializer(s.Serializer):
@@ -28,7 +28,7 @@ class CaseRowSerializer(CaseStateSerializer):
 
 class CaseSerializer(CaseRowSerializer):
     contact = s.CharField()
-    reach = s.ChoiceField(Reach.values, source="safe_contact.reach")
+    reach = s.ChoiceField(WayToReach.values, source="safe_contact.reach")
     may_be_contacted = s.BooleanField()
     story = s.CharField()
     searching = s.BooleanField(source="is_searchable")

@@ -5,7 +5,7 @@ from django.db import transaction
 from cases import hooks
 from cases.access import changed, locked_for
 from cases.models import Case, PhotoReason, PhotoState
-from cases.models.contact import Reach, SafeContact
+from cases.models.contact import SafeContact, WayToReach
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 
@@ -14,7 +14,7 @@ EDITABLE = ("display_name", "contact", "language", "urgent", "look_alike", "age_
 SAFEGUARDS = ("look_alike", "age_in_doubt")
 
 
-def _contact(case: Case, reach: Reach, text: str) -> str:
+def _contact(case: Case, reach: WayToReach, text: str) -> str:
     """What is stored stays as it is, in whichever language, unless its meaning changes."""
     wanted = SafeContact.read(text).by(reach)
     return case.contact if wanted == case.safe_contact else wanted.written(case.language)
@@ -26,7 +26,9 @@ def edit(case: Case, *, actor: Staff, **values: str | bool) -> Case:
     case = locked_for(case, actor)
     could_contact = case.may_be_contacted
     if reach := values.get("reach"):
-        values["contact"] = _contact(case, Reach(str(reach)), str(values.get("contact", case.contact or "")))
+        values["contact"] = _contact(
+            case, WayToReach(str(reach)), str(values.get("contact", case.contact or ""))
+        )
     fields = [name for name in EDITABLE if name in values and values[name] != getattr(case, name)]
     if any(name in fields and getattr(case, name) for name in SAFEGUARDS):
         require_role(actor, Role.SUPERVISOR)

@@ -15,7 +15,7 @@ from cases.identity import photos
 from cases.models import Case, CaseState, Consent, ConsentKind
 from cases.models.case import MOVES, ClientChange
 from cases.models.consent import Ending
-from cases.models.contact import Reach, SafeContact
+from cases.models.contact import SafeContact, WayToReach
 from cases.team import client_changes
 from protection.audit.chain import Actor
 from protection.core.refusals import Conflict, Refused
@@ -44,7 +44,7 @@ def register(
         detail = _("Only adults can be clients. Refer anyone under 18 to a child protection hotline.")
         raise Refused("adults_only", detail)
     if reach:
-        contact = SafeContact.read(contact).by(Reach(reach)).written(language)
+        contact = SafeContact.read(contact).by(WayToReach(reach)).written(language)
     case_id = uuid.uuid4()
     keys.create(case_id)
     case = Case.objects.create(

@@ -35,7 +35,7 @@ LABELS = {
     "case.exported": _("The client’s copy was downloaded"),
     "consent.given": _("Consent was given"),
     "consent.withdrawn": _("Consent was withdrawn"),
-    "consent.expired": _("Consent expired"),
+    "consent.expired": _("A consent expired"),
     "authority.signed": _("The authority to act was signed"),
     "photo.added": _("A photo was added"),
     "photo.proposed": _("A face from a confirmed candidate was proposed"),

@@ -15,7 +15,7 @@ from cases.casework import codes, filters
 from cases.forms.shared import Line, Radios, Text
 from cases.models import Case, CaseState, ConsentKind
 from cases.models.case import AgeBasis, CheckMethod
-from cases.models.contact import Reach
+from cases.models.contact import WayToReach
 from cases.team import assignment
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -75,7 +75,9 @@ class FilterForm(forms.Form):
 
 class _Details(forms.Form):
     display_name = Line(label=_("Name"), help_text=_("Whatever the client would like to be called."))
-    reach = Radios(label=_("Safe contact"), choices=Reach.choices, initial=Reach.UNSTATED, required=False)
+    reach = Radios(
+        label=_("Safe contact"), choices=WayToReach.choices, initial=WayToReach.UNSTATED, required=False
+    )
     contact = Text(label=_("Contact details, good times and what to avoid"), required=False, rows=2)
     language = Radios(label=_("The client’s language"), choices=settings.LANGUAGES)
     urgent = forms.BooleanField(label=_("Urgent: there are threats or blackmail"), required=False)

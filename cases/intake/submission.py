@@ -10,7 +10,7 @@ from cases.casework import client_urls, codes
 from cases.consent import consents
 from cases.intake import drafts
 from cases.models import Case, ConsentKind, ConsentText, Draft, Photo
-from cases.models.contact import Reach, SafeContact
+from cases.models.contact import SafeContact, WayToReach
 from cases.team import assignment
 from protection.audit.chain import Actor
 from protection.staff.alerts import alert
@@ -37,7 +37,7 @@ def submit(draft: Draft, language: str) -> tuple[Case, str]:
             id=draft.pk,
             reference=codes.new_reference(),
             display_name=answers.display_name or _("No name given"),
-            contact=SafeContact(Reach(answers.reach or NO_CONTACT), answers.contact).written(language),
+            contact=SafeContact(WayToReach(answers.reach or NO_CONTACT), answers.contact).written(language),
             story=answers.story,
             language=language,
             urgent=bool(answers.threatened),

@@ -8,7 +8,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from cases.models.consent import Consent, ConsentKind
-from cases.models.contact import Reach, SafeContact
+from cases.models.contact import SafeContact, WayToReach
 from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -156,7 +156,7 @@ class Case(models.Model):
     @property
     def may_be_contacted(self) -> bool:
         """Ask this before any mail, call or other approach. Their own private page is always allowed."""
-        return not self.is_erased and self.safe_contact.reach != Reach.NONE
+        return not self.is_erased and self.safe_contact.reach != WayToReach.NONE
 
     def has_consent(self, kind: ConsentKind) -> bool:
         return self.consents.in_force().filter(kind=kind).exists()

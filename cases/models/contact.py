@@ -6,7 +6,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 
-class Reach(models.TextChoices):
+class WayToReach(models.TextChoices):
     """The labels are for staff. The client's form has its own."""
 
     UNSTATED = "unstated", _("Not stated")
@@ -18,19 +18,19 @@ class Reach(models.TextChoices):
 
 # A stored format, so not from the catalogue: rewording a translation must never lift a client's refusal.
 _SENTENCES = {
-    Reach.NONE: {
+    WayToReach.NONE: {
         "en": "Do not contact me. I will check my private page.",
         "ja": "連絡しないでください。自分で専用ページを確認します。",
     },
-    Reach.EMAIL: {"en": "Email is safe", "ja": "メールなら安全です"},
-    Reach.PHONE: {"en": "A phone call is safe", "ja": "電話なら安全です"},
-    Reach.OTHER: {"en": "Another way is safe", "ja": "ほかの方法なら安全です"},
+    WayToReach.EMAIL: {"en": "Email is safe", "ja": "メールなら安全です"},
+    WayToReach.PHONE: {"en": "A phone call is safe", "ja": "電話なら安全です"},
+    WayToReach.OTHER: {"en": "Another way is safe", "ja": "ほかの方法なら安全です"},
 }
 
 
 @dataclass(frozen=True)
 class SafeContact:
-    reach: Reach
+    reach: WayToReach
     details: str
 
     @classmethod
@@ -40,17 +40,17 @@ class SafeContact:
         A permission counts only as a line of its own: "Email is safe only at work" must be read whole.
         """
         rest = text
-        for sentence in _SENTENCES[Reach.NONE].values():
+        for sentence in _SENTENCES[WayToReach.NONE].values():
             rest = rest.replace(sentence, "")
         if rest != text:
-            return cls(Reach.NONE, rest.strip())
+            return cls(WayToReach.NONE, rest.strip())
         first, _break, rest = text.partition("\n")
         for reach, sentences in _SENTENCES.items():
             if first.strip() in sentences.values():
                 return cls(reach, rest.strip())
-        return cls(Reach.UNSTATED, text)
+        return cls(WayToReach.UNSTATED, text)
 
-    def by(self, reach: Reach) -> "SafeContact":
+    def by(self, reach: WayToReach) -> "SafeContact":
         return SafeContact(reach, self.details)
 
     def written(self, language: str) -> str:

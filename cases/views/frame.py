@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
+from django.http import HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from cases.access import case_for
 from cases.casework import conversation
 from cases.models import Case, CaseState
-from protection.staff.signin.access_control import StaffRequest
+from protection.staff.roles import Role
+from protection.staff.signin.access_control import StaffRequest, allow
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -31,6 +36,7 @@ class TabLink:
     count: int = 0
 
 
+PROGRESS_BARS = "cases/parts/long_actions.html"
 STATE_TONES: dict[str, str] = {
     CaseState.NEW: "warn",
     CaseState.OPEN: "info",
@@ -84,3 +90,10 @@ def context(request: StaffRequest, case: Case, page: str) -> dict[str, Any]:
         "tab_pages": lambda: [link(name, label, name == page) for name, label in opened.pages.items()],
         "tab_help": opened.help,
     }
+
+
+@allow(Role.CASEWORKER)
+def progress(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    """The bars under the tabs reload themselves. They hold counts only, so a look is not put on record."""
+    actions = case_for(request.user, case_id).long_actions.all()
+    return render(request, PROGRESS_BARS, {"long_actions": actions, "source": request.path, "reloaded": True})

@@ -118,6 +118,13 @@ def case_list(request: StaffRequest) -> HttpResponse:
 
 
 @allow(Role.CASEWORKER)
+def erasures(request: StaffRequest) -> HttpResponse:
+    """The list's progress bars, which reload themselves and name no case."""
+    context = {"long_actions": long_actions.erasures(), "source": request.path, "reloaded": True}
+    return render(request, frame.PROGRESS_BARS, context)
+
+
+@allow(Role.CASEWORKER)
 def register(request: StaffRequest) -> HttpResponse:
     form = RegisterForm(posted(request), initial={"language": get_language()})
     if form.is_valid():

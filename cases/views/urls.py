@@ -1,14 +1,14 @@
 from django.urls import include, path
 
 from cases.models import ConsentKind
-from cases.views import casework, consents, listing, long_actions, manage, overview, photos, settings, stops
+from cases.views import casework, consents, frame, listing, manage, overview, photos, settings, stops
 
 app_name = "cases"
 
 _ONE_CASE = [
     path("", overview.detail, name="detail"),
     path("timeline/", overview.whole_timeline, name="timeline"),
-    path("long-actions/", long_actions.of_case, name="long_actions"),
+    path("long-actions/", frame.progress, name="long_actions"),
     path("photos/", photos.gallery, name="photos"),
     path("photos/<uuid:photo_id>.jpg", photos.image, name="photo"),
     path("photos/<uuid:photo_id>/remove/", photos.remove, name="remove_photo"),
@@ -44,7 +44,7 @@ _ONE_CASE = [
 urlpatterns = [
     path("cases/", listing.case_list, name="list"),
     path("cases/new/", listing.register, name="register"),
-    path("cases/erasures/", long_actions.erasures, name="erasures"),
+    path("cases/erasures/", listing.erasures, name="erasures"),
     path("cases/<uuid:case_id>/", include(_ONE_CASE)),
     path("settings/casework/", settings.casework_settings, name="settings"),
     path("settings/consent-texts/", settings.consent_texts, name="consent_texts"),

@@ -5,7 +5,7 @@ import pytest
 from cases.casework import details, timeline
 from cases.intake import drafts, submission
 from cases.models import Case
-from cases.models.contact import Reach, SafeContact
+from cases.models.contact import SafeContact, WayToReach
 from tests.cases.builders import new_case
 from tests.staff import api_as, portal_as
 
@@ -38,12 +38,12 @@ def test_the_clients_choice_is_shown_in_the_readers_language(supervisor, wrote, 
 @pytest.mark.parametrize(
     ("stored", "reach", "rest"),
     [
-        (REFUSAL_JA, Reach.NONE, ""),
-        (f"{REFUSAL} Lives with them.", Reach.NONE, "Lives with them."),
-        (f"Asked again in May:\n{REFUSAL}", Reach.NONE, "Asked again in May:"),
-        ("メールなら安全です\r\nme@mail.test", Reach.EMAIL, "me@mail.test"),
-        ("Email is safe only at work", Reach.UNSTATED, "Email is safe only at work"),
-        ("", Reach.UNSTATED, ""),
+        (REFUSAL_JA, WayToReach.NONE, ""),
+        (f"{REFUSAL} Lives with them.", WayToReach.NONE, "Lives with them."),
+        (f"Asked again in May:\n{REFUSAL}", WayToReach.NONE, "Asked again in May:"),
+        ("メールなら安全です\r\nme@mail.test", WayToReach.EMAIL, "me@mail.test"),
+        ("Email is safe only at work", WayToReach.UNSTATED, "Email is safe only at work"),
+        ("", WayToReach.UNSTATED, ""),
     ],
 )
 def test_what_the_first_release_stored_is_understood_even_after_staff_added_to_it(stored, reach, rest):
@@ -56,7 +56,7 @@ def test_staff_set_it_when_registering_and_only_a_choice_lifts_it(caseworker):
     case = Case.objects.get()
     assert case.contact == f"{REFUSAL_JA}\nnote"
     portal.post(f"/cases/{case.pk}/edit/", form | {"contact": "another note"})
-    assert Case.objects.get().safe_contact == SafeContact(Reach.NONE, "another note")
+    assert Case.objects.get().safe_contact == SafeContact(WayToReach.NONE, "another note")
     portal.post(f"/cases/{case.pk}/edit/", form | {"reach": "unstated"})
     assert (Case.objects.get().contact, Case.objects.get().may_be_contacted) == ("note", True)
     latest = timeline.events(timeline.entries(case))[0]
