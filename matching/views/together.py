@@ -16,7 +16,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from matching.api.candidates import MAX_IN_BULK
 from matching.models import Candidate, Decision
 from matching.review import batches, queue
 from matching.views.cards import REVIEWERS
@@ -25,6 +24,8 @@ from protection.core.refusals import Refused
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import sent
 
+# More than any page shows. Each decision is several writes, under its case's lock.
+MOST_AT_ONCE = 100
 # It holds ids and times, and nothing of a case.
 SESSION_KEY = "decided_together"
 # After this, a reloaded page no longer offers it, so that a stray Z cannot undo this morning's work.
@@ -44,7 +45,7 @@ class LastDecision:
 
 
 def ids_of(values: list[str]) -> set[UUID]:
-    if len(values) > MAX_IN_BULK:
+    if len(values) > MOST_AT_ONCE:
         raise BadRequest
     try:
         return set(map(UUID, values))

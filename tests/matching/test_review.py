@@ -172,6 +172,9 @@ def test_pictures_and_errors_open_in_view_on_a_laptop_and_keys_leave_typing_alon
     Shift.objects.create(staff=reviewer, stretch_began_at=timezone.now() - timedelta(minutes=40))
     page = open_page(reviewer)
 
+    line = {"down": False}
+    page.route("**/review/*/*/", lambda route: route.abort() if line["down"] else route.continue_())
+
     def in_view(*locators):
         for locator in locators:
             expect(locator.locator("visible=true")).to_be_in_viewport(ratio=0.99)
@@ -181,20 +184,21 @@ def test_pictures_and_errors_open_in_view_on_a_laptop_and_keys_leave_typing_alon
         page.goto(f"/review/{path}")
         page.keyboard.press("c")
         in_view(page.get_by_alt_text("The whole picture"), page.locator("[data-key='1']"))
-        page.route("**/review/*/*/", lambda route: route.abort())
+        line["down"] = True
         page.keyboard.press("b")
         in_view(page.get_by_text("The picture could not be opened"))
         page.keyboard.press("2")
         in_view(page.get_by_text("That decision was not saved"))
-        page.unroute("**/review/*/*/")
+        line["down"] = False
 
     page.goto(f"/review/{three[1].pk}/")
     page.keyboard.press("g")
     in_view(page.get_by_text("today’s limit"))
     held = []
     page.route("**/reveal/", lambda route: held.append(route))
-    with page.expect_request("**/reveal/"):
-        page.keyboard.press("g")
+    page.keyboard.press("g")
+    while not held:
+        expect(page.locator(".reveal.htmx-request")).to_have_count(1)
     page.keyboard.press("Escape")
     held[0].continue_()
     expect(page.locator(".reveal.htmx-request")).to_have_count(0)
