@@ -8,8 +8,10 @@ from django.core.paginator import Page
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
@@ -55,34 +57,41 @@ def _page(request: StaffRequest, found: QuerySet[Case] | filters.Matches, sort: 
     return page
 
 
+def _number(count: int) -> SafeString:
+    return SafeString(f"{count:,}" if count else '<span class="nil">0</span>')
+
+
 def _rows(cases: list[Case]) -> list[dict[str, object]]:
-    """Ready to print. Fifty rows of `{% url %}`, `{% translate %}` and filters cost more than the queries."""
+    """Ready to print. In fifty rows, tags and filters would cost more than the queries."""
     listed, today, zone = reverse("cases:list"), timezone.localdate(), timezone.get_current_timezone()
     in_words = cache(age)
-    states = {state: str(label) for state, label in CaseState.choices}
-    return [
-        {
-            "reference": row.case.reference,
-            "name": row.case.display_name,
-            "urgent": row.case.urgent,
-            "held": row.case.legal_hold,
-            "to_erase": row.case.erasure_requested_at,
-            "no_contact": not row.case.may_be_contacted,
-            "url": f"{listed}{row.case.pk}/",
-            "state": states[row.case.state],
-            "tone": frame.STATE_TONES.get(row.case.state, ""),
-            "assignees": ", ".join(row.assignees) or "—",
-            "up": f"{row.up:,}" if row.up else "",
-            "removed": f"{row.removed:,}" if row.removed else "",
-            "waiting": f"{row.waiting:,}" if row.waiting else "",
-            "unread": row.unread,
-            "contact": in_words(row.last_contact.astimezone(zone).date()),
-            "due": in_words(row.due_on),
-            "is_due": row.due_on is not None and row.due_on <= today,
-            "opened": row.case.created_at.astimezone(zone).date().isoformat(),
+
+    @cache
+    def tags(state: str, **flags: bool) -> SafeString:
+        shown = {"label": CaseState(state).label, "tone": frame.STATE_TONES.get(state, "")}
+        return render_to_string("cases/parts/state.html", shown | flags)
+
+    def row(standing: caseload.CaseStanding) -> dict[str, object]:
+        case = standing.case
+        to_erase = bool(case.erasure_requested_at)
+        return {
+            "url": SafeString(f"{listed}{case.pk}/"),
+            "reference": case.reference,
+            "name": case.display_name,
+            "state": tags(case.state, urgent=case.urgent, held=case.legal_hold, to_erase=to_erase),
+            "up": _number(standing.up),
+            "removed": _number(standing.removed),
+            "waiting": _number(standing.waiting),
+            "contact": in_words(standing.last_contact.astimezone(zone).date()),
+            "unread": standing.unread,
+            "no_contact": not case.may_be_contacted,
+            "due": in_words(standing.due_on),
+            "is_due": standing.due_on is not None and standing.due_on <= today,
+            "assignees": ", ".join(standing.assignees) or "—",
+            "opened": SafeString(case.created_at.astimezone(zone).date().isoformat()),
         }
-        for row in caseload.standings(cases)
-    ]
+
+    return [row(standing) for standing in caseload.standings(cases)]
 
 
 @allow(Role.CASEWORKER)
