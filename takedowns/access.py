@@ -13,11 +13,13 @@ from takedowns.models import Finding, Import, Notice, Pack
 
 
 def finding_for(staff: Staff, finding_id: UUID) -> Finding:
-    return get_object_or_404(Finding.objects.visible_to(staff), pk=finding_id)
+    return get_object_or_404(Finding.objects.visible_to(staff).select_related("case"), pk=finding_id)
 
 
 def notice_for(staff: Staff, notice_id: UUID) -> Notice:
-    return get_object_or_404(Notice.objects.visible_to(staff), pk=notice_id)
+    return get_object_or_404(
+        Notice.objects.visible_to(staff).select_related("case", "recipient"), pk=notice_id
+    )
 
 
 def import_for(staff: Staff, import_id: UUID) -> Import:

@@ -67,7 +67,8 @@ def findings(
 def notices(
     case: Case, state: str = "", words: str = "", site: str = ""
 ) -> QuerySet[Notice] | Sequence[Notice]:
-    rows = case.notices.for_list().filter(Q(state=state) if state else Q())
+    rows = case.notices.for_list().select_related(None).select_related("recipient")  # the case is at hand
+    rows = rows.filter(state=state) if state else rows
     if site:
         items = NoticeFinding.objects.filter(finding__case=case, finding__site_key=site)
         rows = rows.filter(pk__in=items.values("notice"))
@@ -85,11 +86,15 @@ def _sample() -> Min:
     return Min(Cast("pk", CharField()))
 
 
-def _names(samples: Iterable[str]) -> dict[str, str]:
-    rows = Finding.objects.filter(pk__in=list(samples)).order_by()
-    found = list(rows.only("case", "site_key", "page_url"))
+def samples(ids: Iterable[str]) -> list[Finding]:
+    """These findings, with no more than it takes to name their sites."""
+    found = list(Finding.objects.filter(pk__in=list(ids)).order_by().only("case", "site_key", "page_url"))
     keys.preload(row.case_id for row in found)
-    return {row.site_key: hosts.site_of(row.host) for row in found}
+    return found
+
+
+def _names(ids: Iterable[str]) -> dict[str, str]:
+    return {row.site_key: hosts.site_of(row.host) for row in samples(ids)}
 
 
 def site_names(rows: FindingQuerySet) -> dict[str, str]:

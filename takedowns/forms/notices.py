@@ -8,7 +8,7 @@ from cases.forms.shared import Line, Radios, Text
 from protection.web.editing import EditForm
 from takedowns import routes
 from takedowns.forms.findings import Search
-from takedowns.forms.widgets import Choice, RouteRadios
+from takedowns.forms.widgets import Choice, FlatRadios, RouteRadios
 from takedowns.letters import templates
 from takedowns.models import Notice, NoticeState
 from takedowns.notices import correspondence, drafts, suggestions
@@ -114,7 +114,7 @@ class EventForm(forms.Form):
         super().__init__(*args)
         self.kinds = correspondence.possible(notice)
         self.fields["kind"] = Radios(
-            label=_("What happened?"), choices=[(k.value, k.label) for k in self.kinds]
+            label=_("What happened?"), widget=FlatRadios, choices=[(k.value, k.label) for k in self.kinds]
         )
         if len(self.kinds) == 1:
             self.fields["kind"].widget, self.initial["kind"] = forms.HiddenInput(), self.kinds[0].value

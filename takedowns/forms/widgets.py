@@ -26,6 +26,15 @@ class Choice(forms.ChoiceField):
     widget = FlatSelect
 
 
+class FlatRadios(forms.RadioSelect):
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        return format_html_join(
+            "",
+            '<label><input type="radio" name="{}" value="{}"{}> {}</label>',
+            ((name, key, " checked" if key == value else "", label) for key, label in self.choices),
+        )
+
+
 class RouteRadios(forms.RadioSelect):
     """The routes in `offered` are in view, and the others under a fold."""
 

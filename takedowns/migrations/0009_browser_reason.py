@@ -1,4 +1,4 @@
-"""Rewords one label. No table changes."""
+"""Rewords two labels. No table changes."""
 
 from django.db import migrations, models
 
@@ -40,12 +40,24 @@ REASONS = [
     ("too_many", "The page has more pictures than one check compares."),
     ("check_failed", "The check failed on our side."),
 ]
+STATES = [
+    ("draft", "Draft"),
+    ("approved", "Approved, not sent"),
+    ("queued", "Waiting to be sent"),
+    ("sending", "Being sent"),
+    ("uncertain", "Not known if sent"),
+    ("sent", "Sent"),
+    ("cancelled", "Cancelled"),
+]
 
 
 class Migration(migrations.Migration):
     dependencies = [("takedowns", "0008_steps_and_turns")]
 
     operations = [
+        migrations.AlterField(
+            "notice", "state", models.CharField(choices=STATES, default="draft", max_length=12)
+        ),
         migrations.AlterField("check", "reason", models.CharField(choices=REASONS, max_length=24)),
         migrations.AlterField(
             "finding", "reason", models.CharField(choices=REASONS, default="unchecked", max_length=24)

@@ -1,4 +1,5 @@
 import uuid
+from functools import cache
 
 from django.db import models
 from django.db.models import Count
@@ -21,7 +22,7 @@ class NoticeState(models.TextChoices):
     APPROVED = "approved", pgettext_lazy("notice", "Approved, not sent")
     QUEUED = "queued", pgettext_lazy("notice", "Waiting to be sent")
     SENDING = "sending", pgettext_lazy("notice", "Being sent")
-    UNCERTAIN = "uncertain", pgettext_lazy("notice", "May or may not have been sent")
+    UNCERTAIN = "uncertain", pgettext_lazy("notice", "Not known if sent")
     SENT = "sent", pgettext_lazy("notice", "Sent")
     CANCELLED = "cancelled", pgettext_lazy("notice", "Cancelled")
 
@@ -55,21 +56,22 @@ class Step(models.TextChoices):
     LAWYER = "lawyer", pgettext_lazy("step", "Lawyer")
 
 
+@cache
+def _sizes() -> dict[str, models.Subquery]:
+    """Built once, since that takes longer than running them for a page."""
+    items = NoticeFinding.objects.filter(notice=models.OuterRef("pk"))
+    sizes = items.values("notice").annotate(size=Count("pk"))
+    gone = sizes.filter(finding__state=State.REMOVED, finding__verified_at__isnull=False)
+    return {"size": models.Subquery(sizes.values("size")), "gone": models.Subquery(gone.values("size"))}
+
+
 class NoticeQuerySet(models.QuerySet["Notice"]):
     def visible_to(self, staff: Staff) -> "NoticeQuerySet":
         return self.filter(case__in=Case.objects.visible_to(staff))
 
     def for_list(self) -> "NoticeQuerySet":
         rows = self.select_related("case", "recipient").defer("frozen", "answers")
-        sizes = (
-            NoticeFinding.objects.filter(notice=models.OuterRef("pk"))
-            .values("notice")
-            .annotate(size=Count("pk"))
-        )
-        gone = sizes.filter(finding__state=State.REMOVED, finding__verified_at__isnull=False)
-        return rows.annotate(
-            size=models.Subquery(sizes.values("size")), gone=models.Subquery(gone.values("size"))
-        )
+        return rows.annotate(**_sizes())
 
 
 NoticeManager = UnerasedManager.from_queryset(NoticeQuerySet)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from uuid import UUID
 
 from django.db import transaction
@@ -38,14 +39,23 @@ class _Group:
     findings: Sequence[Finding]
 
 
-def unrequested(findings: FindingQuerySet, before: datetime | None = None) -> FindingQuerySet:
-    """Those that are not gone and are in no notice, or in none since they came back."""
+def _in_a_notice(before: datetime | None) -> Exists:
     items = NoticeFinding.objects.filter(finding=OuterRef("pk")).exclude(notice__state=NoticeState.CANCELLED)
     current = Q(notice__sent_at=None) | Q(finding__reappeared_at=None)
     items = items.filter(current | Q(notice__sent_at__gte=F("finding__reappeared_at")))
-    if before:
-        items = items.filter(notice__created_at__lt=before)
-    return findings.not_gone().filter(exhausted_at=None).exclude(Exists(items))
+    return Exists(items.filter(notice__created_at__lt=before) if before else items)
+
+
+@cache
+def _in_any_notice() -> Exists:
+    """Building it takes longer than running it for a usual case, and most pages ask."""
+    return _in_a_notice(None)
+
+
+def unrequested(findings: FindingQuerySet, before: datetime | None = None) -> FindingQuerySet:
+    """Those that are not gone and are in no notice, or in none since they came back."""
+    requested = _in_a_notice(before) if before else _in_any_notice()
+    return findings.not_gone().filter(~requested, exhausted_at=None)
 
 
 @transaction.atomic

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from takedowns import routes
 from takedowns.letters import composition
 from takedowns.letters.composition import Letter
-from takedowns.models import Notice, NoticeState
+from takedowns.models import Notice, NoticeState, State
 from takedowns.notices import completeness
 from takedowns.notices.completeness import Omission
 from takedowns.routes.route import Signer
@@ -34,6 +34,7 @@ class NoticePreview:
     uploader_learns: str
     # What to copy into a web form. Empty unless the notice is approved and may leave.
     form_fields: list[FormField]
+    still_up: int = 0
 
 
 def _form_fields(notice: Notice, letter: Letter) -> Iterator[FormField]:
@@ -69,4 +70,5 @@ def of(notice: Notice) -> NoticePreview:
         recipient_learns=list(completeness.disclosures(notice)),
         uploader_learns=str(routes.get(notice.route).uploader),
         form_fields=list(_form_fields(notice, letter)) if to_copy else [],
+        still_up=sum(each.is_standing and each.state != State.REMOVED for each in findings),
     )

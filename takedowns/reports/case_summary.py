@@ -23,7 +23,8 @@ from takedowns.notices import completeness, exports
 from takedowns.reports import worklist
 from takedowns.reports.worklist import Need
 
-PANEL_ORDER = 30
+# Before the search: what is still up is the harm.
+PANEL_ORDER = 10
 SITES_SHOWN = 3
 EXPORT_VERSION = 1
 

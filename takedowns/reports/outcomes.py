@@ -26,6 +26,7 @@ from takedowns.findings import listing
 from takedowns.models import Finding, KeptReport, NoticeState, Recipient, TrackRecord
 from takedowns.models.findings import VERIFIED_GONE, FindingQuerySet
 from takedowns.routes import ROUTES
+from takedowns.sites import hosts
 
 COUNT_EVERY = timedelta(hours=1)
 # Up to this many requested findings, a count takes about a tenth of a second.
@@ -135,9 +136,8 @@ def _renamed(rows: list[RemovalRate], names: dict[str, str]) -> list[RemovalRate
 
 
 def _named(sections: _Sections, counted_at: datetime | None = None) -> Report:
-    samples = Finding.objects.filter(pk__in=[row.name for row in sections["sites"]])
-    sites = listing.site_names(samples)
-    by_sample = {str(pk): sites.get(key, "") for pk, key in samples.values_list("pk", "site_key")}
+    samples = listing.samples(row.name for row in sections["sites"])
+    by_sample = {str(row.pk): hosts.site_of(row.host) for row in samples}
     return Report(
         total=next(iter(_renamed(sections["total"], {"": _("All")})), None),
         sites=_renamed(sections["sites"], by_sample),

@@ -59,7 +59,9 @@ def detail(request: StaffRequest, finding_id: UUID) -> HttpResponse:
         "can_pick": bool(picking.offered(finding)),
         "watched": case.watched.filter(origin__in={finding.pk, finding.candidate_id}).only("waiting").first(),
         "captures": [(each, captures.contents(each), captures.imagery_name(each)) for each in kept],
-        "notices": case.notices.for_list().filter(items__finding=finding),
+        "notices": case.notices.filter(items__finding=finding)
+        .select_related("recipient")
+        .defer("frozen", "answers"),
         "checks": finding.checks.select_related("by")[:CHECKS_SHOWN],
     }
     return render(request, "takedowns/finding.html", context)

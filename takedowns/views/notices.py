@@ -17,7 +17,6 @@ from cases.views.pages import tab
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
-from protection.web.paging import page_of
 from takedowns import routes
 from takedowns.access import notice_for
 from takedowns.findings import listing
@@ -35,7 +34,7 @@ from takedowns.notices import (
     preview,
 )
 from takedowns.views import rows
-from takedowns.views.pages import ask, chosen_ids, keep_search, telling, under, with_search
+from takedowns.views.pages import ask, chosen_ids, keep_search, page_of_few, telling, under, with_search
 
 
 @allow(Role.CASEWORKER)
@@ -47,7 +46,9 @@ def notice_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
     chosen = form.cleaned_data if form.is_valid() else {}
     # Read before the list, so that a page which shows no progress bar shows every draft.
     drafting = Drafting.objects.filter(case=case, finished_at=None).first()
-    page = page_of(request, listing.notices(case, *(chosen.get(name, "") for name in ("state", "q", "site"))))
+    page = page_of_few(
+        request, listing.notices(case, *(chosen.get(name, "") for name in ("state", "q", "site")))
+    )
     return tab(
         request,
         case,
@@ -73,7 +74,12 @@ def _context(request: StaffRequest, notice: Notice) -> dict[str, Any]:
         "notice": notice,
         "route": route,
         "review": review,
-        "cautions": [caution for caution in review.cautions if caution not in standing],
+        "still_up": review.still_up,
+        "cautions": [
+            caution
+            for caution in review.cautions
+            if caution not in standing and notice.state != NoticeState.CANCELLED
+        ],
         "next_draft": next(iter(older or [pk for pk, _at in other_drafts]), None),
         "drafts_left": len(other_drafts),
     }
@@ -86,13 +92,12 @@ def _history(request: StaffRequest, notice: Notice) -> dict[str, Any]:
         for event in notice.events.select_related("by")
     ]
     countered = [event.at for event, _fault in events if event.kind == EventKind.COUNTER_NOTICE]
-    approved, is_sent = notice.state == NoticeState.APPROVED, notice.state == NoticeState.SENT
+    approved = notice.state == NoticeState.APPROVED
     fault = events[-1][1] if events and approved else None
     return {
         "events": events,
         "fault": fault,
         "advice": fault and fault.advice(to_admin=request.user.has_role(Role.ADMIN)),
-        "still_up": is_sent and notice.findings.not_gone().count(),
         "is_due": notice.remind_at is not None and notice.remind_at <= timezone.now(),
         "followers": notice.followers.exclude(state=NoticeState.CANCELLED),
         "can_mail": approved and not mailing.obstacle(notice),

@@ -15,6 +15,18 @@ BARS_SHOWN = 24
 MONTHS_SHOWN = 8
 
 
+def _cells(rows: list[outcomes.RemovalRate]) -> list[tuple[str, ...]]:
+    """As texts, which a template prints several times faster than numbers."""
+    return [
+        (row.name, str(row.asked), str(row.removed), str(row.percent), _days(row.median_days))
+        for row in rows[:BARS_SHOWN]
+    ]
+
+
+def _days(days: float | None) -> str:
+    return "—" if days is None else f"{days:.1f}"
+
+
 @allow(Role.CASEWORKER)
 def reports(request: StaffRequest) -> HttpResponse:
     form = PeriodForm(request.GET)
@@ -30,11 +42,7 @@ def reports(request: StaffRequest) -> HttpResponse:
         "removed": [(row.name, row.removed) for row in months],
         "most_asked": max((row.asked for row in months), default=1),
         "tables": [
-            (
-                title,
-                rows[-BARS_SHOWN:][::-1] if rows is report.months else rows[:BARS_SHOWN],
-                len(rows) - BARS_SHOWN,
-            )
+            (title, _cells(rows[::-1] if rows is report.months else rows), len(rows) - BARS_SHOWN)
             for title, rows in report.sections
         ],
     }

@@ -9,6 +9,8 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
+from django.core.paginator import Page
+from django.db.models import QuerySet
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -18,6 +20,7 @@ from cases.views import frame
 from protection.core.refusals import Refused
 from protection.staff.signin.access_control import StaffRequest
 from protection.vault import keys
+from protection.web import paging
 from protection.web.forms import posted, submit, typed
 
 _SEARCH = "takedowns.search"
@@ -60,6 +63,18 @@ def linker(route: str) -> Callable[[UUID], str]:
     """Reverses a route once for a whole list. Doing it for each row is a large part of a page's time."""
     before, _id, after = reverse(route, args=[UUID(int=0)]).partition(str(UUID(int=0)))
     return lambda pk: f"{before}{pk}{after}"
+
+
+def page_of_few(request: StaffRequest, rows: Any) -> Page[Any]:
+    """For a list that mostly fits on one page, and then needs no query to count it."""
+    if isinstance(rows, QuerySet) and "page" not in request.GET:
+        first = list(rows[: paging.ROWS_A_PAGE + 1])
+        if len(first) <= paging.ROWS_A_PAGE:
+            return paging.page_of(request, first)
+        page = paging.page_of(request, rows)
+        page.object_list = first[:-1]
+        return page
+    return paging.page_of(request, rows)
 
 
 def keep_search(request: StaffRequest, case: Case) -> HttpResponse:

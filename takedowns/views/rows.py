@@ -4,7 +4,8 @@ A template takes far longer than Python to reverse a route or translate a word f
 """
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.utils import timezone
@@ -12,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from protection.web.tags import age
 from takedowns.findings.listing import Site
-from takedowns.models import Finding, Notice, NoticeState, State
+from takedowns.models import Finding, Notice, NoticeState, State, Step
 from takedowns.reports.by_site import SiteNotice, SiteStanding
 from takedowns.reports.worklist import Need
 from takedowns.views.pages import linker
@@ -64,6 +65,12 @@ def of_findings(findings: Iterable[Finding], unrequested: Collection[UUID]) -> l
 class NoticeRow(NamedTuple):
     notice: Notice
     url: str
+    # Empty unless it can be ticked.
+    tick: str
+    name: str
+    step: str
+    state: str
+    gone: str
     # Nothing unless it is still being waited for.
     due: str
     is_late: bool
@@ -80,15 +87,31 @@ def _action(notice: Notice, *, is_late: bool) -> str:
     return _("Follow up") if is_late else ""
 
 
-def of_notices(notices: Iterable[Notice]) -> list[NoticeRow]:
-    """From `Notice.objects.for_list`."""
+def of_notices(notices: Iterable[Any]) -> list[NoticeRow]:
+    """From `Notice.objects.for_list`, whose annotations the type checker cannot see."""
     link, now, rows = linker("takedowns:notice"), timezone.now(), []
+    steps, states = (
+        cache(lambda step: str(Step(step).label)),
+        cache(lambda state: str(NoticeState(state).label)),
+    )
+    share = _("%(part)s of %(total)s")
     for each in notices:
-        waits = each.gone != each.size and not each.followed_at  # type: ignore[attr-defined]
+        waits = each.gone != each.size and not each.followed_at
         due_at = (each.deadline_at or each.remind_at) if waits else None
         is_late = due_at is not None and due_at <= now
-        due = age(due_at) if due_at else ""
-        rows.append(NoticeRow(each, link(each.pk), due, is_late, _action(each, is_late=is_late)))
+        row = NoticeRow(
+            notice=each,
+            url=link(each.pk),
+            tick="" if each.state == NoticeState.CANCELLED else str(each.pk),
+            name=each.recipient.name if each.recipient else each.host or each.reference,
+            step=steps(each.step) + ("" if each.route == "general" else f" · {each.route_title}"),
+            state=states(each.state),
+            gone=share % {"part": each.gone or 0, "total": each.size or 0},
+            due=age(due_at) if due_at else "",
+            is_late=is_late,
+            action=_action(each, is_late=is_late),
+        )
+        rows.append(row)
     return rows
 
 

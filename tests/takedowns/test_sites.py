@@ -71,7 +71,7 @@ def test_each_site_says_where_it_stands_and_what_is_next_most_pressing_first(cas
     assert " ".join(rows).startswith("overdue back late reminded approved draft new unclear waiting")
     assert rows["back"][:4] == ["1 of 2", "1", "1", "First request Sent"]
     assert rows["unverified"][:2] == ["0 of 2", "0 +2 to confirm"]
-    assert rows["overdue"][4] == "2 days ago · Legal deadline"
+    assert rows["overdue"][4] == "2 days ago Legal"
     assert rows["reminded"][3:5] == ["Reminder Draft +1", "2 days ago"]
 
 
