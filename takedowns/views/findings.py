@@ -15,13 +15,14 @@ from cases.views.pages import tab
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
+from protection.web.paging import page_of
 from takedowns.access import import_for
 from takedowns.findings import actions, imports, listing
 from takedowns.findings.address_lists import Outcome
 from takedowns.forms.findings import AgeForm, FilterForm, ListForm
 from takedowns.notices import bulk_drafting, drafts
 from takedowns.views import rows as list_rows
-from takedowns.views.pages import ask, chosen_ids, keep_search, page_of_few, telling, under, with_search
+from takedowns.views.pages import ask, chosen_ids, keep_search, telling, under, with_search
 
 # A browser draws this many rows at once without a pause.
 PREVIEW_ROWS = 500
@@ -35,7 +36,7 @@ def finding_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
     form = FilterForm(with_search(request, case), sites=listing.site_totals(case))
     chosen = form.cleaned_data if form.is_valid() else {}
     filtered = any(chosen.values())
-    page = page_of_few(request, listing.findings(case, words=chosen.pop("q", ""), **chosen))
+    page = page_of(request, listing.findings(case, words=chosen.pop("q", ""), **chosen))
     waiting = bulk_drafting.unrequested(case.findings.order_by())
     unrequested = waiting.count()
     on_page = waiting.filter(pk__in=[row.pk for row in page]).values_list("pk", flat=True)

@@ -198,7 +198,7 @@ def test_the_client_hears_only_of_verified_removals(api, case, history):
         .pages[0]
         .extract_text()
     )
-    assert "削除を確認できた件数 2" in letter
+    assert "削除確認済みの件数 2" in letter
     assert not any(each in letter for each in ("Client A", "board.test"))
 
 
