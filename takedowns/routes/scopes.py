@@ -22,7 +22,7 @@ class Addressee:
 
 
 @dataclass(frozen=True)
-class Scope:
+class RouteScope:
     # The kinds of recipient that it binds. With none, it is for all.
     kinds: tuple[str, ...] = ()
     # Where it is law. With none, it is for every country.
@@ -50,21 +50,21 @@ class Scope:
         )
 
 
-_JAPANESE_LAW = Scope(("site", "host"), JAPAN, language="ja")
+_JAPANESE_LAW = RouteScope(("site", "host"), JAPAN, language="ja")
 SCOPES = {
-    "general": Scope(),
-    "take_it_down": Scope(("site",), US, when_unplaced=True),
-    "dmca": Scope(("site", "host", "cdn", "search"), US, when_unplaced=True),
-    "dsa": Scope(("site", "host"), EU),
-    "gdpr": Scope(("site", "search"), EU),
-    "uk_osa": Scope(("site",), UK),
+    "general": RouteScope(),
+    "take_it_down": RouteScope(("site",), US, when_unplaced=True),
+    "dmca": RouteScope(("site", "host", "cdn", "search"), US, when_unplaced=True),
+    "dsa": RouteScope(("site", "host"), EU),
+    "gdpr": RouteScope(("site", "search"), EU),
+    "uk_osa": RouteScope(("site",), UK),
     "jp_private_image": _JAPANESE_LAW,
-    "jp_platform": Scope(("site", "host"), JAPAN, language="ja", designated=True),
+    "jp_platform": RouteScope(("site", "host"), JAPAN, language="ja", designated=True),
     "jp_av": _JAPANESE_LAW,
-    "esafety": Scope(("regulator",), frozenset({"AU"}), when_unplaced=True),
-    "google": Scope(("search",), company=("google", "グーグル")),
-    "bing": Scope(("search",), company=("bing", "microsoft", "マイクロソフト")),
-    "cloudflare": Scope(("cdn",), company=("cloudflare", "クラウドフレア")),
+    "esafety": RouteScope(("regulator",), frozenset({"AU"}), when_unplaced=True),
+    "google": RouteScope(("search",), company=("google", "グーグル")),
+    "bing": RouteScope(("search",), company=("bing", "microsoft", "マイクロソフト")),
+    "cloudflare": RouteScope(("cdn",), company=("cloudflare", "クラウドフレア")),
 }
 # Any other ending of a host name, such as .tv or .to, says nothing about which of these laws applies.
 COUNTRIES = frozenset(country for scope in SCOPES.values() for country in scope.countries)

@@ -17,8 +17,7 @@ from protection.web.paging import page_of
 from takedowns.forms.notices import SuspensionForm
 from takedowns.models import Drafting, Suspension
 from takedowns.notices import bulk_drafting, correspondence
-from takedowns.reports import by_site, case_summary, progress_letter, tracker
-from takedowns.views import rows
+from takedowns.reports import by_site, case_summary, list_rows, progress_letter, tracker
 from takedowns.views.pages import ask, telling, under
 
 
@@ -35,7 +34,7 @@ def sites(request: StaffRequest, case_id: UUID) -> HttpResponse:
         case,
         "takedowns:sites",
         page=page,
-        rows=rows.of_sites(page),
+        rows=list_rows.of_sites(page),
         drafting=drafting,
         suspension=suspension,
         unrequested=sum(each.site.unrequested for each in standings),

@@ -21,7 +21,7 @@ from takedowns.findings import actions, imports, listing
 from takedowns.findings.address_lists import Outcome
 from takedowns.forms.findings import AgeForm, FilterForm, ListForm
 from takedowns.notices import bulk_drafting, drafts
-from takedowns.views import rows as list_rows
+from takedowns.reports import list_rows
 from takedowns.views.pages import ask, chosen_ids, keep_search, telling, under, with_search
 
 # A browser draws this many rows at once without a pause.

@@ -33,7 +33,7 @@ from takedowns.notices import (
     mailing,
     preview,
 )
-from takedowns.views import rows
+from takedowns.reports import list_rows
 from takedowns.views.pages import ask, chosen_ids, keep_search, page_of_few, telling, under, with_search
 
 
@@ -57,7 +57,7 @@ def notice_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
         filtered=any(chosen.values()),
         drafting=drafting,
         page=page,
-        rows=rows.of_notices(page),
+        rows=list_rows.of_notices(page),
         suspension=Suspension.objects.filter(case=case).first(),
         unrequested=bulk_drafting.unrequested(case.findings.all()).count(),
     )

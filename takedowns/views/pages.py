@@ -13,7 +13,6 @@ from django.core.paginator import Page
 from django.db.models import QuerySet
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.urls import reverse
 
 from cases.models import Case
 from cases.views import frame
@@ -57,12 +56,6 @@ def ask(
 def under(request: StaffRequest, case: Case, page: str) -> dict[str, Any]:
     """Puts a page under the case's header, below one page of the tab. For `render` or `ask`."""
     return frame.context(request, case, f"takedowns:{page}") | {"template": "cases/form_page.html"}
-
-
-def linker(route: str) -> Callable[[UUID], str]:
-    """Reverses a route once for a whole list. Doing it for each row is a large part of a page's time."""
-    before, _id, after = reverse(route, args=[UUID(int=0)]).partition(str(UUID(int=0)))
-    return lambda pk: f"{before}{pk}{after}"
 
 
 def page_of_few(request: StaffRequest, rows: Any) -> Page[Any]:

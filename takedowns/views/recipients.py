@@ -15,8 +15,9 @@ from protection.web.paging import page_of
 from takedowns.access import notice_for
 from takedowns.forms.office import DirectoryFileForm, RecipientFilterForm, RecipientForm
 from takedowns.models import Recipient, TrackRecord
+from takedowns.reports.list_rows import linker
 from takedowns.sites import directory, directory_files
-from takedowns.views.pages import ask, linker, under
+from takedowns.views.pages import ask, under
 
 
 @allow(Role.CASEWORKER)

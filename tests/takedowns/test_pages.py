@@ -57,6 +57,7 @@ def test_a_caseworker_goes_from_pasted_addresses_to_a_sent_notice(portal, case):
     text = "List\nhxxps://board[.]test/post/1\nnothing here\nhttps://board.test/post/1"
     preview = portal.post(url("add", case), {"text": text}, follow=True)
     assert "3 Holds no web address nothing here" in words(preview)
+    assert "18 or over, in all of them" in words(preview) and "Yes" not in words(preview)
     assert "Please choose an answer" in words(portal.post(preview.wsgi_request.path))
     assert not case.findings.exists()
     portal.post(preview.wsgi_request.path, {"minors": "none"})
@@ -201,8 +202,8 @@ def test_the_case_page_and_today_show_the_work(portal, case, rows, caseworker):
     page = words(portal.get(reverse("cases:detail", args=[case.pk])))
     assert all(each in page for each in ("Still up 2", "board.test", "Draft notices for all sites (1)"))
     assert "A notice was approved" in page
-    today = words(portal.get("/"))
-    assert "1 Notices to send" in today and "1 Findings in no notice yet" in today
+    today = [row.url for row in portal.get("/").context["page"]]
+    assert len(today) == 2 and url("notice", case.notices.get()) in today
     assert "Approved, to send" in words(portal.get(url("worklist")))
 
 
@@ -233,15 +234,9 @@ def test_an_admin_sets_the_policy(admin):
     assert (policy.reminder_days, policy.ask_registries, policy.send_by_mail) == (3, True, False)
 
 
-def test_the_worklist_leads_to_the_cases_that_it_has_no_room_for(caseworker, monkeypatch):
-    monkeypatch.setattr("takedowns.views.worklist.BACKLOGS_SHOWN", 2)
-    portal, whole = portal_as(caseworker), reverse("takedowns:backlogs")
-    cases = [new_case(caseworker) for _ in range(3)]
-    for case in cases:
-        assert whole not in portal.get(reverse("takedowns:worklist")).text
+def test_the_list_of_backlogs_holds_each_of_the_readers_cases_that_has_one(caseworker):
+    cases = [new_case(caseworker) for _ in range(4)]
+    for case in cases[:3]:
         listed(case, PAGE)
-    worklist = portal.get(reverse("takedowns:worklist"))
-    assert [each.case for each in worklist.context["backlogs"]] == cases[:2]
-    assert whole in worklist.text
-    assert [each.case for each in portal.get(whole).context["backlogs"]] == cases
-    assert not portal_as(make_staff("caseworker")).get(whole).context["backlogs"]
+    assert [row.case for row in portal_as(caseworker).get(url("backlogs")).context["page"]] == cases[:3]
+    assert not portal_as(make_staff("caseworker")).get(url("backlogs")).context["page"]

@@ -224,4 +224,5 @@ def test_the_pages_of_the_worklist_hold_every_due_notice_once_and_in_order(case,
     portal = portal_as(caseworker)
     pages = [portal.get(reverse("takedowns:worklist"), {"page": n}).context["page"] for n in (1, 2, 3)]
     assert [page.paginator.num_pages for page in pages] == [3] * 3
-    assert [notice for page in pages for notice in page] == made[:3] + made[4:]
+    due = [reverse("takedowns:notice", args=[notice.pk]) for notice in made[:3] + made[4:]]
+    assert [row.url for page in pages for row in page] == due

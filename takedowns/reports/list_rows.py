@@ -3,11 +3,12 @@
 A template takes far longer than Python to reverse a route or translate a word for each of fifty rows.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,10 +17,15 @@ from takedowns.findings.listing import Site
 from takedowns.models import Finding, Notice, NoticeState, State, Step
 from takedowns.reports.by_site import SiteNotice, SiteStanding
 from takedowns.reports.worklist import Need
-from takedowns.views.pages import linker
 
 # No cell is wider than this.
 ADDRESS_CHARACTERS = 140
+
+
+def linker(route: str) -> Callable[[UUID], str]:
+    """Reverses a route once for a whole list. Doing it for each row is a large part of a page's time."""
+    before, _id, after = reverse(route, args=[UUID(int=0)]).partition(str(UUID(int=0)))
+    return lambda pk: f"{before}{pk}{after}"
 
 
 class FindingRow(NamedTuple):
