@@ -1,4 +1,4 @@
-"""The time and the queries of each main page, in a busy installation and in one ten times as large."""
+"""The time and the queries of each main page: at ten times the size, or beside an earlier checkout."""
 
 from protection.devtools.benchmarks.harness import subprocesses
 from protection.devtools.benchmarks.harness.comparison import Comparison, Options
@@ -9,20 +9,22 @@ GROWTH = 10
 
 
 def run(options: Options) -> list[Comparison]:
-    options.progress(
-        f"Filling {CASES * GROWTH:,} cases with {CASES * GROWTH * CANDIDATES_A_CASE:,} candidates"
-    )
-    pages = subprocesses.measure(
-        f"{__package__}.programs.pages_run", CANDIDATES_A_CASE, CASES, CASES * GROWTH
-    )
+    program, most = f"{__package__}.programs.pages_run", CASES * GROWTH
+    options.progress(f"Filling {most:,} cases with {most * CANDIDATES_A_CASE:,} candidates")
+    if options.against:
+        # The earlier checkout fills the database, because only the later one can open the other's.
+        ours = subprocesses.THIS_CHECKOUT
+        pages = subprocesses.measure(program, CANDIDATES_A_CASE, [most], ours, checkout=options.against)
+    else:
+        pages = subprocesses.measure(program, CANDIDATES_A_CASE, [CASES, most], "")
     return [
         Comparison(
-            f"Page at {CASES * GROWTH:,} cases: {name}",
+            f"Page at {most:,} cases: {name}",
             "CPU ms",
-            large["ms"],
-            small["ms"],
-            f"at {CASES} cases",
-            f"{large['queries']} queries against {small['queries']}",
+            measured["ms"],
+            baseline["ms"],
+            str(options.against or f"at {CASES} cases"),
+            f"{measured['queries']} queries against {baseline['queries']}",
         )
-        for name, (small, large) in pages.items()
+        for name, (baseline, measured) in pages.items()
     ]

@@ -1,14 +1,17 @@
 """Fills an installation step by step, keeps a copy after each step, and opens the pages of each copy."""
 
+import json
+import os
 import random
 import sqlite3
 import statistics
+import subprocess
 import sys
 import time
-from collections import defaultdict
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from datetime import timedelta
-from pathlib import Path
+from functools import partial
 
 import django
 import numpy as np
@@ -19,15 +22,17 @@ from django.conf import settings
 from django.db import connection, reset_queries, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
 
 from cases.models import Case
 from matching.models import Candidate, CandidateState, Location, LocationState, MatchKind
 from matching.review import pictures
+from protection.audit.chain import Actor
 from protection.devtools.benchmarks.harness import population, subprocesses
 from protection.devtools.demo import drawn_people, setup
 from protection.runtime import installation
+from protection.staff import tokens
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.staff.signin import assurance
@@ -36,6 +41,9 @@ from takedowns.findings import actions
 from takedowns.models import Finding, NoticeState, State
 from takedowns.notices import drafts
 from takedowns.reports import outcomes
+
+# Opens a page for a role, and gives the seconds and the queries.
+View = Callable[[str, str], tuple[float, int]]
 
 VIEWS = 15
 HOSTS = 12
@@ -77,30 +85,48 @@ def _add_notices(case: Case, found: list[Finding], chance: random.Random) -> Non
     gone.findings.update(state=State.REMOVED, removed_at=gone_at, verified_at=gone_at)
 
 
-def _pages(case: Case) -> dict[str, tuple[Role, str]]:
-    return {
-        "Today, caseworker": (Role.CASEWORKER, reverse("portal:today")),
-        "Today, supervisor": (Role.SUPERVISOR, reverse("portal:today")),
-        "cases": (Role.SUPERVISOR, reverse("cases:list")),
-        "cases, by name": (Role.SUPERVISOR, reverse("cases:list", query={"q": "client"})),
-        "one case": (Role.CASEWORKER, reverse("cases:detail", args=[case.pk])),
-        "its findings": (Role.CASEWORKER, reverse("takedowns:findings", args=[case.pk])),
-        "its notices": (Role.CASEWORKER, reverse("takedowns:notices", args=[case.pk])),
-        "review": (Role.REVIEWER, reverse("matching:review")),
-        "review, caseworker": (Role.CASEWORKER, reverse("matching:review")),
-        "grid": (Role.REVIEWER, reverse("matching:grid")),
-        "reposts": (Role.REVIEWER, reverse("matching:reposts")),
-        "all candidates": (Role.SUPERVISOR, reverse("matching:candidates")),
-        "worklist": (Role.CASEWORKER, reverse("takedowns:worklist")),
-        "recipients": (Role.CASEWORKER, reverse("takedowns:recipients")),
-        "reports": (Role.SUPERVISOR, reverse("takedowns:reports")),
-        "reports, counted now": (Role.SUPERVISOR, reverse("takedowns:reports", query={"since": ""})),
-        "audit log": (Role.AUDITOR, reverse("audit_log")),
+def _pages() -> dict[str, tuple[Role, str]]:
+    """Those that this checkout has. Every copy holds the first case."""
+    case = Case.objects.earliest("created_at")
+    finding, draft = case.findings.earliest("created_at", "pk"), case.notices.get(state=NoticeState.DRAFT)
+    listed = {
+        "Today, caseworker": (Role.CASEWORKER, "portal:today", None, ""),
+        "Today, supervisor": (Role.SUPERVISOR, "portal:today", None, ""),
+        "worklist": (Role.CASEWORKER, "takedowns:worklist", None, ""),
+        "the menu's counts": (Role.CASEWORKER, "portal:counts", None, ""),
+        "search, by name": (Role.SUPERVISOR, "api:search", None, "?q=client"),
+        "search, by host": (Role.SUPERVISOR, "api:search", None, "?q=site1.invalid"),
+        "cases": (Role.SUPERVISOR, "cases:list", None, ""),
+        "cases, by name": (Role.SUPERVISOR, "cases:list", None, "?q=client"),
+        "one case": (Role.CASEWORKER, "cases:detail", case, ""),
+        "its sites": (Role.CASEWORKER, "takedowns:sites", case, ""),
+        "its findings": (Role.CASEWORKER, "takedowns:findings", case, ""),
+        "its notices": (Role.CASEWORKER, "takedowns:notices", case, ""),
+        "its messages": (Role.CASEWORKER, "cases:messages", case, ""),
+        "one finding": (Role.CASEWORKER, "takedowns:finding", finding, ""),
+        "one draft": (Role.CASEWORKER, "takedowns:notice", draft, ""),
+        "review": (Role.REVIEWER, "matching:review", None, ""),
+        "review, caseworker": (Role.CASEWORKER, "matching:review", None, ""),
+        "grid": (Role.REVIEWER, "matching:grid", None, ""),
+        "reposts": (Role.REVIEWER, "matching:reposts", None, ""),
+        "all candidates": (Role.SUPERVISOR, "matching:candidates", None, ""),
+        "recipients": (Role.CASEWORKER, "takedowns:recipients", None, ""),
+        "sources": (Role.SUPERVISOR, "crawl:sources", None, ""),
+        "reports": (Role.SUPERVISOR, "takedowns:reports", None, ""),
+        "reports, counted now": (Role.SUPERVISOR, "takedowns:reports", None, "?since="),
+        "audit log": (Role.AUDITOR, "audit_log", None, ""),
+        "settings": (Role.ADMIN, "portal:settings", None, ""),
     }
+    pages = {}
+    for name, (role, route, row, query) in listed.items():
+        with suppress(NoReverseMatch):
+            pages[name] = role, reverse(route, args=[row.pk] if row else []) + query
+    return pages
 
 
 def _signed_in(staff: Staff) -> Client:
-    browser = Client(headers={"host": "127.0.0.1"})
+    token = tokens.issue(staff, actor=Actor.SYSTEM)
+    browser = Client(headers={"host": "127.0.0.1", "authorization": f"Bearer {token}"})
     browser.force_login(staff)
     session = browser.session
     assurance.note_password(session)
@@ -122,35 +148,81 @@ def _view(browser: Client, url: str) -> tuple[float, int]:
     return seconds, len(queries)
 
 
-def _compare(databases: list[Path], staff: Staff, url: str) -> list[dict[str, float]]:
-    """The sizes take turns, so that a change in the machine's speed meets them all."""
-    browsers: dict[Path, Client] = {}
-    views: dict[Path, list[tuple[float, int]]] = defaultdict(list)
-    for database in databases * VIEWS:
-        connection.close()
-        connection.settings_dict["NAME"] = database
-        if database not in browsers:
-            browsers[database] = _signed_in(staff)
-        views[database].append(_view(browsers[database], url))
+class _Viewer:
+    """Opens pages of any copy, as this process's checkout does."""
+
+    def __init__(self) -> None:
+        self.browsers: dict[tuple[str, str], Client] = {}
+
+    def __call__(self, database: str, role: str, url: str) -> tuple[float, int]:
+        _use(database)
+        if (database, role) not in self.browsers:
+            self.browsers[database, role] = _signed_in(Staff.objects.get(username=role))
+        return _view(self.browsers[database, role], url)
+
+
+def _use(database: str) -> None:
+    connection.close()
+    connection.settings_dict["NAME"] = database
+
+
+def _elsewhere(checkout: str, database: str) -> View:
+    """Another checkout, which first upgrades its copy."""
+    command = [sys.executable, "-P", __file__, "serve", database]
+    environment = os.environ | {"PYTHONPATH": checkout}
+    child = subprocess.Popen(
+        command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+
+    def view(role: str, url: str) -> tuple[float, int]:
+        assert child.stdout
+        print(json.dumps([database, role, url]), file=child.stdin, flush=True)
+        return json.loads(child.stdout.readline())
+
+    return view
+
+
+def _serve(database: str) -> None:
+    _use(database)
+    installation.prepare()
+    viewer = _Viewer()
+    for line in sys.stdin:
+        print(json.dumps(viewer(*json.loads(line))), flush=True)
+
+
+def _in_turns(contenders: list[View], role: Role, url: str) -> list[dict[str, float]]:
+    """So that a change in the machine's speed meets them all."""
+    turns = [[view(role.value, url) for view in contenders] for _ in range(VIEWS)]
     return [
         {"ms": 1000 * statistics.median(seconds for seconds, _ in each), "queries": each[-1][1]}
-        for each in views.values()
+        for each in zip(*turns, strict=True)
     ]
 
 
-def main(candidates: int, *sizes: int) -> None:
+def _copy(name: str) -> str:
+    database = str(settings.DATA_DIR / f"{name}.sqlite3")
+    with closing(sqlite3.connect(database)) as copy:
+        connection.connection.backup(copy)
+    return database
+
+
+def main(candidates: int, sizes: list[int], newer_checkout: str) -> None:
+    """With a newer checkout, that takes its turn last, on the largest size."""
     installation.prepare()
     team, crop, chance = setup.make_team(), drawn_people.portrait(0, size=(320, 320)), random.Random(0)
-    databases = [settings.DATA_DIR / f"{size}.sqlite3" for size in sizes]
-    for size, database in zip(sizes, databases, strict=True):
+    viewer, contenders = _Viewer(), list[View]()
+    for size in sizes:
         for _ in range(size - Case.objects.count()):
             _add_case(team, candidates, crop, chance)
         outcomes.recount(transaction.atomic())  # the hourly job
-        with closing(sqlite3.connect(database)) as copy:
-            connection.connection.backup(copy)
-    pages = _pages(Case.objects.earliest("created_at"))
-    subprocesses.answer({name: _compare(databases, team[role], url) for name, (role, url) in pages.items()})
+        contenders.append(partial(viewer, _copy(str(size))))
+    if newer_checkout:
+        contenders.append(_elsewhere(newer_checkout, _copy("newer")))
+    subprocesses.answer({name: _in_turns(contenders, role, url) for name, (role, url) in _pages().items()})
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    if sys.argv[1] == "serve":
+        _serve(sys.argv[2])
+    else:
+        main(int(sys.argv[1]), json.loads(sys.argv[2]), sys.argv[3])

@@ -31,7 +31,7 @@ class Command(commands.Command):
             "--against",
             type=Path,
             metavar="DIR",
-            help="Compare `pipeline` and `growth` with this other checkout.",
+            help="Compare `pipeline`, `growth` and `pages` with this earlier checkout.",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
