@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from protection.core.hooks import Hook
-from protection.organisation.models import Organisation
-from protection.portal import menu
+from protection.organisation import details
+from protection.portal.queue import badges
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -50,6 +50,7 @@ _ELSEWHERE = {
     "cases:list": ("/findings/", "/notices/", "/imports/"),
     "portal:settings": ("/staff/", "/api/v1/docs/"),
 }
+_NO_BADGE = badges.Badge()
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class MenuLink:
     label: "StrOrPromise"
     current: bool
     icon: str = ""
-    badge: menu.Badge | None = None
+    badge: badges.Badge = _NO_BADGE
 
 
 @cache
@@ -87,17 +88,19 @@ def links_for(request: HttpRequest, entries: list[tuple[str, Any]]) -> list[Menu
 
 def _menu(request: HttpRequest) -> list[MenuLink]:
     links = links_for(request, MENU)
-    badges = menu.badges(request.user) if isinstance(request.user, Staff) else {}
+    counts = badges.last_counted(request.user) if isinstance(request.user, Staff) else {}
     # One page may lie under another's address, and only the nearest is current.
     current = max((link.url for link in links if link.current), key=len, default="")
-    return [replace(link, current=link.url == current, badge=badges.get(link.url)) for link in links]
+    return [
+        replace(link, current=link.url == current, badge=counts.get(link.url, _NO_BADGE)) for link in links
+    ]
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
     """Callables, so that a page which shows no menu pays for none."""
     return {
         "practice": settings.PRACTICE,
-        "organisation_name": lambda: Organisation.current().name or "Protection",
+        "organisation_name": lambda: details.name() or "Protection",
         "menu": partial(_menu, request),
         "warnings": lambda: [warning for warning in warnings() if warning],
     }

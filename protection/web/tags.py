@@ -4,17 +4,20 @@ import re
 import secrets
 from datetime import date, datetime
 from functools import cache
+from uuid import UUID
 
 from django import template
-from django.template.defaulttags import CsrfTokenNode
+from django.template import defaulttags
+from django.template.base import Parser, Token
+from django.template.defaulttags import CsrfTokenNode, URLNode
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join, urlize
+from django.utils.html import escape, format_html, format_html_join, urlize
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from heroicons.templatetags.heroicons import heroicon_micro
 
-from protection.web import submissions
+from protection.web import routes, submissions
 
 register = template.Library()
 
@@ -58,6 +61,21 @@ def csrf_token(context: template.Context) -> SafeString:
     return mark_safe(CsrfTokenNode().render(context) + own)
 
 
+class _QuickURL(URLNode):
+    def render(self, context: template.Context) -> str:
+        ids = [each.resolve(context) for each in self.args]
+        if self.asvar or self.kwargs or not all(isinstance(each, UUID) for each in ids):
+            return super().render(context)
+        return routes.address(self.view_name.resolve(context), *ids)
+
+
+@register.tag
+def url(parser: Parser, token: Token) -> URLNode:
+    """Django's tag, by way of `routes.address` where that applies."""
+    node = defaulttags.url(parser, token)
+    return _QuickURL(node.view_name, node.args, node.kwargs, node.asvar)
+
+
 @register.filter
 def has_role(user: object, roles: str) -> bool:
     """`user|has_role:"caseworker reviewer"` is true with either role."""
@@ -71,13 +89,8 @@ def moment(value: datetime | None) -> str:
     return f"{timezone.localtime(value):%Y-%m-%d %H:%M}" if value else "—"
 
 
-def _days_until(value: date) -> int:
-    on = timezone.localdate(value) if isinstance(value, datetime) else value
-    return (on - timezone.localdate()).days
-
-
-def _in_words(value: date) -> str:
-    days = _days_until(value)
+def _in_words(value: date, today: date) -> str:
+    days = (value - today).days
     if abs(days) > _DAYS_IN_WORDS:
         return day(value)
     if days < 0:
@@ -97,8 +110,14 @@ def age(value: date | None) -> str:
     """How many calendar days ago or ahead, with the exact moment on hover."""
     if value is None:
         return "—"
-    exact = moment(value) if isinstance(value, datetime) else day(value)
-    return format_html('<time datetime="{0}" title="{0}">{1}</time>', exact, _in_words(value))
+    zone = timezone.get_default_timezone()
+    if isinstance(value, datetime):
+        local = value.astimezone(zone)
+        exact, value = f"{local:%Y-%m-%d %H:%M}", local.date()
+    else:
+        exact = value.isoformat()
+    words = _in_words(value, timezone.localdate(timezone=zone))
+    return mark_safe(f'<time datetime="{exact}" title="{exact}">{escape(words)}</time>')
 
 
 @register.simple_tag

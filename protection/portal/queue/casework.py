@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import Count, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -20,6 +19,7 @@ from protection.audit.models import Entry
 from protection.portal.queue.rows import CASE_FIELDS, OLDEST_FIRST, Pile, QueueRow, QueueView, belongs_to
 from protection.staff.models import Staff
 from protection.vault import keys
+from protection.web import routes
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -84,7 +84,7 @@ def _cases(need: str, staff: Staff, cases: QuerySet[Case], part: slice) -> Itera
     rows = cases.filter(kind.condition(staff)).annotate(since=Coalesce(_since(need), "created_at"))
     for case in rows.only(*CASE_FIELDS, "client_change").order_by(*OLDEST_FIRST)[part]:
         detail = case.get_client_change_display() if need == "client_change" else line.detail
-        url = reverse(f"cases:{line.page}", args=[case.pk])
+        url = routes.address(f"cases:{line.page}", case.pk)
         yield QueueRow(line.what, line.action, url, detail, case, case.since, f"case:{case.pk}", kind.urgent)
 
 
@@ -92,7 +92,7 @@ def _reminders(due: QuerySet[Reminder], part: slice) -> Iterator[QueueRow]:
     rows = list(due.select_related("case").order_by("-case__urgent", "due_on", "pk")[part])
     keys.preload(row.case_id for row in rows)
     for row in rows:
-        url = reverse("cases:notes", args=[row.case_id])
+        url = routes.address("cases:notes", row.case_id)
         yield QueueRow(
             _("Reminder due"), _("Open"), url, row.text, row.case, row.due_on, f"reminder:{row.pk}"
         )

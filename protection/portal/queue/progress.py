@@ -4,6 +4,7 @@ from bisect import bisect
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from typing import cast
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -42,7 +43,7 @@ def this_week(cases: QuerySet[Case]) -> Week:
     gone = Finding.objects.standing().filter(belongs_to(cases), VERIFIED_GONE, verified_at__gte=starts[0])
     each_day, each_case = Counter[date](), Counter[UUID]()
     for case_id, at in gone.order_by("-verified_at").values_list("case", "verified_at"):
-        each_day[days[bisect(starts, at) - 1]] += 1
+        each_day[days[bisect(starts, cast(datetime, at)) - 1]] += 1
         each_case[case_id] += 1
     latest = list(each_case)[:CASES_SHOWN]
     found = Case.objects.only(*CASE_FIELDS).in_bulk(latest)

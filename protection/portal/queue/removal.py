@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from django.db.models import Count, Exists, Min, OuterRef, QuerySet
-from django.urls import reverse
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
@@ -15,6 +14,7 @@ from cases.models import Case
 from protection.portal.queue.rows import CASE_FIELDS, Pile, QueueRow, QueueView, belongs_to
 from protection.staff.models import Staff
 from protection.vault import keys
+from protection.web import routes
 from takedowns.models import Finding, Notice, NoticeFinding, NoticeState, Pack, State, Step
 from takedowns.models.findings import FindingQuerySet
 from takedowns.notices import bulk_drafting
@@ -62,14 +62,14 @@ def _notices(need: Need, ids: list[UUID], part: slice) -> Iterator[QueueRow]:
     wanted = Notice.objects.select_related("case", "recipient").annotate(since=worklist.SINCE)
     found = wanted.only(*_NOTICE_FIELDS, *(f"case__{name}" for name in CASE_FIELDS)).in_bulk(ids[part])
     # A colleague may have sent or cancelled one since it was counted.
-    rows = [found[pk] for pk in ids[part] if pk in found and found[pk].state in _ACTIONS]
+    rows: list[Any] = [found[pk] for pk in ids[part] if pk in found and found[pk].state in _ACTIONS]
     keys.preload(row.case_id for row in rows)
     sizes = dict(NoticeFinding.objects.filter(notice__in=rows).values_list("notice").annotate(Count("pk")))
     for row in rows:
         yield QueueRow(
             need.label,
             _ACTIONS[row.state] if need in worklist.DUE else _("Open the notice"),
-            reverse("takedowns:notice", args=[row.pk]),
+            routes.address("takedowns:notice", row.pk),
             _about(row, sizes.get(row.pk, 0)),
             row.case,
             row.since,
@@ -94,14 +94,14 @@ def notice_piles(cases: QuerySet[Case], needs: tuple[Need, ...] = worklist.DUE) 
 
 
 def _backlog_rows(backlog: _Backlog, cases: QuerySet[Case], part: slice) -> Iterator[QueueRow]:
-    rows = list(cases.only(*CASE_FIELDS).order_by("-urgent", "created_at", "pk")[part])
+    rows = list(cases.filter(_has(backlog)).only(*CASE_FIELDS).order_by("-urgent", "created_at", "pk")[part])
     totals = (
         backlog.findings.filter(case__in=rows).values_list("case").annotate(Count("pk"), Min(backlog.since))
     )
     found = {case_id: (count, since) for case_id, count, since in totals}
     for case in rows:
         count, since = found.get(case.pk, (0, None))
-        url = f"{reverse('takedowns:findings', args=[case.pk])}?show={backlog.show}"
+        url = f"{routes.address('takedowns:findings', case.pk)}?show={backlog.show}"
         tick = f"{backlog.tick}:{case.pk}"
         yield QueueRow(
             backlog.label, backlog.action, url, _addresses(count), case, since, tick, backlog.urgent
@@ -129,29 +129,41 @@ def _backlogs() -> list[_Backlog]:
     ]
 
 
-def _backlog_pile(backlog: _Backlog, cases: QuerySet[Case]) -> Pile:
+def _has(backlog: _Backlog) -> Q:
     # Most cases have something unrequested, and the first such finding settles it. The other kinds are rare.
     if backlog.key == "unrequested":
-        cases = cases.filter(Exists(backlog.findings.filter(case=OuterRef("pk"))))
-    else:
-        cases = cases.filter(pk__in=backlog.findings.values("case"))
-    load = partial(_backlog_rows, backlog, cases)
-    return Pile(backlog.key, backlog.label, QueueView.REMOVAL, cases.count(), load, backlog.urgent)
+        return Q(Exists(backlog.findings.filter(case=OuterRef("pk"))))
+    return Q(pk__in=backlog.findings.values("case"))
+
+
+def _backlog_piles(cases: QuerySet[Case]) -> list[Pile]:
+    backlogs = _backlogs()
+    counts = cases.aggregate(**{each.key: Count("pk", filter=_has(each)) for each in backlogs})
+    return [
+        Pile(
+            each.key,
+            each.label,
+            QueueView.REMOVAL,
+            counts[each.key],
+            partial(_backlog_rows, each, cases),
+            each.urgent,
+        )
+        for each in backlogs
+    ]
 
 
 def _packs(packs: QuerySet[Pack], part: slice) -> Iterator[QueueRow]:
     for pack in packs.select_related("case").order_by("requested_at", "pk")[part]:
-        url = reverse("takedowns:packs", args=[pack.case_id])
+        url = routes.address("takedowns:packs", pack.case_id)
         yield QueueRow(_("Pack to approve"), _("Read it"), url, pack.receiver, pack.case, pack.requested_at)
 
 
 def piles(staff: Staff, cases: QuerySet[Case]) -> list[Pile]:
     packs = Pack.objects.filter(belongs_to(cases), approved_by=None).exclude(requested_by=staff)
-    working = worklist.working(cases)
     return [
         Pile(
             "packs", _("Evidence packs to approve"), QueueView.REMOVAL, packs.count(), partial(_packs, packs)
         ),
         *notice_piles(cases),
-        *(_backlog_pile(backlog, working) for backlog in _backlogs()),
+        *_backlog_piles(worklist.working(cases)),
     ]

@@ -19,8 +19,8 @@ from django.views.decorators.http import require_POST
 from cases.models import Case
 from protection.audit import listings
 from protection.core.refusals import Refused
-from protection.portal import checklist, menu
-from protection.portal.queue import bulk, progress, removal, work
+from protection.portal import checklist
+from protection.portal.queue import badges, bulk, progress, removal, work
 from protection.portal.queue.rows import Pile, Piles, QueueView
 from protection.staff.models import Staff
 from protection.staff.roles import ANY_ROLE, Role
@@ -78,7 +78,7 @@ def _queue(request: StaffRequest, team: list[Staff]) -> dict[str, Any]:
         piles = work.piles(staff, [], cases)
     else:
         piles = work.piles(staff, items := work.counted(staff))
-        menu.note(staff, piles, items)
+        badges.note(staff, piles, items)
     shown = [pile for pile in piles if pile.is_in(view)]
     if view is QueueView.WAITING:
         shown = [pile for pile in removal.notice_piles(cases, _NOT_DUE) if pile.count]
@@ -158,5 +158,5 @@ def act(request: StaffRequest) -> HttpResponse:
 @allow(*ANY_ROLE)
 def counts(request: StaffRequest) -> HttpResponse:
     items = work.counted(request.user)
-    menu.note(request.user, work.piles(request.user, items), items)
+    badges.note(request.user, work.piles(request.user, items), items)
     return render(request, "portal/counts.html")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cases.views.frame import TABS
-from protection.portal import guide
+from protection.portal.views import guide
 from tests import material
 from tests.staff import portal_as
 

@@ -17,8 +17,8 @@ _COUNTING = ("matching:review", "crawl:sources", "portal:settings")
 
 @dataclass(frozen=True)
 class Badge:
-    count: int
-    urgent: bool
+    count: int = 0
+    urgent: bool = False
 
     def __str__(self) -> str:
         return f"{ToDo.COUNT_UP_TO - 1}+" if self.count >= ToDo.COUNT_UP_TO else str(self.count or "")
@@ -41,6 +41,6 @@ def note(staff: Staff, piles: list[Pile], items: list[ToDo]) -> None:
     caches["local"].set(_key(staff), badges, KEPT_SECONDS)
 
 
-def badges(staff: Staff) -> dict[str, Badge]:
+def last_counted(staff: Staff) -> dict[str, Badge]:
     """By the link's address."""
     return caches["local"].get(_key(staff), {})
