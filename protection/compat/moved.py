@@ -252,6 +252,7 @@ NAMES = {
     "cases.finder": {"Need": "CaseNeed"},
     "cases.hooks": {"Step": "NextStep"},
     "cases.timeline": {"Event": "TimelineEvent"},
+    "cases.todo": {"items": "protection.compat.to_do:of_cases"},
     "matching.crawl.browser.chromium": {"Unavailable": "BrowserUnavailable"},
     "matching.crawl.browser.traffic": {"Answer": "BrowserResponse"},
     "matching.crawl.bulk": {
@@ -384,6 +385,7 @@ NAMES = {
         "find": "protection.compat.typed_addresses:find",
         "one": "protection.compat.typed_addresses:one",
     },
+    "takedowns.casework": {"to_do": "protection.compat.to_do:of_removal"},
     "takedowns.checks.fetching": {"Answer": "ResponseKind"},
     "takedowns.checks.likeness": {
         "HASHES_PER_SECOND": "matching.traits:HASHES_PER_SECOND",
@@ -426,7 +428,14 @@ NAMES = {
     "takedowns.outcomes": {"Outcome": "RemovalRate"},
     "takedowns.routes.wording": {"check_language": "takedowns.routes.languages:check_language"},
     "takedowns.tasks": {"bulk": "bulk_drafting", "ladder": "escalation", "recheck": "rechecking"},
-    "takedowns.worklist": {"Backlog": "UncoveredFindings"},
+    "takedowns.worklist": {
+        "Backlog": "protection.compat.worklist:UncoveredFindings",
+        "backlogs": "protection.compat.worklist:backlogs",
+        "came_back": "protection.compat.worklist:came_back",
+        "counts": "protection.compat.worklist:counts",
+        "needy": "protection.compat.worklist:needy",
+        "unrequested": "protection.compat.worklist:unrequested",
+    },
 }
 
 # For each present module, the old names of attributes and of arguments.

@@ -1,41 +1,26 @@
-"""What removal contributes to a case: its panel, Today's items, and what the client gets."""
+"""What removal contributes to a case: its panel, and what the client gets."""
 
 import json
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
-from cases.hooks import Figure, Panel, ToDo
+from cases.hooks import Figure, Panel
 from cases.models import Case
-from protection.staff.models import Staff
-from protection.staff.roles import Role
 from takedowns.findings import listing
 from takedowns.letters import composition
-from takedowns.models import Drafting, NoticeState, Pack, State, Suspension
+from takedowns.models import Drafting, NoticeState, Suspension
 from takedowns.models.findings import VERIFIED_GONE
 from takedowns.notices import completeness, exports
-from takedowns.reports import worklist
-from takedowns.reports.worklist import Need
 
 # Before the search: what is still up is the harm.
 PANEL_ORDER = 10
 SITES_SHOWN = 3
 EXPORT_VERSION = 1
-
-_TO_DO = {
-    Need.CAME_BACK: gettext_lazy("Notices for items that came back"),
-    Need.UNCERTAIN: gettext_lazy("Notices that may or may not have been sent"),
-    Need.OVERDUE: gettext_lazy("Notices past their legal deadline"),
-    Need.FOLLOW_UP: gettext_lazy("Notices to follow up"),
-    Need.TO_SEND: gettext_lazy("Notices to send"),
-    Need.TO_APPROVE: gettext_lazy("Notices to approve"),
-}
 
 
 def panel_context(case: Case) -> dict[str, Any]:
@@ -96,29 +81,3 @@ def export(case: Case) -> dict[str, bytes]:
     content = {"version": EXPORT_VERSION, "findings": rows, "notices_left_out": left_out}
     record = json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
     return {"removal.json": record.encode(), **files}
-
-
-def to_do(staff: Staff) -> list[ToDo]:
-    if not staff.has_role(Role.CASEWORKER):
-        return []
-    url, waiting = reverse("takedowns:worklist"), worklist.unrequested(staff)
-    counts = worklist.counts(staff, _TO_DO)
-    packs = Pack.objects.filter(
-        ~Q(requested_by=staff), case__in=Case.objects.visible_to(staff), approved_by=None
-    )
-    return [
-        *(
-            ToDo(str(label), counts.get(need, 0), f"{url}?need={need}", need in worklist.URGENT)
-            for need, label in _TO_DO.items()
-        ),
-        ToDo(
-            _("Findings in no notice yet"),
-            waiting[: ToDo.COUNT_UP_TO].count(),
-            f"{url}#cases",
-            waiting.filter(state=State.REAPPEARED).exists(),
-        ),
-        *(
-            ToDo(_("Evidence packs to approve"), count, reverse("takedowns:packs", args=[case_id]))
-            for case_id, count in packs.order_by().values_list("case").annotate(Count("pk"))
-        ),
-    ]

@@ -1,13 +1,12 @@
 """What is waiting for a caseworker, across their cases, most pressing first."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
 from django.db import models
-from django.db.models import Count, Exists, OuterRef, Q, Value, When
+from django.db.models import Exists, OuterRef, Q, Value, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -18,7 +17,7 @@ from protection.staff.models import Staff
 from takedowns.models import Finding, Notice, NoticeFinding, NoticeState, Reason, State, Suspension
 from takedowns.models.findings import FindingQuerySet
 from takedowns.models.notices import NoticeQuerySet
-from takedowns.notices import bulk_drafting, escalation
+from takedowns.notices import escalation
 
 
 class Need(models.IntegerChoices):
@@ -36,21 +35,6 @@ DUE = tuple(need for need in Need if need < Need.WAITING)
 URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
 SINCE = Coalesce("remind_at", "follows__remind_at", "created_at")
 _ORDER = ("need", "-case__urgent", "since", "id")
-
-
-@dataclass(frozen=True)
-class UncoveredFindings:
-    """One case's findings that no notice covers."""
-
-    case: Case
-    came_back: int
-    unrequested: int
-    # A check could not tell, so a person must look.
-    unclear: int
-
-
-def _cases(staff: Staff) -> models.QuerySet[Case]:
-    return Case.objects.visible_to(staff).working()
 
 
 def working(cases: models.QuerySet[Case]) -> models.QuerySet[Case]:
@@ -100,11 +84,6 @@ def notices(staff: Staff, needs: Iterable[Need] | None = None) -> NoticeQuerySet
     return (rows if needs is None else rows.filter(need__in=list(needs))).order_by(*_ORDER)
 
 
-def counts(staff: Staff, needs: Iterable[Need] | None = None) -> dict[Need, int]:
-    rows: Any = notices(staff, needs).order_by()  # the type checker cannot see the annotations
-    return {Need(need): count for need, count in sorted(rows.values_list("need").annotate(Count("pk")))}
-
-
 def by_need(cases: models.QuerySet[Case], *, only_due: bool) -> dict[int, list[UUID]]:
     """In order. One pass over the open notices both counts them and says which are on a page."""
     now = timezone.now()
@@ -117,37 +96,7 @@ def by_need(cases: models.QuerySet[Case], *, only_due: bool) -> dict[int, list[U
     return found
 
 
-def unrequested(staff: Staff) -> FindingQuerySet:
-    theirs = Exists(_cases(staff).filter(pk=OuterRef("case")))
-    return bulk_drafting.unrequested(Finding.objects.filter(theirs).order_by())
-
-
 def unclear() -> FindingQuerySet:
     reasons = set(Reason.values) - {Reason.UNCHECKED, Reason.BY_HAND}
     rows = Finding.objects.standing().order_by()
     return rows.filter(state=State.UNKNOWN, reason__in=sorted(reasons), exhausted_at=None, removed_at=None)
-
-
-def came_back(staff: Staff) -> list[Case]:
-    """The cases in which something came back that no notice covers."""
-    back = unrequested(staff).filter(state=State.REAPPEARED)
-    return list(_cases(staff).filter(pk__in=back.values("case")).order_by("-urgent", "created_at"))
-
-
-def needy(staff: Staff) -> models.QuerySet[Case]:
-    """The cases that have a backlog, most pressing first."""
-    waiting = bulk_drafting.unrequested(Finding.objects.filter(case=OuterRef("pk")).order_by())
-    has_backlog = Exists(waiting) | Q(pk__in=unclear().values("case"))
-    return _cases(staff).filter(has_backlog).order_by("-urgent", "created_at", "pk")
-
-
-def backlogs(cases: Sequence[Case]) -> list[UncoveredFindings]:
-    waiting = bulk_drafting.unrequested(Finding.objects.order_by())
-    back, new, doubts = (
-        dict(rows.filter(case__in=cases).values_list("case").annotate(Count("pk")))
-        for rows in (waiting.filter(state=State.REAPPEARED), waiting, unclear())
-    )
-    return [
-        UncoveredFindings(case, back.get(case.pk, 0), new.get(case.pk, 0), doubts.get(case.pk, 0))
-        for case in cases
-    ]

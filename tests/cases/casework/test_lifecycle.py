@@ -3,13 +3,13 @@ from datetime import date
 import pytest
 from django.urls import reverse
 
-from cases import receivers
 from cases.casework import conversation, details, filters, lifecycle, notes, policy
 from cases.identity import identity_check, photos
 from cases.models import Case, CaseState, Policy
 from cases.privacy import erasure
 from cases.team import assignment
 from protection.audit.chain import Actor
+from protection.compat import to_do
 from protection.devtools.demo.drawn_people import portrait
 from protection.jobs.models import Job
 from protection.staff.hooks import account_disabled
@@ -129,7 +129,7 @@ def test_a_search_passes_over_a_case_that_is_being_erased(caseworker):
     assert list(filters.find(caseworker, text="client")) == [kept]
 
 
-def test_today_counts_what_each_person_can_act_on(caseworker, supervisor, admin, django_assert_num_queries):
+def test_counts_hold_what_each_person_can_act_on(caseworker, supervisor, admin, django_assert_num_queries):
     case = verified_case(caseworker, [portrait(1, 0)])
     photos.record_check(case.photos.get())
     conversation.send(case, "Hello", actor=Actor.CLIENT)
@@ -137,7 +137,7 @@ def test_today_counts_what_each_person_can_act_on(caseworker, supervisor, admin,
     submitted_case(threatened=True)
 
     def needs(staff):
-        return {item.url.partition("need=")[2]: item.count for item in receivers.items(staff)}
+        return {item.url.partition("need=")[2]: item.count for item in to_do.of_cases(staff)}
 
     assert needs(caseworker) == {"messages": 1, "reminders": 1}
     with django_assert_num_queries(1):

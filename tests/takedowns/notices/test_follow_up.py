@@ -11,6 +11,8 @@ from django.urls import reverse
 from django.utils import timezone
 from pypdf import PdfReader
 
+from protection.compat import to_do
+from protection.compat import worklist as released
 from protection.documents import tables
 from protection.jobs import ledger
 from takedowns.findings import actions
@@ -106,10 +108,11 @@ def test_the_worklist_puts_a_reappearance_first(case, caseworker):
     drain("jobs.casework")
     assert [notice.need for notice in worklist.notices(caseworker)] == expected
     assert [notice.state for notice in worklist.notices(caseworker)[:4]] == ["draft"] * 4
-    assert [each.unrequested for each in worklist.backlogs(worklist.needy(caseworker))] == [1]
+    assert [each.unrequested for each in released.backlogs(released.needy(caseworker))] == [1]
+    assert [item.count for item in to_do.of_removal(caseworker)] == [1, 0, 1, 1, 0, 1, 1]
     assert not worklist.notices(make_staff("caseworker"))
     correspondence.suspend(case, actor=caseworker)
-    assert worklist.counts(caseworker) == {Need.HELD: 6}
+    assert released.counts(caseworker) == {Need.HELD: 6}
 
 
 def test_one_action_drafts_for_each_recipient(case, caseworker):
