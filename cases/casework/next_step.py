@@ -27,7 +27,7 @@ def _pressing(case: Case) -> NextStep | None:
     if case.minor_stops.filter(TO_REPORT, lifted_at=None).exists():
         return NextStep(
             _("An item may show a minor. Report its address to a hotline."),
-            _("See the item"),
+            _("Report it"),
             _page(case, "stops"),
             True,
         )

@@ -52,7 +52,7 @@ def withdraw(request: StaffRequest, case_id: UUID, kind: ConsentKind) -> HttpRes
         case,
         partial(consents.withdraw, case, kind, actor=request.user),
         back="consents",
-        heading=kind.label,
+        heading=_("Withdraw consent: %(kind)s") % {"kind": kind.label},
         lead=_("All work under this consent stops at once."),
         button=_("Withdraw this consent"),
         danger=True,

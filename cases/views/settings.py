@@ -19,7 +19,9 @@ from protection.web.forms import posted
 def _page(request: StaffRequest, form: Form, heading: str, lead: str, button: str) -> HttpResponse:
     context = {"form": form, "heading": heading, "lead": lead, "button": button}
     return render(
-        request, "cases/settings.html", {**context, "back": reverse("portal:settings"), "help": "admin"}
+        request,
+        "cases/settings.html",
+        {**context, "back": reverse("portal:settings"), "back_label": _("Settings"), "help": "admin"},
     )
 
 

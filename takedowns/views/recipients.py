@@ -90,6 +90,7 @@ def import_file(request: StaffRequest) -> HttpResponse:
         take,
         form=form,
         back=reverse("takedowns:recipients"),
+        back_label=_("Recipients"),
         heading=_("Import recipients"),
         lead=lead % {"columns": ", ".join(directory_files.COLUMNS)},
         button=_("Import recipients"),

@@ -90,6 +90,7 @@ def settings(request: StaffRequest) -> HttpResponse:
         lambda: policy.change(**form.cleaned_data, actor=request.user),
         form=form,
         back=reverse("portal:settings"),
+        back_label=_("Settings"),
         done=_("Saved."),
         heading=_("Notices and rechecks"),
         button=_("Save"),

@@ -62,7 +62,8 @@ def presses(html, address, *, tick=True):
         outside = tree.css(f'[form="{form.id}"]') if form.id else []
         nodes = [*form.css("input, select, textarea, button"), *outside]
         origin = form.css_first("[data-origin]")
-        for button in nodes:
+        # A form with no button is sent by Enter.
+        for button in nodes if form.css("button") or outside else LexborHTMLParser("<button>").css("button"):
             if (
                 button.tag != "button"
                 or button.attributes.get("type") == "button"

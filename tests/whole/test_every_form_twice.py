@@ -15,6 +15,7 @@ from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
 from django.contrib.messages import ERROR, get_messages
 from django.db import connection, transaction
 from django.template.library import SimpleNode
+from django.template.loader import get_template
 from django.test import Client
 from django.urls import get_resolver, resolve
 from django.utils import timezone
@@ -35,7 +36,7 @@ from protection.jobs.models import Clock, Job
 from protection.operations.webhooks import subscriptions
 from protection.staff import tokens
 from protection.staff.administration import accounts, invitations
-from protection.staff.signin import assurance
+from protection.staff.signin import assurance, held_downloads
 from protection.vault import keys, master
 from takedowns.evidence.packs import permission
 from takedowns.letters import templates
@@ -77,8 +78,8 @@ TYPED = {
 # These are sent by the browser's passkey dialogue, with a signature that is good only once.
 PASSKEY_FORMS = ("mfa/authenticate.html", "mfa/webauthn/add_form.html")
 ONLY_REDIRECTS = {"mfa_index", "mfa_list_webauthn"}
-# Their values are defaults for something new.
-PRESETS = {"cases:register", "mfa_add_webauthn", "crawl:write_skill"}
+# Their values are defaults for something new, or a filter's.
+PRESETS = {"cases:register", "mfa_add_webauthn", "crawl:write_skill", "takedowns:backlogs"}
 WRITE = re.compile(r'(?:INSERT INTO|UPDATE|DELETE FROM) "(\w+)"')
 
 
@@ -189,12 +190,13 @@ def origins(monkeypatch):
     monkeypatch.setattr(SimpleNode, "render", marked)
     folder, found = material.ROOT / "templates", set()
     for file in folder.rglob("*.html"):
-        text = file.read_text()
-        assert text.count("{% csrf_token %}") == len(re.findall(r'<form [^>]*method="post"', text)), file
+        name = str(file.relative_to(folder))
+        # As Django gets it, since components shift the lines.
+        text = get_template(name).template.source
+        posting = re.findall(r'<form\s[^>]*method="(?:post|{{)', text)
+        assert text.count("{% csrf_token %}") == len(posting), file
         lines = enumerate(text.splitlines(), 1)
-        found |= {
-            f"{file.relative_to(folder)}:{number}" for number, line in lines if "{% csrf_token %}" in line
-        }
+        found |= {f"{name}:{number}" for number, line in lines if "{% csrf_token %}" in line}
     return found
 
 
@@ -243,6 +245,15 @@ def cases_in_other_states(presser, desk, case, staff, colleague):
         presser.visit(desk, *(f"/cases/{of.pk}/{name}/" for name in names), reference=of.reference)
 
     pages(case, "erase")
+    session = desk.session
+    session[held_downloads.RELEASED] = {
+        "method": "POST",
+        "address": f"/cases/{case.pk}/export/",
+        "fields": [],
+    }
+    session.save()
+    presser.visit(desk, "/accounts/me/")
+    desk.get("/accounts/me/")
     presser.visit(desk, f"/recipients/{recipient(staff, 'Unused').pk}/delete/")
     pages(submitted_case()[0], "accept")
     pages(lifecycle.pause(new_case(colleague), actor=colleague), "resume")
@@ -301,6 +312,11 @@ def the_office_in_other_states(presser, desk, office, world, settings):
     Candidate.objects.filter(state="open").update(claimed_by=None, claimed_until=None)
     decided = decisions.decide(Candidate.objects.filter(state="open").first(), Decision.LEAVE, actor=staff)
     presser.visit(desk, f"/review/?decided={decided.pk}")
+    Candidate.objects.filter(state="open").update(score=0.5, rank=0.5, claimed_by=None, claimed_until=None)
+    presser.visit(desk, "/review/grid/")
+    on_the_sheet = forms.presses(desk.get("/review/grid/").text, "/review/grid/")
+    rejected = next(press for press in on_the_sheet if press.action == "/review/grid/").send(desk)
+    presser.visit(desk, rejected["Location"])
     Candidate.objects.filter(state="confirmed").update(state="reposted")
     presser.visit(desk, "/review/reposts/")
     clock.observe()
@@ -333,7 +349,7 @@ def test_every_form_acts_once_when_it_is_sent_twice(office, world, origins, sett
 
     assert {what: presser.failed[what] for what in presser.wanted - presser.done} == {}
     unseen = origins - {origin for _name, _button, origin in presser.done}
-    assert sorted(origin.partition(":")[0] for origin in unseen) == list(PASSKEY_FORMS)
+    assert sorted(origin.partition(":")[0] for origin in unseen) == list(PASSKEY_FORMS), unseen
     met = presser.opened | {name for name, _button, _origin in presser.done}
     routes = [
         route

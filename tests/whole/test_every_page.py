@@ -19,7 +19,7 @@ WORDS = {"name": ["general"], "language": ["ja"], "place": [1]}
 # Files, fragments of pages, and addresses that would end the visit.
 NOT_PAGES = re.compile(
     r"\.\w+$|^/(healthz|readyz|metrics|language/|intake/leave/|review/waiting/)"
-    r"|/(removal|long-actions|erasures)/$"
+    r"|/(removal|long-actions|erasures|counts)/$"
 )
 AXE = "axe.run(document, {resultTypes: ['violations'], preload: false})"
 

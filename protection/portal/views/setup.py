@@ -93,5 +93,7 @@ def key_copy(request: StaffRequest) -> HttpResponse:
         "heading": _("Test a copy of the master key"),
         "button": _("Test the copy"),
         "back": reverse("portal:settings"),
+        "back_label": _("Settings"),
+        "help": "admin",
     }
     return render(request, "portal/key_copy.html", {"form": form, "place": place, **page})
