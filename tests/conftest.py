@@ -1,5 +1,6 @@
 import gc
 import json
+from importlib import import_module
 
 import pytest
 from django.conf import settings
@@ -45,6 +46,8 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
+    # A view that was first imported while a test had changed a constant would keep the changed value.
+    import_module(settings.ROOT_URLCONF)
     # All that is loaded by now lives to the end, so the garbage collector need not walk it again and again.
     gc.freeze()
 

@@ -4,3 +4,5 @@
 SAMPLE_BYTES = 32 << 10
 # The rows of a sheet, all of which were walked.
 EXCEL_ROWS = 1_048_576
+# The sources that a case's first page listed.
+PANEL_SOURCES = 5

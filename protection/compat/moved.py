@@ -253,6 +253,7 @@ NAMES = {
     "cases.hooks": {"Step": "NextStep"},
     "cases.timeline": {"Event": "TimelineEvent"},
     "cases.todo": {"items": "protection.compat.to_do:of_cases"},
+    "matching.casework": {"PANEL_SOURCES": "protection.compat.limits:PANEL_SOURCES"},
     "matching.crawl.browser.chromium": {"Unavailable": "BrowserUnavailable"},
     "matching.crawl.browser.traffic": {"Answer": "BrowserResponse"},
     "matching.crawl.bulk": {

@@ -18,6 +18,7 @@ TITLES = {
     "journal.list": _("Noting a stop outside the database"),
     "matching.check_photos": _("Checking a client’s photos"),
     "matching.enrol": _("Preparing a client’s photos for the search"),
+    "matching.fetch_again": _("Fetching a candidate’s picture again"),
     "matching.link_copy": _("Linking a copy to its picture"),
     "matching.look_back": _("Searching the look-back index"),
     "matching.note_model": _("Recording the face model in use"),

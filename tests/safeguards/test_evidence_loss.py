@@ -110,7 +110,7 @@ def test_after_asking_for_erasure_the_copy_is_whole_and_the_erase_page_says_it_i
     export.request(case)
     erasure.request(case)
     portal = portal_as(caseworker)
-    assert "still owed" in portal.get(f"/cases/{case.pk}/erase/").text
+    assert "has not had it yet" in portal.get(f"/cases/{case.pk}/erase/").text
 
     copy = zipfile.ZipFile(io.BytesIO(export.archive(case, actor=caseworker)))
     signed = PdfReader(io.BytesIO(copy.read("authority.pdf"))).pages[0].extract_text()

@@ -77,7 +77,8 @@ TYPED = {
 }
 # These are sent by the browser's passkey dialogue, with a signature that is good only once.
 PASSKEY_FORMS = ("mfa/authenticate.html", "mfa/webauthn/add_form.html")
-ONLY_REDIRECTS = {"mfa_index", "mfa_list_webauthn"}
+# The first two only redirect. The others are kept for scripts, and the page acts on ticked rows instead.
+ON_NO_PAGE = {"mfa_index", "mfa_list_webauthn", "portal:replay", "portal:discard"}
 # Their values are defaults for something new, or a filter's.
 PRESETS = {"cases:register", "mfa_add_webauthn", "crawl:write_skill", "takedowns:backlogs"}
 WRITE = re.compile(r'(?:INSERT INTO|UPDATE|DELETE FROM) "(\w+)"')
@@ -356,4 +357,4 @@ def test_every_form_acts_once_when_it_is_sent_twice(office, world, origins, sett
         for route in walk(get_resolver().url_patterns)
         if not (route.is_api or NOT_PAGES.search(route.url))
     ]
-    assert {route.name for route in routes} - met == ONLY_REDIRECTS
+    assert {route.name for route in routes} - met == ON_NO_PAGE

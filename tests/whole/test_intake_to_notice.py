@@ -40,7 +40,7 @@ def tick(page, *labels):
 
 def send_a_request(phone):
     phone.goto("/intake/")
-    tick(phone, "Yes", "No, I was 18 or over in all of them")
+    tick(phone, "I am 18 or over", "I was 18 or over in all of them")
     press(phone, "Continue")
     reach(phone.get_by_label("No", exact=True)).press("Space")
     press(phone, "Continue", "Continue")

@@ -27,7 +27,7 @@ def test_a_client_is_found_in_a_real_stream_and_the_case_says_where_we_looked(
     world.post("film", files[f"/{name}"], tag="video")
     world.search()
     assert world.found(case) == [["film"]]
-    shown = portal_as(world.caseworker).get(reverse("cases:detail", args=[case.pk])).text
+    shown = portal_as(world.caseworker).get(reverse("matching:search", args=[case.pk])).text
     searched_at = f"{timezone.localtime(Source.objects.get().last_pass_at):%Y-%m-%d}"
     assert f"{world.site.url('/')}</td>" in shown and "1 / 1" in shown and searched_at in shown
 
