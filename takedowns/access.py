@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
@@ -12,22 +13,28 @@ from protection.staff.models import Staff
 from takedowns.models import Finding, Import, Notice, Pack
 
 
+def _visible(staff: Staff) -> Exists:
+    """For one row, so that its own case is looked up and the person's others are not listed."""
+    return Exists(Case.objects.visible_to(staff).filter(pk=OuterRef("case")))
+
+
 def finding_for(staff: Staff, finding_id: UUID) -> Finding:
-    return get_object_or_404(Finding.objects.visible_to(staff).select_related("case"), pk=finding_id)
+    rows = Finding.objects.defer("memory").select_related("case")
+    return get_object_or_404(rows, _visible(staff), pk=finding_id)
 
 
 def notice_for(staff: Staff, notice_id: UUID) -> Notice:
     return get_object_or_404(
-        Notice.objects.visible_to(staff).select_related("case", "recipient"), pk=notice_id
+        Notice.objects.select_related("case", "recipient"), _visible(staff), pk=notice_id
     )
 
 
 def import_for(staff: Staff, import_id: UUID) -> Import:
-    return get_object_or_404(Import, pk=import_id, case__in=Case.objects.visible_to(staff))
+    return get_object_or_404(Import, _visible(staff), pk=import_id)
 
 
 def pack_for(staff: Staff, pack_id: UUID) -> Pack:
-    return get_object_or_404(Pack, pk=pack_id, case__in=Case.objects.visible_to(staff))
+    return get_object_or_404(Pack, _visible(staff), pk=pack_id)
 
 
 def working(case: Case, actor: Anyone) -> Case:

@@ -15,6 +15,7 @@ from matching import engine
 from matching.crawl.handoff import Media
 from matching.search import calibrations
 from matching.vision.errors import EngineError, ModelsMissing
+from matching.vision.faces import calibration
 from matching.vision.models import store
 from protection.jobs import ledger
 from protection.jobs.streams import Batch
@@ -30,7 +31,9 @@ ENGINE_RETRY = timedelta(seconds=30)
 def obstacle() -> str | None:
     """What keeps this process from comparing faces, as a sentence for staff."""
     try:
-        calibrations.current()
+        # Every page asks, and for a model that brings its calibration the database has nothing to add.
+        if not calibration.shipped(engine.analyser().models.model_id):
+            calibrations.current()
     except ModelsMissing as missing:
         text = _("Searching is waiting for the face models. Put %(files)s in the folder %(folder)s.")
         return text % {"files": ", ".join(missing.files), "folder": missing.folder}

@@ -8,7 +8,8 @@ from functools import cache
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import DateTimeField, Exists, ExpressionWrapper, F, OuterRef, Q
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -41,8 +42,8 @@ class _Group:
 
 def _in_a_notice(before: datetime | None) -> Exists:
     items = NoticeFinding.objects.filter(finding=OuterRef("pk")).exclude(notice__state=NoticeState.CANCELLED)
-    current = Q(notice__sent_at=None) | Q(finding__reappeared_at=None)
-    items = items.filter(current | Q(notice__sent_at__gte=F("finding__reappeared_at")))
+    back_at = ExpressionWrapper(OuterRef("reappeared_at"), output_field=DateTimeField())
+    items = items.filter(Q(notice__sent_at=None) | IsNull(back_at, True) | Q(notice__sent_at__gte=back_at))
     return Exists(items.filter(notice__created_at__lt=before) if before else items)
 
 

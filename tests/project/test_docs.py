@@ -16,7 +16,8 @@ READ_BY_LIBRARIES = {"CUDA_VISIBLE_DEVICES", "HF_ENDPOINT", "HF_TOKEN"}
 
 def anchors(page: Path) -> set[str]:
     titles = re.findall(r"^#+ (.+)", PAGES[page], re.M)
-    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+    named = re.findall(r'<a id="([\w-]+)">', PAGES[page])
+    return {*named, *(re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles)}
 
 
 def links(page: Path) -> list[tuple[Path, str]]:
