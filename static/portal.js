@@ -6,6 +6,16 @@ function announce(topic) {
   else document.body.dispatchEvent(new Event(`live:${topic}`));
 }
 
+// Counting all work is costly, so changes are gathered. htmx's own throttle would drop the last of them.
+const ANY_EVERY_MS = 5000;
+let anyAt = -Infinity;
+function announceAny() {
+  const now = performance.now();
+  if (anyAt > now) return;
+  anyAt = Math.max(now, anyAt + ANY_EVERY_MS);
+  setTimeout(announce, anyAt - now, "any");
+}
+
 // A case must not stay on screen once it is no longer this person's to see.
 async function leaveIfShutOut() {
   const answer = await fetch(location.href, { method: "HEAD", redirect: "manual" });
@@ -59,7 +69,7 @@ function listen(delay, again = false) {
     const { topic } = JSON.parse(message.data);
     if (!topic) return;
     announce(topic);
-    announce("any");
+    announceAny();
   };
   socket.onclose = (event) => (event.code === SIGNED_OUT ? location.replace("/") : lost());
 }

@@ -181,6 +181,8 @@ def test_ticks_outlast_a_live_change_and_the_menu_counts_on_every_page(open_page
     )
     submitted_case()
     expect(count).to_have_text("9")
+    submitted_case()  # right after the first, and still counted
+    expect(count).to_have_text("10")
     expect(page.locator("tbody :checked")).to_have_count(3)
     page.get_by_role("button", name="Mark as done").click()
     expect(page.locator(".toast")).to_contain_text("1 reminder is done.")

@@ -164,6 +164,7 @@ def test_a_notice_is_two_actions_from_anywhere(open_page, caseworker, case, find
     page.keyboard.press("/")
     page.keyboard.type("client")
     expect(page.locator("#suggestions a")).to_have_count(1)
+    page.locator("#suggestions a").click(position={"x": 20, "y": 10}, trial=True)  # it lies over the menu
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     page.wait_for_url(f"**/cases/{case.pk}/")
