@@ -207,6 +207,13 @@ def test_the_case_page_and_today_show_the_work(portal, case, rows, caseworker):
     assert "Approved, to send" in words(portal.get(url("worklist")))
 
 
+def test_a_recipient_can_be_deleted_from_its_own_page_and_from_a_notices(portal, rows, caseworker):
+    host = recipient(caseworker)
+    notice = drafted(rows, caseworker, recipient=host)
+    for address in (url("recipient", host), f"{url('notice', notice)}recipient/"):
+        assert url("delete_recipient", host) in portal.get(address).text, address
+
+
 def test_the_directory_takes_a_file_and_names_its_bad_rows(portal):
     file = SimpleUploadedFile("list.csv", b"Name;Email\nGood;a@b.test\nBad;a@b.test c@d.test\n")
     assert "Row 3:" in words(portal.post(url("import_recipients"), {"file": file}))
