@@ -2,20 +2,20 @@
 
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from cases.access import Anyone, locked_for
 from cases.models import Case
+from cases.models.case import belongs_to
 from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from takedowns.models import Finding, Import, Notice, Pack
 
 
 def _visible(staff: Staff) -> Exists:
-    """For one row, so that its own case is looked up and the person's others are not listed."""
-    return Exists(Case.objects.visible_to(staff).filter(pk=OuterRef("case")))
+    return belongs_to(Case.objects.visible_to(staff))
 
 
 def finding_for(staff: Staff, finding_id: UUID) -> Finding:

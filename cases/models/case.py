@@ -88,6 +88,11 @@ class CaseQuerySet(models.QuerySet["Case"]):
         return self.filter(state=CaseState.ACTIVE).consenting(ConsentKind.SEARCH)
 
 
+def belongs_to(cases: CaseQuerySet) -> Exists:
+    """Asks of each row, for a query that reads few, where listing all the cases first would cost more."""
+    return Exists(cases.filter(pk=OuterRef("case")))
+
+
 class Case(models.Model):
     """One client. After erasure only the id, the reference and the dates remain."""
 

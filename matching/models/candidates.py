@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from cases.models import Case, Photo, UnerasedManager
-from cases.models.case import WORKING
+from cases.models.case import WORKING, belongs_to
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.vault.fields import SealedBytes, SealedJSON, SealedText
@@ -52,7 +52,7 @@ class CandidateQuerySet(models.QuerySet["Candidate"]):
         if staff.has_role(Role.REVIEWER):
             cases = Case.objects.filter(models.Q(pk__in=cases) | models.Q(state__in=WORKING))
         # Asked of each row, so that a page is read off an index without sorting every candidate.
-        return self.filter(models.Exists(cases.filter(pk=models.OuterRef("case"))))
+        return self.filter(belongs_to(cases))
 
 
 CandidateManager = UnerasedManager.from_queryset(CandidateQuerySet)

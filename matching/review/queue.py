@@ -5,11 +5,12 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from cases.hooks import ToDo
 from cases.models import Case
+from cases.models.case import CaseQuerySet, belongs_to
 from matching.models import Candidate, CandidateState, MatchKind
 from matching.search import calibrations
 from protection.staff.models import Staff
@@ -21,16 +22,16 @@ CLAIM_TIME = timedelta(minutes=10)
 CASES_A_SHEET = 6
 
 
-def cases_for(staff: Staff) -> QuerySet[Case]:
+def cases_for(staff: Staff) -> CaseQuerySet:
     working = Case.objects.working()
     return working if staff.has_role(Role.REVIEWER) else working.visible_to(staff)
 
 
-def _of_cases(cases: QuerySet[Case]) -> QuerySet[Candidate]:
-    return Candidate.objects.filter(Exists(cases.filter(pk=OuterRef("case")))).order_by("-rank")
+def _of_cases(cases: CaseQuerySet) -> QuerySet[Candidate]:
+    return Candidate.objects.filter(belongs_to(cases)).order_by("-rank")
 
 
-def waiting(staff: Staff, state: CandidateState, cases: QuerySet[Case] | None = None) -> QuerySet[Candidate]:
+def waiting(staff: Staff, state: CandidateState, cases: CaseQuerySet | None = None) -> QuerySet[Candidate]:
     """Likeliest first. What this person was unsure of is for a colleague."""
     cases = cases_for(staff) if cases is None else cases
     rows = _of_cases(cases).filter(state=state)

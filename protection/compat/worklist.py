@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Count, Exists, OuterRef, Q
 
 from cases.models import Case
+from cases.models.case import CaseQuerySet, belongs_to
 from protection.staff.models import Staff
 from takedowns.models import Finding, State
 from takedowns.models.findings import FindingQuerySet
@@ -26,7 +27,7 @@ class UncoveredFindings:
     unclear: int
 
 
-def _cases(staff: Staff) -> models.QuerySet[Case]:
+def _cases(staff: Staff) -> CaseQuerySet:
     return Case.objects.visible_to(staff).working()
 
 
@@ -36,8 +37,7 @@ def counts(staff: Staff, needs: Iterable[Need] | None = None) -> dict[Need, int]
 
 
 def unrequested(staff: Staff) -> FindingQuerySet:
-    theirs = Exists(_cases(staff).filter(pk=OuterRef("case")))
-    return bulk_drafting.unrequested(Finding.objects.filter(theirs).order_by())
+    return bulk_drafting.unrequested(Finding.objects.filter(belongs_to(_cases(staff))).order_by())
 
 
 def came_back(staff: Staff) -> list[Case]:

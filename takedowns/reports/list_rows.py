@@ -3,15 +3,15 @@
 A template takes far longer than Python to reverse a route or translate a word for each of fifty rows.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from protection.web import routes
 from protection.web.tags import age
 from takedowns.findings.listing import Site
 from takedowns.models import Finding, Notice, NoticeState, State, Step
@@ -20,12 +20,6 @@ from takedowns.reports.worklist import Need
 
 # No cell is wider than this.
 ADDRESS_CHARACTERS = 140
-
-
-def linker(route: str) -> Callable[[UUID], str]:
-    """Reverses a route once for a whole list. Doing it for each row is a large part of a page's time."""
-    before, _id, after = reverse(route, args=[UUID(int=0)]).partition(str(UUID(int=0)))
-    return lambda pk: f"{before}{pk}{after}"
 
 
 class FindingRow(NamedTuple):
@@ -44,7 +38,7 @@ class FindingRow(NamedTuple):
 
 
 def of_findings(findings: Iterable[Finding], unrequested: Collection[UUID]) -> list[FindingRow]:
-    link, pick, rows = linker("takedowns:finding"), linker("takedowns:pick"), []
+    rows = []
     labels: dict[object, str] = {}
     for each in findings:
         standing, tone = each.is_standing, each.tone
@@ -54,14 +48,14 @@ def of_findings(findings: Iterable[Finding], unrequested: Collection[UUID]) -> l
         in_doubt = standing and each.state == State.UNKNOWN and each.checked_at
         row = FindingRow(
             tick=str(each.pk) if standing else "",
-            url=link(each.pk),
+            url=routes.address("takedowns:finding", each.pk),
             page=_("Address hidden") if each.stopped else each.page_url[:ADDRESS_CHARACTERS],
             file="" if each.stopped else each.media_url[:ADDRESS_CHARACTERS],
             tone=tone,
             state=labels[alike],
             unrequested=each.pk in unrequested,
             checked=age(each.checked_at),
-            pick_url=pick(each.pk) if standing and each.needs_picking else "",
+            pick_url=routes.address("takedowns:pick", each.pk) if standing and each.needs_picking else "",
             doubt=each.get_reason_display() if in_doubt else "",
         )
         rows.append(row)
@@ -95,7 +89,7 @@ def _action(notice: Notice, *, is_late: bool) -> str:
 
 def of_notices(notices: Iterable[Any]) -> list[NoticeRow]:
     """From `Notice.objects.for_list`, whose annotations the type checker cannot see."""
-    link, now, rows = linker("takedowns:notice"), timezone.now(), []
+    now, rows = timezone.now(), []
     steps, states = (
         cache(lambda step: str(Step(step).label)),
         cache(lambda state: str(NoticeState(state).label)),
@@ -107,7 +101,7 @@ def of_notices(notices: Iterable[Any]) -> list[NoticeRow]:
         is_late = due_at is not None and due_at <= now
         row = NoticeRow(
             notice=each,
-            url=link(each.pk),
+            url=routes.address("takedowns:notice", each.pk),
             tick="" if each.state == NoticeState.CANCELLED else str(each.pk),
             name=each.recipient.name if each.recipient else each.host or each.reference,
             step=steps(each.step) + ("" if each.route == "general" else f" · {each.route_title}"),
@@ -141,11 +135,11 @@ def _at_rest(row: SiteStanding) -> str:
 
 
 def of_sites(standings: Iterable[SiteStanding]) -> list[SiteRow]:
-    link, now, rows = linker("takedowns:notice"), timezone.now(), []
+    now, rows = timezone.now(), []
     for each in standings:
         url, is_late, words = "", False, _at_rest(each)
         if leading := each.leading:
-            url = link(leading.notice.pk)
+            url = routes.address("takedowns:notice", leading.notice.pk)
             is_late = leading.due_at is not None and leading.due_at <= now
             if each.next_action == "notice":
                 words = _action(leading.notice, is_late=True)

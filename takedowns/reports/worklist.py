@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from cases.models import Case
-from cases.models.case import WORKING
+from cases.models.case import CaseQuerySet
 from protection.staff.models import Staff
 from takedowns.models import Finding, Notice, NoticeFinding, NoticeState, Reason, State, Suspension
 from takedowns.models.findings import FindingQuerySet
@@ -35,10 +35,6 @@ DUE = tuple(need for need in Need if need < Need.WAITING)
 URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
 SINCE = Coalesce("remind_at", "follows__remind_at", "created_at")
 _ORDER = ("need", "-case__urgent", "since", "id")
-
-
-def working(cases: models.QuerySet[Case]) -> models.QuerySet[Case]:
-    return cases.filter(state__in=WORKING)
 
 
 def _need() -> models.Case:
@@ -64,7 +60,7 @@ def _need() -> models.Case:
     )
 
 
-def _open(cases: models.QuerySet[Case], *first: Q) -> Any:
+def _open(cases: CaseQuerySet, *first: Q) -> Any:
     # One expression, because SQLite works through the sides of an OR twice.
     is_open = models.Case(
         When(state=NoticeState.UNCERTAIN, then=Value(True)),
@@ -72,7 +68,7 @@ def _open(cases: models.QuerySet[Case], *first: Q) -> Any:
         default=Exists(Finding.objects.not_gone().filter(items__notice=OuterRef("pk"))),
     )
     states = (NoticeState.DRAFT, NoticeState.APPROVED, NoticeState.UNCERTAIN, NoticeState.SENT)
-    rows = Notice.objects.filter(*first, state__in=states, followed_at=None, case__in=working(cases)).filter(
+    rows = Notice.objects.filter(*first, state__in=states, followed_at=None, case__in=cases.working()).filter(
         is_open
     )
     return rows.annotate(need=_need(), since=SINCE)
@@ -84,7 +80,7 @@ def notices(staff: Staff, needs: Iterable[Need] | None = None) -> NoticeQuerySet
     return (rows if needs is None else rows.filter(need__in=list(needs))).order_by(*_ORDER)
 
 
-def by_need(cases: models.QuerySet[Case], *, only_due: bool) -> dict[int, list[UUID]]:
+def by_need(cases: CaseQuerySet, *, only_due: bool) -> dict[int, list[UUID]]:
     """In order. One pass over the open notices both counts them and says which are on a page."""
     now = timezone.now()
     # Most sent notices are simply waiting, which their dates alone tell.

@@ -17,6 +17,7 @@ from cases.views.pages import tab
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted, refusals_on
+from protection.web.paging import page_of
 from takedowns import routes
 from takedowns.access import notice_for
 from takedowns.findings import listing
@@ -34,7 +35,7 @@ from takedowns.notices import (
     preview,
 )
 from takedowns.reports import list_rows
-from takedowns.views.pages import ask, chosen_ids, keep_search, page_of_few, telling, under, with_search
+from takedowns.views.pages import ask, chosen_ids, keep_search, telling, under, with_search
 
 
 @allow(Role.CASEWORKER)
@@ -46,9 +47,7 @@ def notice_list(request: StaffRequest, case_id: UUID) -> HttpResponse:
     chosen = form.cleaned_data if form.is_valid() else {}
     # Read before the list, so that a page which shows no progress bar shows every draft.
     drafting = Drafting.objects.filter(case=case, finished_at=None).first()
-    page = page_of_few(
-        request, listing.notices(case, *(chosen.get(name, "") for name in ("state", "q", "site")))
-    )
+    page = page_of(request, listing.notices(case, *(chosen.get(name, "") for name in ("state", "q", "site"))))
     return tab(
         request,
         case,

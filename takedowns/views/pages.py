@@ -9,8 +9,6 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.core.paginator import Page
-from django.db.models import QuerySet
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
@@ -19,7 +17,6 @@ from cases.views import frame
 from protection.core.refusals import Refused
 from protection.staff.signin.access_control import StaffRequest
 from protection.vault import keys
-from protection.web import paging
 from protection.web.forms import posted, submit, typed
 
 _SEARCH = "takedowns.search"
@@ -56,18 +53,6 @@ def ask(
 def under(request: StaffRequest, case: Case, page: str) -> dict[str, Any]:
     """Puts a page under the case's header, below one page of the tab. For `render` or `ask`."""
     return frame.context(request, case, f"takedowns:{page}") | {"template": "cases/form_page.html"}
-
-
-def page_of_few(request: StaffRequest, rows: Any) -> Page[Any]:
-    """For a list that mostly fits on one page, and then needs no query to count it."""
-    if isinstance(rows, QuerySet) and "page" not in request.GET:
-        first = list(rows[: paging.ROWS_A_PAGE + 1])
-        if len(first) <= paging.ROWS_A_PAGE:
-            return paging.page_of(request, first)
-        page = paging.page_of(request, rows)
-        page.object_list = first[:-1]
-        return page
-    return paging.page_of(request, rows)
 
 
 def keep_search(request: StaffRequest, case: Case) -> HttpResponse:

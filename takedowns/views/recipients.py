@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 from protection.documents import tables
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
+from protection.web import routes
 from protection.web.forms import posted
 from protection.web.paging import page_of
 from takedowns.access import notice_for
 from takedowns.forms.office import DirectoryFileForm, RecipientFilterForm, RecipientForm
 from takedowns.models import Recipient, TrackRecord
-from takedowns.reports.list_rows import linker
 from takedowns.sites import directory, directory_files
 from takedowns.views.pages import ask, under
 
@@ -26,8 +26,7 @@ def recipient_list(request: StaffRequest) -> HttpResponse:
     chosen = form.cleaned_data if form.is_valid() else {}
     page = page_of(request, directory.Directory().search(chosen.get("q", ""), chosen.get("kind", "")))
     records = TrackRecord.objects.in_bulk([each.pk for each in page])
-    link = linker("takedowns:recipient")
-    rows = [(each, link(each.pk), records.get(each.pk)) for each in page]
+    rows = [(each, routes.address("takedowns:recipient", each.pk), records.get(each.pk)) for each in page]
     context = {"form": form, "page": page, "rows": rows, "filtered": any(chosen.values())}
     return render(request, "takedowns/recipients.html", context)
 

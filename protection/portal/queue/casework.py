@@ -13,10 +13,11 @@ from django.utils.translation import gettext_lazy as _
 from cases.casework.filters import NEEDS
 from cases.consent import consents
 from cases.models import Address, Case, Consent, Message, MinorStop, Photo, Reminder
+from cases.models.case import CaseQuerySet, belongs_to
 from cases.models.consent import Ending
 from protection.audit.chain import Actor
 from protection.audit.models import Entry
-from protection.portal.queue.rows import CASE_FIELDS, OLDEST_FIRST, Pile, QueueRow, QueueView, belongs_to
+from protection.portal.queue.rows import CASE_FIELDS, OLDEST_FIRST, Pile, QueueRow, QueueView
 from protection.staff.models import Staff
 from protection.vault import keys
 from protection.web import routes
@@ -98,7 +99,7 @@ def _reminders(due: QuerySet[Reminder], part: slice) -> Iterator[QueueRow]:
         )
 
 
-def piles(staff: Staff, cases: QuerySet[Case]) -> list[Pile]:
+def piles(staff: Staff, cases: CaseQuerySet) -> list[Pile]:
     needs = {name: NEEDS[name] for name in _LINES if staff.has_role(NEEDS[name].role)}
     if not needs:
         return []

@@ -7,11 +7,11 @@ from datetime import date, datetime, time, timedelta
 from typing import cast
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from cases.models import Case
-from protection.portal.queue.rows import CASE_FIELDS, belongs_to
+from cases.models.case import CaseQuerySet, belongs_to
+from protection.portal.queue.rows import CASE_FIELDS
 from takedowns.models import Finding
 from takedowns.models.findings import VERIFIED_GONE
 
@@ -35,7 +35,7 @@ class Week:
         return max(count for _day, count in self.days)
 
 
-def this_week(cases: QuerySet[Case]) -> Week:
+def this_week(cases: CaseQuerySet) -> Week:
     """By the day on which a second check confirmed it. What has come back since does not count."""
     today = timezone.localdate()
     days = [today - timedelta(days=ago) for ago in reversed(range(DAYS))]

@@ -10,8 +10,8 @@ from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from cases.models import Case
-from protection.portal.queue.rows import CASE_FIELDS, Pile, QueueRow, QueueView, belongs_to
+from cases.models.case import CaseQuerySet, belongs_to
+from protection.portal.queue.rows import CASE_FIELDS, Pile, QueueRow, QueueView
 from protection.staff.models import Staff
 from protection.vault import keys
 from protection.web import routes
@@ -78,7 +78,7 @@ def _notices(need: Need, ids: list[UUID], part: slice) -> Iterator[QueueRow]:
         )
 
 
-def notice_piles(cases: QuerySet[Case], needs: tuple[Need, ...] = worklist.DUE) -> list[Pile]:
+def notice_piles(cases: CaseQuerySet, needs: tuple[Need, ...] = worklist.DUE) -> list[Pile]:
     ids = worklist.by_need(cases, only_due=needs == worklist.DUE)
     return [
         Pile(
@@ -93,7 +93,7 @@ def notice_piles(cases: QuerySet[Case], needs: tuple[Need, ...] = worklist.DUE) 
     ]
 
 
-def _backlog_rows(backlog: _Backlog, cases: QuerySet[Case], part: slice) -> Iterator[QueueRow]:
+def _backlog_rows(backlog: _Backlog, cases: CaseQuerySet, part: slice) -> Iterator[QueueRow]:
     rows = list(cases.filter(_has(backlog)).only(*CASE_FIELDS).order_by("-urgent", "created_at", "pk")[part])
     totals = (
         backlog.findings.filter(case__in=rows).values_list("case").annotate(Count("pk"), Min(backlog.since))
@@ -136,7 +136,7 @@ def _has(backlog: _Backlog) -> Q:
     return Q(pk__in=backlog.findings.values("case"))
 
 
-def _backlog_piles(cases: QuerySet[Case]) -> list[Pile]:
+def _backlog_piles(cases: CaseQuerySet) -> list[Pile]:
     backlogs = _backlogs()
     counts = cases.aggregate(**{each.key: Count("pk", filter=_has(each)) for each in backlogs})
     return [
@@ -158,12 +158,12 @@ def _packs(packs: QuerySet[Pack], part: slice) -> Iterator[QueueRow]:
         yield QueueRow(_("Pack to approve"), _("Read it"), url, pack.receiver, pack.case, pack.requested_at)
 
 
-def piles(staff: Staff, cases: QuerySet[Case]) -> list[Pile]:
+def piles(staff: Staff, cases: CaseQuerySet) -> list[Pile]:
     packs = Pack.objects.filter(belongs_to(cases), approved_by=None).exclude(requested_by=staff)
     return [
         Pile(
             "packs", _("Evidence packs to approve"), QueueView.REMOVAL, packs.count(), partial(_packs, packs)
         ),
         *notice_piles(cases),
-        *_backlog_piles(worklist.working(cases)),
+        *_backlog_piles(cases.working()),
     ]

@@ -19,11 +19,6 @@ OLDEST_FIRST = ("-urgent", "since", "pk")
 CASE_FIELDS = ("reference", "display_name", "urgent")
 
 
-def belongs_to(cases: models.QuerySet[Case]) -> models.Exists:
-    """For a filter that leaves few rows, where listing all the cases first would cost more than the rest."""
-    return models.Exists(cases.filter(pk=models.OuterRef("case")))
-
-
 class QueueView(models.TextChoices):
     ALL = "", _("All")
     URGENT = "urgent", _("Urgent")

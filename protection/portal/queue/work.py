@@ -1,6 +1,5 @@
 """Everything that waits for one person, in the order of the harm that delay does."""
 
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -8,6 +7,7 @@ from django.utils.translation import ngettext
 from cases import hooks
 from cases.hooks import ToDo
 from cases.models import Case
+from cases.models.case import CaseQuerySet
 from protection.audit import checkpoints
 from protection.jobs import clock, ledger
 from protection.portal.queue import casework, removal
@@ -44,7 +44,7 @@ def _one_row(item: ToDo) -> Pile:
     return Pile(_COUNTED, QueueView.OTHER.label, QueueView.OTHER, 1, lambda part: [row], item.urgent)
 
 
-def piles(staff: Staff, items: list[ToDo], cases: QuerySet[Case] | None = None) -> list[Pile]:
+def piles(staff: Staff, items: list[ToDo], cases: CaseQuerySet | None = None) -> list[Pile]:
     """Those that are due and not empty. `cases` narrows them to some of this person's cases."""
     found = [*map(_one_row, items)]
     if staff.has_role(Role.CASEWORKER):

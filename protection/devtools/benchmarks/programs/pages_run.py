@@ -26,8 +26,9 @@ from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
 
 from cases.models import Case
-from matching.models import Candidate, CandidateState, Location, LocationState, MatchKind, Search
+from matching.models import Candidate, CandidateState, Location, LocationState, MatchKind
 from matching.review import pictures
+from matching.search import calibrations, enrolment
 from protection.audit.chain import Actor
 from protection.devtools.benchmarks.harness import population, subprocesses
 from protection.devtools.demo import drawn_people, setup
@@ -209,11 +210,11 @@ def _copy(name: str) -> str:
 def main(candidates: int, sizes: list[int], newer_checkout: str) -> None:
     """With a newer checkout, that takes its turn last, on the largest size."""
     installation.prepare()
-    # Without a calibration no face counts as unlikely, and the grid stays empty.
-    drawn = drawn_people.DRAWN_CALIBRATION.read_text()
-    calibrated = {"calibration": drawn, "model_id": json.loads(drawn)["model_id"]}
-    Search.objects.filter(pk=Search.current().pk).update(**calibrated)
     team, crop, chance = setup.make_team(), drawn_people.portrait(0, size=(320, 320)), random.Random(0)
+    # Without a calibration no face counts as unlikely, and the grid stays empty.
+    drawn = drawn_people.DRAWN_CALIBRATION.read_bytes()
+    enrolment.adopt_model(json.loads(drawn)["model_id"])
+    calibrations.adopt(drawn, actor=team[Role.ADMIN])
     viewer, contenders = _Viewer(), list[View]()
     for size in sizes:
         for _ in range(size - Case.objects.count()):
