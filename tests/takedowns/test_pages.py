@@ -203,7 +203,7 @@ def test_the_case_page_and_today_show_the_work(portal, case, rows, caseworker):
     assert all(each in page for each in ("Still up 2", "board.test", "Draft notices for all sites (1)"))
     assert "A notice was approved" in page
     today = [row.url for row in portal.get("/").context["page"]]
-    assert len(today) == 2 and url("notice", case.notices.get()) in today
+    assert today == [url("notice", case.notices.get()), f"{url('findings', case)}?show=unrequested"]
     assert "Approved, to send" in words(portal.get(url("worklist")))
 
 

@@ -17,7 +17,7 @@ from django.db import connection, transaction
 from django.template.library import SimpleNode
 from django.template.loader import get_template
 from django.test import Client
-from django.urls import get_resolver, resolve
+from django.urls import get_resolver, resolve, reverse
 from django.utils import timezone
 
 from cases import minors
@@ -77,8 +77,7 @@ TYPED = {
 }
 # These are sent by the browser's passkey dialogue, with a signature that is good only once.
 PASSKEY_FORMS = ("mfa/authenticate.html", "mfa/webauthn/add_form.html")
-# The first two only redirect. The others are kept for scripts, and the page acts on ticked rows instead.
-ON_NO_PAGE = {"mfa_index", "mfa_list_webauthn", "portal:replay", "portal:discard"}
+ONLY_REDIRECTS = {"mfa_index", "mfa_list_webauthn"}
 # Their values are defaults for something new, or a filter's.
 PRESETS = {"cases:register", "mfa_add_webauthn", "crawl:write_skill", "takedowns:backlogs"}
 WRITE = re.compile(r'(?:INSERT INTO|UPDATE|DELETE FROM) "(\w+)"')
@@ -294,7 +293,13 @@ def the_office_in_other_states(presser, desk, office, world, settings):
     subscriptions.add(world.site.url("/hook"), list(subscriptions.EVENTS)[:1], actor=staff)
     presser.visit(desk, "/settings/webhooks/", url=world.site.url("/other-hook"))
     tokens.issue(staff, actor=staff)
-    Job.objects.create(name="cases.delete_files", queue="casework", died_at=timezone.now(), due_at=None)
+    job = Job.objects.create(name="cases.delete_files", queue="casework", died_at=timezone.now(), due_at=None)
+    # These routes are on no page, so another form lends them its token.
+    for name in ("portal:replay", "portal:discard"):
+        press = forms.main_form(desk, "/settings/failed-jobs/")
+        press.action = reverse(name, args=[job.pk])
+        with undone(desk):
+            presser.twice(desk, press, (name, "", None))
     make_staff("supervisor")
     leaver = make_staff("reviewer")
     accounts.disable(leaver, actor=staff)
@@ -357,4 +362,4 @@ def test_every_form_acts_once_when_it_is_sent_twice(office, world, origins, sett
         for route in walk(get_resolver().url_patterns)
         if not (route.is_api or NOT_PAGES.search(route.url))
     ]
-    assert {route.name for route in routes} - met == ON_NO_PAGE
+    assert {route.name for route in routes} - met == ONLY_REDIRECTS

@@ -179,8 +179,8 @@ def test_a_large_report_opens_as_last_counted_and_only_for_supervisors(
     case.findings.update(state="live")
     portal, url = portal_as(supervisor), reverse("takedowns:reports")
     opened, shown = portal.get(url).text, portal.get(url, {"since": "", "until": ""}).text
-    assert "Counted at" in opened and "50%" in opened
-    assert "Counted at" not in shown and "50%" not in shown
+    assert "Counted at" in opened and "<dd>50% " in opened
+    assert "Counted at" not in shown and "<dd>50% " not in shown
 
     KeptReport.objects.update(counted_at=timezone.now() - timedelta(hours=3))
     assert outcomes.opening_report(supervisor).total.removed == 0
