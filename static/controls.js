@@ -45,6 +45,16 @@ document.addEventListener("change", ({ target }) => {
   if (form.matches("[data-applies]") && target.matches("select, [type=checkbox]") && !byArrows) form.requestSubmit();
 });
 
+// <select data-inserts="id of a text box">. While arrow keys go through it, each choice replaces the last.
+document.addEventListener("change", ({ target }) => {
+  const box = document.getElementById(target.dataset.inserts);
+  if (!box) return;
+  box.setRangeText(target.value, box.selectionStart, box.selectionEnd, byArrows ? "select" : "end");
+  if (byArrows) return;
+  target.value = "";
+  box.focus();
+});
+
 // Arrow keys change a closed list at every step, which must not load a page each time.
 let byArrows = false;
 document.addEventListener("pointerdown", () => (byArrows = false));
@@ -82,6 +92,18 @@ document.addEventListener("keydown", (event) => {
   }
   if (event.key === "Escape") event.target.blur();
 });
+
+// Files that are dropped anywhere on the page go into its <form data-drop>.
+for (const moment of ["dragover", "drop"]) {
+  document.addEventListener(moment, (event) => {
+    const form = document.querySelector("[data-drop]");
+    if (!form || !event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    if (moment === "dragover") return;
+    form.querySelector("[type=file]").files = event.dataTransfer.files;
+    form.requestSubmit();
+  });
+}
 
 // Safari gives a pressed link no focus, so the suggestions would close before the click.
 document.addEventListener("mousedown", (event) => event.target.closest(".suggestions") && event.preventDefault());

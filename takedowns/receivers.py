@@ -32,6 +32,7 @@ from takedowns.findings import actions
 from takedowns.findings.actions import NewLocation
 from takedowns.findings.in_steps import opening, rescheduling
 from takedowns.findings.own_media import stops as suggested_stops
+from takedowns.inbox import retention
 from takedowns.letters import answers
 from takedowns.models import (
     Ask,
@@ -45,6 +46,7 @@ from takedowns.models import (
     ImportPart,
     KeptAnswers,
     Lookup,
+    MailAnswer,
     Notice,
     NoticeFinding,
     NoticeState,
@@ -171,6 +173,7 @@ def erasing(case: Case) -> None:
     """The evidence goes with the key, and its files with the case's folder."""
     for model in (Pack, Import, ImportPart, Suspension, Drafting, Lookup, KeptAnswers):
         model.objects.filter(case=case).delete()
+    retention.erasing(case)
     notes.strike_names(case)
     holders.forget_hosts(leaving=case)
     if count := loss.doomed(case, Loss.ERASURE).count():
@@ -178,7 +181,7 @@ def erasing(case: Case) -> None:
 
 
 def rows_to_erase(case: Case) -> list[QuerySet[Any]]:
-    models = (Capture, Check, Event, SuggestedMedia, Holder, Notice, Finding)
+    models = (MailAnswer, Capture, Check, Event, SuggestedMedia, Holder, Notice, Finding)
     own = [model._base_manager.filter(case=case) for model in models]
     return [NoticeFinding.objects.filter(notice__case=case), Ask.objects.filter(notice__case=case), *own]
 

@@ -6,10 +6,10 @@ from django.db.models import Exists, OuterRef
 from cases.models import Case
 from matching.interface import catch_stopped, is_stopped, retract_places
 from takedowns.findings import occurrences
-from takedowns.models import Ask, Finding, Holder, NoticeFinding, Step
+from takedowns.models import Ask, Event, Finding, Holder, Notice, NoticeFinding, Step, Ticket
 from takedowns.models.memory import Memory
 from takedowns.models.notices import ROUND_OF
-from takedowns.sites import holders
+from takedowns.sites import holders, tickets
 
 ROWS_A_STEP = 500
 
@@ -59,3 +59,13 @@ def find_holders() -> None:
         while without.filter(case=case).exists():
             with transaction.atomic():
                 _give_holders(list(without.filter(case=case.locked())[:ROWS_A_STEP]))
+
+
+def learn_tickets() -> None:
+    """The numbers that staff noted before mail was matched by them. It ends once any is known."""
+    if Ticket.objects.exists():
+        return
+    events = Event.objects.filter(notice__in=Notice.objects.all(), by__isnull=False).select_related("notice")
+    with transaction.atomic():
+        for event in events.defer("notice__frozen", "notice__answers").iterator():
+            tickets.remember(event.notice, tickets.in_note(event.note))

@@ -14,7 +14,14 @@ from protection.devtools import translations
 from protection.devtools.demo.drawn_people import DRAWN_CALIBRATION
 from protection.vault import keys
 
-pytest_plugins = ["tests.staff", "tests.browser", "tests.mail", "tests.matching.scenery", "tests.skips"]
+pytest_plugins = [
+    "tests.staff",
+    "tests.browser",
+    "tests.mail",
+    "tests.dovecot",
+    "tests.matching.scenery",
+    "tests.skips",
+]
 
 
 def pytest_configure(config):

@@ -13,6 +13,8 @@ from cases.forms.staff import NoteForm, ReminderForm, ReplyForm, TermsForm
 from cases.identity import terms
 from cases.team import assignment
 from cases.views.pages import ask, tab
+from protection.organisation import saved_texts
+from protection.organisation.models import Audience
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import posted
@@ -31,7 +33,17 @@ def messages(request: StaffRequest, case_id: UUID) -> HttpResponse:
         conversation.mark_read(case, request.user)
     page = page_of(request, case.messages.select_related("author").reverse())
     reminders = case.reminders.filter(done_at=None)
-    return tab(request, case, "messages", form=form, page=page, thread=list(page)[::-1], reminders=reminders)
+    texts = saved_texts.offered(Audience.CLIENT, case.language)
+    return tab(
+        request,
+        case,
+        "messages",
+        form=form,
+        page=page,
+        thread=list(page)[::-1],
+        reminders=reminders,
+        saved_texts=texts,
+    )
 
 
 @allow(Role.CASEWORKER)

@@ -54,6 +54,7 @@ TABS = [
             "takedowns:sites": _("Sites"),
             "takedowns:findings": _("Findings"),
             "takedowns:notices": _("Notices"),
+            "takedowns:mail_list": _("Mail"),
             "takedowns:spread": _("Spread"),
             "cases:terms": _("Personal details"),
             "takedowns:packs": _("Evidence packs"),

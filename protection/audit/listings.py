@@ -6,7 +6,7 @@ from uuid import UUID
 from protection.audit import chain
 from protection.audit.models import Entry
 
-ACTIONS = ("cases.listed", "worklist.viewed")
+ACTIONS = ("cases.listed", "worklist.viewed", "inbox.listed")
 FACT = "cases"
 
 

@@ -2,6 +2,7 @@ import copy
 
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 
 class Organisation(models.Model):
@@ -26,3 +27,20 @@ class Organisation(models.Model):
         return cls.objects.filter(pk=1).first() or cls(
             pk=1, name=settings.ORGANISATION_NAME, email=settings.ORGANISATION_EMAIL
         )
+
+
+class Audience(models.TextChoices):
+    CLIENT = "client", _("Messages to clients")
+    RECIPIENT = "recipient", _("Answers to recipients")
+
+
+class SavedText(models.Model):
+    """Words that staff use again and again. They belong to no case, and are not encrypted."""
+
+    # That of the built-in text which it replaces, or a random one.
+    name = models.SlugField(primary_key=True)
+    audience = models.CharField(max_length=12, choices=Audience)
+    language = models.CharField(max_length=12)
+    title = models.CharField(max_length=80)
+    # Empty for a built-in one that was deleted.
+    text = models.TextField(blank=True)

@@ -9,11 +9,11 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from protection.organisation import details
-from protection.organisation.models import Organisation
+from protection.organisation import details, saved_texts
+from protection.organisation.models import Audience, Organisation
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.editing import EditForm
-from protection.web.forms import posted
+from protection.web.forms import posted, submit
 
 
 class DetailsForm(EditForm):
@@ -75,3 +75,44 @@ def edit(request: StaffRequest) -> HttpResponse:
         "back_label": _("Settings"),
     }
     return render(request, "form_page.html", {"form": form, **page})
+
+
+class SavedTextForm(EditForm):
+    title = forms.CharField(label=gettext_lazy("Title"), max_length=80)
+    audience = forms.ChoiceField(label=gettext_lazy("Used in"), choices=Audience.choices)
+    language = forms.ChoiceField(label=gettext_lazy("Language"), choices=settings.LANGUAGES)
+    text = forms.CharField(
+        label=gettext_lazy("Text"),
+        help_text=gettext_lazy(
+            "All staff can read it, and it is never erased. Write nothing about any client."
+        ),
+        max_length=saved_texts.MAX_CHARACTERS,
+        widget=forms.Textarea({"rows": 8}),
+    )
+
+
+@allow(*details.EDITORS)
+def text_list(request: StaffRequest) -> HttpResponse:
+    languages = dict(settings.LANGUAGES)
+    rows = [(row, languages.get(row.language)) for row in saved_texts.everything()]
+    return render(request, "organisation/saved_texts.html", {"rows": rows})
+
+
+@allow(*details.EDITORS)
+def edit_text(request: StaffRequest, name: str | None = None) -> HttpResponse:
+    row, back = saved_texts.named(name) if name else None, reverse("organisation:texts")
+    if row and "delete" in request.POST:
+        saved_texts.delete(row, actor=request.user)
+        return redirect(back)
+    form = SavedTextForm(posted(request), initial=forms.model_to_dict(row) if row else {})
+    answer = submit(
+        request,
+        form,
+        lambda: saved_texts.save(name, **form.cleaned_data, actor=request.user),
+        then=lambda: back,
+        done=_("Saved."),
+    )
+    page = {"heading": _("Saved text"), "button": _("Save"), "back": back, "back_label": _("Saved texts")}
+    return answer or render(
+        request, "organisation/saved_text.html", {"form": form, "row": row, "help": "inbox", **page}
+    )

@@ -30,6 +30,7 @@ SUBJECTS = {
     "on_duty": gettext_lazy("Someone was put on duty for new intakes"),
     "audit_broken": gettext_lazy("The audit log is not whole"),
     "reappeared": gettext_lazy("A removed item has come back"),
+    "bounced": gettext_lazy("A notice has come back undelivered"),
     "backup_failed": gettext_lazy("The nightly backup failed"),
     "search_stalled": gettext_lazy("The search has stalled"),
     "disk_low": gettext_lazy("The disk is nearly full"),

@@ -2,12 +2,14 @@
 
 from cases import hooks as cases
 from matching import hooks as matching
+from protection.portal import frame
 from protection.runtime import installation
 from takedowns import receivers, upgrade
 from takedowns.evidence import loss
 from takedowns.findings import occurrences
 from takedowns.findings.in_steps import second_looks
 from takedowns.findings.own_media import stops
+from takedowns.inbox import listing as inbox
 from takedowns.reports import case_counts, case_summary, next_step
 from takedowns.sites import notes
 
@@ -27,6 +29,7 @@ def connect() -> None:
     matching.stop_lifted.connect(receivers.minor_lifted)
     matching.upgrading.connect(upgrade.run)
     installation.upgrade_data.connect(upgrade.find_holders)
+    installation.upgrade_data.connect(upgrade.learn_tickets)
     cases.terms_changed.connect(second_looks.terms_changed)
     cases.terms_ending.connect(notes.strike_names)
     cases.search_changed.connect(second_looks.references_changed)
@@ -43,6 +46,8 @@ def connect() -> None:
     cases.rows_to_erase.connect(receivers.rows_to_erase)
     cases.finding_counts.connect(case_counts.findings)
     cases.notices_waiting.connect(case_counts.notices)
+    cases.to_do.connect(inbox.to_do)
+    frame.warnings.connect(inbox.warning)
     cases.panels.connect(case_summary.panel)
     cases.summary.connect(case_summary.summary)
     cases.export.connect(case_summary.export)

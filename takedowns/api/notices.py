@@ -28,6 +28,7 @@ class NoticeSerializer(serializers.ModelSerializer[Notice]):
         fields = [
             *("id", "case", "reference", "state", "route", "language", "signer", "recipient", "host", "step"),
             *("follows", "created_at", "approved_at", "sent_at", "deadline_at", "remind_at", "form_url"),
+            "bounced_at",
         ]
 
 

@@ -16,7 +16,7 @@ from takedowns import access
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, UploadSerializer, binary
 from takedowns.models import Lookup, Recipient
 from takedowns.notices.batches import web_forms
-from takedowns.sites import directory, directory_files, lookups
+from takedowns.sites import bounces, directory, directory_files, lookups
 
 _FORM = {"form_fields", "form_limit"}
 
@@ -41,7 +41,7 @@ class RecipientSerializer(serializers.ModelSerializer[Recipient]):
 
     class Meta:
         model = Recipient
-        read_only_fields = ["id", "guessed", "confirmed_by"]
+        read_only_fields = ["id", "guessed", "confirmed_by", "bounced_at"]
         fields = [*read_only_fields, *directory.FIELDS, "form_fields", "form_limit", "confirmed"]
 
 
@@ -109,6 +109,14 @@ class OneRecipient(_Saving):
     def delete(self, request: Request, recipient_id: UUID) -> Response:
         directory.delete(get_object_or_404(Recipient, pk=recipient_id), actor=self.actor)
         return Response(status=204)
+
+
+class UnmarkRecipient(CaseworkView):
+    @extend_schema(request=None, responses=RecipientSerializer)
+    def post(self, request: Request, recipient_id: UUID) -> Response:
+        """Its email address is used again, although a notice to it came back."""
+        recipient = bounces.unmark(get_object_or_404(Recipient, pk=recipient_id), actor=self.actor)
+        return Response(RecipientSerializer(recipient).data)
 
 
 class ImportRecipients(CaseworkView):

@@ -9,9 +9,8 @@ from takedowns.api import (
     overview,
     recipients,
     routes,
-    sites,
-    suggested_media,
 )
+from takedowns.api.desk import inbox, sites, suggested_media
 from takedowns.notices.exports import CONTENT_TYPES
 from takedowns.reports import tracker
 
@@ -34,6 +33,9 @@ urlpatterns = [
     path("cases/<uuid:case_id>/suggested-media/decide/", suggested_media.DecideMedia.as_view()),
     path("cases/<uuid:case_id>/findings/confirm-removed/", suggested_media.ConfirmRemoved.as_view()),
     path("cases/<uuid:case_id>/findings/delisting/", case.RecordDelisted.as_view()),
+    path("inbox/", inbox.Inbox.as_view()),
+    path("inbox/<uuid:mail_id>/", inbox.OneMail.as_view()),
+    path("inbox/<uuid:mail_id>/answers/", inbox.AnswerMail.as_view()),
     path("sites/", sites.Sites.as_view()),
     path("sites/contacts/confirm/", sites.ConfirmContacts.as_view()),
     path("sites/lookups/", sites.LookUpHosts.as_view()),
@@ -49,6 +51,7 @@ urlpatterns = [
     path("recipients/import/", recipients.ImportRecipients.as_view()),
     path("recipients/export.csv", recipients.ExportRecipients.as_view()),
     path("recipients/<uuid:recipient_id>/", recipients.OneRecipient.as_view()),
+    path("recipients/<uuid:recipient_id>/unmark/", recipients.UnmarkRecipient.as_view()),
     path("routes/", routes.Routes.as_view()),
     path("templates/<slug:name>/<slug:language>/", routes.Template.as_view()),
     path("removal-policy/", routes.RemovalPolicy.as_view()),

@@ -21,6 +21,7 @@ class ListedContact:
     confirmed: bool = False
     # The best one, where nobody has been confirmed yet, and not a guess.
     proposed: bool = False
+    bounced: bool = False
 
 
 @dataclass
@@ -61,25 +62,24 @@ def _of_kind(
     site: ListedSite, host: HolderHost, kind: RecipientKind, found: list[Contact], known: Directory
 ) -> None:
     recipient = known.for_host(host.name, kind)
-    is_settled = bool(recipient and recipient.confirmed_by_id)
+    is_settled = bool(recipient and recipient.confirmed_by_id and not recipient.is_out_of_reach)
     if recipient and not any(is_reached_by(each, recipient) for each in found):
         found = [_as_contact(recipient), *found]
     if not is_settled:
         site.lacking.add(kind)
-    has_published = any(each.source != ContactSource.GUESS for each in found)
+    dead = {each.pk for each in found if each.email.lower() in known.bounced}
+    has_published = any(each.source != ContactSource.GUESS and each.pk not in dead for each in found)
     seen = {(each.contact.kind, each.contact.email, each.contact.form_url) for each in site.contacts}
-    for place, each in enumerate(
-        sorted(found, key=lambda each: (not is_reached_by(each, recipient), -each.merit))
-    ):
-        confirmed, is_guess = (
-            is_settled and is_reached_by(each, recipient),
-            each.source == ContactSource.GUESS,
-        )
+    ranked = sorted(
+        found, key=lambda each: (each.pk in dead, not is_reached_by(each, recipient), -each.merit)
+    )
+    for place, each in enumerate(ranked):
+        confirmed = is_settled and is_reached_by(each, recipient)
+        is_guess, bounced = each.source == ContactSource.GUESS, each.pk in dead
         is_repeat = (kind, each.email, each.form_url) in seen and (is_settled or is_guess)
         if not is_repeat and (confirmed or not (is_guess and (has_published or is_settled))):
-            site.contacts.append(
-                ListedContact(each, host.name, confirmed, not (place or is_settled or is_guess))
-            )
+            proposed = not (place or is_settled or is_guess or bounced)
+            site.contacts.append(ListedContact(each, host.name, confirmed, proposed, bounced))
 
 
 def sites(holders: HolderQuerySet) -> list[ListedSite]:

@@ -26,6 +26,7 @@ from takedowns.models import (
     Finding,
     Holder,
     HolderHost,
+    Notice,
     Policy,
     Reason,
     RecipientKind,
@@ -51,6 +52,12 @@ def ask_for(finding: Finding) -> None:
     due = list(HolderHost.objects.filter(is_due, pk__in=own).values_list("pk", flat=True))
     for key in due if due and finding.case.has_consent(ConsentKind.REMOVAL) else ():
         ledger.enqueue(READ, host_key=key)
+
+
+def ask_after_bounce(notice: Notice) -> None:
+    """A site whose recipient was in the directory has never been read for another."""
+    for key in set(notice.asks.values_list("holder__host_key", flat=True)):
+        ledger.enqueue(READ, host_key=key, again=True)
 
 
 def still_reading(cases: CaseQuerySet) -> int:
@@ -106,7 +113,8 @@ def read_site(run: ledger.Run, host_key: str, again: bool = False) -> None:
     if not again and host.searched_at and timezone.now() - host.searched_at < READ_AGAIN_AFTER:
         return
     recipient = Directory().for_host(host.name)
-    found = site_pages.read(url) if again or not (recipient and recipient.confirmed_by_id) else None
+    is_settled = recipient and recipient.confirmed_by_id and not recipient.is_out_of_reach
+    found = site_pages.read(url) if again or not is_settled else None
     with run.commit():
         sources = [
             ContactSource.GUESS,

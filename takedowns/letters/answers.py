@@ -27,10 +27,20 @@ def _gives_away(notice: Notice, part: Part, text: str, *, is_named: bool) -> boo
     return names.occur_in(known(notice.case), text)
 
 
+def _is_named(notice: Notice) -> bool:
+    return routes.get(notice.route).names_client(notice.signer) and notice.case.has_consent(
+        ConsentKind.NAMING
+    )
+
+
+def would_identify(notice: Notice, text: str) -> bool:
+    """Of words that follow the notice. They are held to the rule for its comment."""
+    return _gives_away(notice, COMMENT, text, is_named=_is_named(notice))
+
+
 def identifying(notice: Notice) -> list[Part]:
     """The parts whose answers say who the client is, where they may not."""
-    route = routes.get(notice.route)
-    is_named = route.names_client(notice.signer) and notice.case.has_consent(ConsentKind.NAMING)
+    route, is_named = routes.get(notice.route), _is_named(notice)
     written = (part for part in route.parts(notice.signer) if part.is_text and notice.answers.get(part.key))
     return [
         part for part in written if _gives_away(notice, part, notice.answers[part.key], is_named=is_named)

@@ -1,6 +1,16 @@
 from takedowns.models.evidence import Capture, Pack, PackBasis
 from takedowns.models.findings import Check, Finding, Import, ImportPart, Reason, State
 from takedowns.models.holders import Holder
+from takedowns.models.inbox import (
+    AnswerState,
+    Mail,
+    MailAnswer,
+    Mailbox,
+    MailboxCopy,
+    MailKind,
+    MailTrace,
+    Ticket,
+)
 from takedowns.models.notices import (
     UNSENT,
     Ask,
@@ -22,6 +32,7 @@ from takedowns.models.suggested_media import SuggestedMedia
 
 __all__ = [
     "UNSENT",
+    "AnswerState",
     "Ask",
     "Capture",
     "Check",
@@ -38,6 +49,12 @@ __all__ = [
     "KeptAnswers",
     "KeptReport",
     "Lookup",
+    "Mail",
+    "MailAnswer",
+    "MailKind",
+    "MailTrace",
+    "Mailbox",
+    "MailboxCopy",
     "Notice",
     "NoticeFinding",
     "NoticeState",
@@ -52,6 +69,7 @@ __all__ = [
     "Step",
     "SuggestedMedia",
     "Suspension",
+    "Ticket",
     "TrackRecord",
     "Wording",
 ]

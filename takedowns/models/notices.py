@@ -35,6 +35,7 @@ MOVES: dict[str, set[NoticeState]] = {
     NoticeState.QUEUED: {NoticeState.SENDING, NoticeState.APPROVED, NoticeState.CANCELLED},
     NoticeState.SENDING: {NoticeState.SENT, NoticeState.UNCERTAIN, NoticeState.APPROVED},
     NoticeState.UNCERTAIN: {NoticeState.SENT, NoticeState.APPROVED},
+    NoticeState.SENT: {NoticeState.APPROVED},  # by a bounce
 }
 _TONES: dict[str, str] = {
     NoticeState.DRAFT: "warn",
@@ -116,6 +117,8 @@ class Notice(models.Model):
     remind_at = models.DateTimeField(null=True)
     # Its next step was drafted once, so that is not done unasked again. It does not say what is due.
     followed_at = models.DateTimeField(null=True)
+    # It came back undelivered, and has not been sent again since.
+    bounced_at = models.DateTimeField(null=True)
 
     objects = NoticeManager()
 
@@ -150,7 +153,7 @@ class Notice(models.Model):
 
     @property
     def goes_by_form(self) -> bool:
-        route, email = ROUTES[self.route], self.recipient.email if self.recipient else ""
+        route, email = ROUTES[self.route], self.recipient.working_email if self.recipient else ""
         return route.web_form or bool(self.form_url and (route.needs_own_channel or not email))
 
     @property
@@ -164,9 +167,17 @@ class Notice(models.Model):
         return str(ROUTES[self.route].title)
 
     @property
+    def is_returned(self) -> bool:
+        return self.bounced_at is not None and self.state == NoticeState.APPROVED
+
+    @property
+    def state_label(self) -> str:
+        return gettext("Came back undelivered") if self.is_returned else self.get_state_display()
+
+    @property
     def tone(self) -> str:
         """The colour of its state."""
-        return _TONES.get(self.state, "info")
+        return "bad" if self.is_returned else _TONES.get(self.state, "info")
 
     def wrong_state(self) -> Conflict:
         detail = gettext("This is not possible while the notice is in the state “%(state)s”.")
@@ -215,7 +226,7 @@ class Ask(models.Model):
     holder = models.ForeignKey(Holder, models.CASCADE, related_name="asks")
     # The place of the notice's step in `ROUNDS`.
     round = models.PositiveSmallIntegerField()
-    # The holder removed it, so its coming back is a new matter.
+    # It no longer counts as asking: the holder removed it and it came back, or wants its form used instead.
     settled = models.BooleanField(default=False)
 
     objects = AskQuerySet.as_manager()
@@ -278,6 +289,7 @@ class EventKind(models.TextChoices):
     MAIL_FAILED = "mail_failed", _("The mail server did not take it, so it was not sent")
     MAIL_UNCERTAIN = "mail_uncertain", _("Sending was cut off, so it may or may not have gone")
     NOT_SENT = "not_sent", _("Found not to have been sent")
+    BOUNCED = "bounced", _("It came back undelivered")
     REPLY = "reply", _("A reply")
     REFUSAL = "refusal", _("A refusal")
     COUNTER_NOTICE = "counter_notice", _("A counter-notice")

@@ -44,7 +44,17 @@ class Recipient(models.Model):
     # The address was made up from the domain, not published by anyone.
     guessed = models.BooleanField(default=False)
     confirmed_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    # A notice to its email address came back, so nothing more is mailed there.
+    bounced_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def working_email(self) -> str:
+        return "" if self.bounced_at else self.email
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        return self.bounced_at is not None and not self.form_url
 
 
 class Lookup(models.Model):

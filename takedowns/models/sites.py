@@ -38,6 +38,7 @@ class ContactSource(models.TextChoices):
     PAGE = "page", _("The site’s own page")
     REGISTRY = "registry", _("A registry (RDAP)")
     PUBLISHED = "published", _("Built-in list")
+    REPLY = "reply", _("A reply by mail")
     GUESS = "guess", _("A guess")
     DIRECTORY = "directory", _("The directory")
 

@@ -82,6 +82,8 @@ def permissions(notice: Notice, findings: Sequence[Finding]) -> Iterator[Omissio
         yield Omission("retracted", _("One of its findings was retracted."))
     if notice.recipient and notice.recipient.confirmed_by_id is None:
         yield Omission("recipient_unconfirmed", _("Nobody has confirmed this recipient yet."))
+    if notice.recipient and notice.recipient.bounced_at and not notice.goes_by_form:
+        yield Omission("recipient_bounced", _("Mail to this recipient’s address has come back undelivered."))
     if notice.frozen:
         yield from _overtaken(notice, Letter(**notice.frozen))
 

@@ -13,22 +13,26 @@ from protection.jobs import ledger
 from protection.staff.models import Staff
 from takedowns import access, routes
 from takedowns.checks import schedule
-from takedowns.models import UNSENT, EventKind, Notice, NoticeState, Step, Suspension
+from takedowns.models import UNSENT, Event, EventKind, Notice, NoticeState, Step, Suspension
 from takedowns.notices import deadlines, drafts
+from takedowns.sites import tickets
 
 FIRST_CHECK_AFTER_SENDING = timedelta(hours=12)
 
 
 def note(
     notice: Notice, kind: EventKind, text: str = "", by: Staff | None = None, at: datetime | None = None
-) -> None:
-    notice.events.create(case_id=notice.case_id, kind=kind, note=text, by=by, at=at or timezone.now())
+) -> Event:
+    return notice.events.create(case_id=notice.case_id, kind=kind, note=text, by=by, at=at or timezone.now())
 
 
 def mark_sent(notice: Notice, at: datetime, *, by_form: bool = False) -> None:
     """For a case that the caller holds."""
     deadlines.start(notice, at, by_form=by_form)
+    notice.bounced_at = None
     notice.move_to(NoticeState.SENT)
+    if notice.mails.filter(effect__isnull=True).exists():  # the reply was quicker than our record of sending
+        ledger.enqueue("takedowns.act_on_mail", case_id=notice.case_id, notice_id=notice.pk)
     if notice.step == Step.SEARCH:  # which changes nothing on the pages
         return
     notice.findings.update(last_activity_at=timezone.now())
@@ -60,7 +64,7 @@ def _give_up_reminding(notice: Notice) -> None:
         ledger.enqueue("takedowns.follow_up")
 
 
-def _move_clocks(notice: Notice, kind: EventKind, at: datetime) -> None:
+def move_clocks(notice: Notice, kind: EventKind, at: datetime) -> None:
     route = routes.get(notice.route)
     if kind in (EventKind.REFUSAL, EventKind.COUNTER_NOTICE):
         notice.remind_at = timezone.now()
@@ -87,12 +91,21 @@ def record(
     elif kind == EventKind.NOT_SENT:
         drafts.return_unsent(notice)
     else:
-        _move_clocks(notice, kind, at or now)
+        move_clocks(notice, kind, at or now)
         if kind == EventKind.REPLY and notice.case.is_working:
             schedule.check_soon(notice.findings.not_gone())  # "we have removed it" is checked, not believed
     note(notice, kind, text, actor, at)
+    tickets.remember(notice, tickets.in_note(text))
     changed(f"notice.{kind}", notice.case, actor, notice)
     return notice
+
+
+def reopen(notice: Notice) -> None:
+    """After a bounce, for a case that the caller holds. Nobody got it, so no clock runs."""
+    notice.followers.filter(step=Step.REMINDER, state__in=UNSENT).update(state=NoticeState.CANCELLED)
+    notice.sent_at = notice.deadline_at = notice.remind_at = notice.followed_at = None
+    notice.bounced_at = timezone.now()
+    drafts.return_unsent(notice)
 
 
 def unqueue(case: Case) -> None:

@@ -67,9 +67,19 @@ def _mailbox(address: str) -> Address:
     return Address("", user, domain if domain.isascii() else domain.encode("idna").decode())
 
 
-def as_mail(notice: Notice, letter: Letter) -> EmailMessage:
-    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
-    sender = parseaddr(settings.DEFAULT_FROM_EMAIL)[1] or letter.reply_to
+def _sender(letter: Letter) -> str:
+    return parseaddr(settings.DEFAULT_FROM_EMAIL)[1] or letter.reply_to
+
+
+def message_id(name: str, letter: Letter) -> str:
+    """The same at every attempt, so that it can be looked for in the mail server's log."""
+    sender = _sender(letter)
+    return f"<{name}@{_mailbox(sender).domain if sender else 'protection.invalid'}>"
+
+
+def as_mail(notice: Notice, letter: Letter, name: str = "") -> EmailMessage:
+    """`name` goes into the Message-ID in place of the reference."""
+    message, sender = EmailMessage(policy.SMTP.clone(cte_type="7bit")), _sender(letter)
     # A mail program would decode text that is shaped like an encoded word, line breaks and all.
     message["Subject"] = _subject(notice, letter).replace("=?", "= ?")
     if sender:
@@ -79,9 +89,7 @@ def as_mail(notice: Notice, letter: Letter) -> EmailMessage:
     if letter.to_email and notice.frozen:  # with no address, a draft cannot leave by one click
         message["To"] = _mailbox(letter.to_email)
     message["Date"] = format_datetime(timezone.localtime())
-    # The same at every attempt, so that it can be looked for in the mail server's log.
-    domain = _mailbox(sender).domain if sender else "protection.invalid"
-    message["Message-ID"] = f"<{notice.reference}@{domain}>"
+    message["Message-ID"] = message_id(name or notice.reference, letter)
     message.set_content(_body(notice, letter))
     return message
 

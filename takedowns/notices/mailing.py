@@ -5,8 +5,10 @@ cannot know what the server got, and asks staff rather than sending again.
 """
 
 import smtplib
+from collections.abc import Callable
 from contextlib import suppress
 from email.message import EmailMessage
+from functools import partial
 
 from django.conf import settings
 from django.core.mail.backends.smtp import EmailBackend
@@ -48,6 +50,8 @@ def obstacle(notice: Notice, letter: composition.Letter | None = None) -> str:
         return _("This route goes through a web form.")
     if not letter.to_email or not (letter.reply_to or settings.DEFAULT_FROM_EMAIL):
         return _("When it was approved, the recipient or the organisation had no email address.")
+    if notice.recipient and notice.recipient.bounced_at:
+        return _("Mail to this recipient’s address has come back undelivered.")
     return ""
 
 
@@ -92,6 +96,8 @@ def _begin(run: ledger.Run, notice: Notice) -> EmailMessage | None:
         try:
             message = exports.as_mail(fresh, exports.released(fresh))
         except Refused:
+            message = None
+        if message is None or (fresh.recipient and fresh.recipient.bounced_at):
             drafts.return_unsent(fresh)
             return None
         fresh.move_to(NoticeState.SENDING)
@@ -117,6 +123,25 @@ def _hand_over(server: smtplib.SMTP, message: EmailMessage) -> tuple[EventKind, 
     return EventKind.MAILED, ""
 
 
+def transmit(
+    run: ledger.Run, begin: Callable[[], EmailMessage | None], settle: Callable[[EventKind, str], None]
+) -> None:
+    """`begin` commits that the message is leaving, or gives none. `settle` records how it went."""
+    backend = EmailBackend()
+    try:
+        backend.open()
+    except OSError as error:
+        if run.job.attempts < CONNECTION_ATTEMPTS:
+            raise ledger.Failed("mail_server_unreachable") from None
+        settle(EventKind.MAIL_FAILED, mail_faults.of(error).dump())
+    else:
+        if (message := begin()) and backend.connection:
+            settle(*_hand_over(backend.connection, message))
+    finally:
+        with suppress(OSError):
+            backend.close()
+
+
 @ledger.handler("takedowns.mail", Queue.CASEWORK)
 def deliver(run: ledger.Run, case_id: str, notice_id: str) -> None:
     notice = Notice.objects.filter(pk=notice_id, state__in=(NoticeState.QUEUED, NoticeState.SENDING)).first()
@@ -127,16 +152,4 @@ def deliver(run: ledger.Run, case_id: str, notice_id: str) -> None:
         return
     if _awaits_evidence(notice):
         raise ledger.Later(EVIDENCE_WAIT_SECONDS)
-    backend = EmailBackend()
-    try:
-        backend.open()
-    except OSError as error:
-        if run.job.attempts < CONNECTION_ATTEMPTS:
-            raise ledger.Failed("mail_server_unreachable") from None
-        _settle(run, notice, EventKind.MAIL_FAILED, mail_faults.of(error).dump())
-    else:
-        if (message := _begin(run, notice)) and backend.connection:
-            _settle(run, notice, *_hand_over(backend.connection, message))
-    finally:
-        with suppress(OSError):
-            backend.close()
+    transmit(run, partial(_begin, run, notice), partial(_settle, run, notice))

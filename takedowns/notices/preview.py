@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from takedowns import routes
 from takedowns.letters import composition
 from takedowns.letters.composition import Letter
-from takedowns.models import Finding, Notice, NoticeState, State, Step
+from takedowns.models import Notice, NoticeState, Step
 from takedowns.models.holders import is_live
 from takedowns.notices import completeness
 from takedowns.notices.completeness import Omission
@@ -80,11 +80,13 @@ def _form_fields(notice: Notice, letter: Letter) -> list[FormField]:
     return [field for part in order for field in fields[FormPart(part)]]
 
 
-def _still_up(notice: Notice, findings: list[Finding]) -> int:
+def still_up(notice: Notice) -> int:
     """With those whom it asks. What they removed is not counted against them if it has come back."""
     if notice.step == Step.SEARCH:
-        return sum(each.is_standing and each.state != State.REMOVED for each in findings)
-    asks = notice.asks.filter(is_live("holder__"), settled=False)
+        return notice.findings.not_gone().count()
+    asks = notice.asks.filter(is_live("holder__")).exclude(
+        settled=True, holder__came_back_at__gt=notice.created_at
+    )
     return asks.values("holder__finding").distinct().count()
 
 
@@ -108,6 +110,6 @@ def of(notice: Notice) -> NoticePreview:
         recipient_learns=list(completeness.disclosures(notice)),
         uploader_learns=str(routes.get(notice.route).uploader),
         form_fields=_form_fields(notice, letter) if to_copy else [],
-        still_up=_still_up(notice, findings),
+        still_up=still_up(notice),
         shared_text=shared,
     )

@@ -83,6 +83,8 @@ class NoticeRow(NamedTuple):
 def _action(notice: Notice, *, is_late: bool) -> str:
     if notice.state == NoticeState.DRAFT:
         return _("Read and approve")
+    if notice.is_returned:
+        return _("Find another contact")
     if notice.state == NoticeState.APPROVED:
         return _("Send the notice")
     if notice.state == NoticeState.UNCERTAIN:
@@ -108,7 +110,7 @@ def of_notices(notices: Iterable[Any]) -> list[NoticeRow]:
             tick="" if each.state == NoticeState.CANCELLED else str(each.pk),
             name=each.addressee,
             step=steps(each.step) + ("" if each.route == "general" else f" · {each.route_title}"),
-            state=states(each.state),
+            state=each.state_label if each.is_returned else states(each.state),
             gone=share % {"part": each.gone or 0, "total": each.size or 0},
             due=age(due_at) if due_at else "",
             is_late=is_late,

@@ -22,6 +22,7 @@ from takedowns.notices import escalation
 
 
 class Need(models.IntegerChoices):
+    BOUNCED = -1, _("Came back undelivered")
     CAME_BACK = 1, _("Came back")
     UNCERTAIN = 2, _("Find out whether it was sent")
     OVERDUE = 3, _("Legal deadline passed")
@@ -33,7 +34,7 @@ class Need(models.IntegerChoices):
 
 
 DUE = tuple(need for need in Need if need < Need.WAITING)
-URGENT = (Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
+URGENT = (Need.BOUNCED, Need.CAME_BACK, Need.UNCERTAIN, Need.OVERDUE)
 SINCE = Coalesce("remind_at", "follows__remind_at", "created_at")
 _ORDER = ("need", "-case__urgent", "-has_details", "since", "id")
 
@@ -48,6 +49,7 @@ def _need() -> models.Case:
     return models.Case(
         When(state=NoticeState.UNCERTAIN, then=Value(Need.UNCERTAIN)),
         When(case__in=Suspension.objects.values("case"), then=Value(Need.HELD)),
+        When(unsent & Q(bounced_at__isnull=False), then=Value(Need.BOUNCED)),
         When(unsent & Q(pk__in=back.values("notice")), then=Value(Need.CAME_BACK)),
         When(
             (sent & Q(deadline_at__lte=now))

@@ -19,7 +19,7 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns import routes
 from takedowns.models import NoticeState, Recipient, RecipientKind
-from takedowns.sites import hosts, notes
+from takedowns.sites import bounces, hosts, notes
 
 FIELDS = ("name", "kind", "hosts", "email", "form_url", "language", "route", "country", "designated", "note")
 MAX_NAME_CHARACTERS = 200
@@ -32,6 +32,7 @@ class Directory:
 
     def __init__(self) -> None:
         self.all = list(Recipient.objects.order_by("created_at", "id"))
+        self.bounced = {each.email.lower() for each in self.all if each.bounced_at}
         self._by_host: dict[tuple[str, str], Recipient] = {}
         for recipient in sorted(self.all, key=lambda each: each.confirmed_by_id is None):
             for host in recipient.hosts or ([""] if recipient.kind in _GENERAL else []):
@@ -103,6 +104,8 @@ def write(recipient: Recipient, fields: Mapping[str, Any], confirmed_by: Staff |
         recipient.form_url = before[1] if url == links.canonical(before[1]) else url
     if not recipient._state.adding and before != (recipient.email, recipient.form_url):
         recipient.confirmed_by, recipient.guessed = None, fields.get("guessed", False)
+    if recipient._state.adding or before[0] != recipient.email:
+        recipient.bounced_at = bounces.marked_at(recipient.email)
     recipient.confirmed_by = recipient.confirmed_by or confirmed_by
     recipient.save()
     return recipient

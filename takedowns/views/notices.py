@@ -22,6 +22,7 @@ from takedowns import routes
 from takedowns.access import notice_for
 from takedowns.findings import actions, listing
 from takedowns.forms.notices import DraftForm, EventForm, FilterForm
+from takedowns.inbox import triage
 from takedowns.models import Drafting, EventKind, Notice, NoticeState, Suspension
 from takedowns.models.notices import SEARCH_ENGINES
 from takedowns.notices import (
@@ -90,6 +91,7 @@ def _history(request: StaffRequest, notice: Notice) -> dict[str, Any]:
     fault = events[-1][1] if events and approved else None
     return {
         "events": events,
+        "thread": notice.mails.defer("content").reverse()[:20],
         "fault": fault,
         "advice": fault and fault.advice(to_admin=request.user.has_role(Role.ADMIN)),
         "is_due": notice.remind_at is not None and notice.remind_at <= timezone.now(),
@@ -153,6 +155,15 @@ def next_step(request: StaffRequest, notice_id: UUID) -> HttpResponse:
                 request, _("Nothing was drafted: its findings are gone, or have reached the next step.")
             )
         notice = made[0] if made else notice
+    return redirect("takedowns:notice", notice.pk)
+
+
+@allow(Role.CASEWORKER)
+@require_POST
+def go_higher(request: StaffRequest, notice_id: UUID) -> HttpResponse:
+    notice = notice_for(request.user, notice_id)
+    with telling(request):
+        notice = next(iter(triage.pass_over(notice, actor=request.user)), notice)
     return redirect("takedowns:notice", notice.pk)
 
 

@@ -16,7 +16,7 @@ from protection.web.paging import page_of
 from takedowns.access import notice_for
 from takedowns.forms.office import DirectoryFileForm, RecipientFilterForm, RecipientForm
 from takedowns.models import Recipient, TrackRecord
-from takedowns.sites import directory, directory_files
+from takedowns.sites import bounces, directory, directory_files
 from takedowns.views.pages import ask, under
 
 
@@ -85,6 +85,20 @@ def unconfirm(request: StaffRequest, recipient_id: UUID) -> HttpResponse:
         help="notices",
         button=_("Withdraw the confirmation"),
         danger=True,
+    )
+
+
+@allow(Role.CASEWORKER)
+def unmark(request: StaffRequest, recipient_id: UUID) -> HttpResponse:
+    recipient = get_object_or_404(Recipient, pk=recipient_id)
+    return ask(
+        request,
+        lambda: bounces.unmark(recipient, actor=request.user),
+        back=reverse("takedowns:recipient", args=[recipient_id]),
+        heading=_("Use this address again"),
+        lead=_("Notices of every case can then be mailed to %(email)s again.") % {"email": recipient.email},
+        help="inbox",
+        button=_("Use this address again"),
     )
 
 

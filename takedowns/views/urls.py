@@ -17,7 +17,7 @@ from takedowns.views import (
     settings,
     worklist,
 )
-from takedowns.views.desk import approval, contacts, pictures, scope, sites, spread, web_forms
+from takedowns.views.desk import approval, contacts, inbox, mail, pictures, scope, sites, spread, web_forms
 
 _CASE = [
     path("sites/", case.sites, name="sites"),
@@ -35,6 +35,7 @@ _CASE = [
     path("findings/chosen/", findings.act_on_chosen, name="chosen_findings"),
     path("findings/add/", findings.add, name="add"),
     path("notices/", notices.notice_list, name="notices"),
+    path("mail/", inbox.of_case, name="mail_list"),
     path("notices/draft/", case.draft_all, name="draft_all"),
     path("notices/hold/", case.suspend, name="hold"),
     path("notices/release/", case.release, name="release"),
@@ -69,6 +70,7 @@ _NOTICE = [
     path("delisted/", notices.all_delisted, name="all_delisted"),
     path("send/", notices.act, {"action": mailing.send}, name="send"),
     path("next-step/", notices.next_step, name="next_step"),
+    path("go-higher/", notices.go_higher, name="go_higher"),
     path("exhaust/", notices.exhaust, name="exhaust"),
     path("whom/", addressing.whom, name="whom"),
     path("whom/<int:place>/", addressing.add_recipient, name="add_recipient"),
@@ -90,6 +92,12 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("desk/", approval.approve, name="all_approval"),
     path("desk/contacts/", contacts.contacts, name="all_contacts"),
     path("desk/web-forms/", web_forms.submit, name="all_web_forms"),
+    path("inbox/", inbox.inbox, name="inbox"),
+    path("inbox/add/", inbox.add, name="add_mail"),
+    path("inbox/<uuid:mail_id>/", mail.detail, name="mail"),
+    path("inbox/<uuid:mail_id>/done/", mail.clear, name="clear_mail"),
+    path("inbox/<uuid:mail_id>/unfile/", mail.unfile, name="unfile_mail"),
+    path("inbox/<uuid:mail_id>/use-form/", mail.use_form, name="use_form"),
     path("sites/", sites.site_list, name="all_sites"),
     path("sites/<uuid:site_id>/", sites.site, name="site"),
     path("worklist/", worklist.work, name="worklist"),
@@ -103,6 +111,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("recipients/<uuid:recipient_id>/", recipients.edit, name="recipient"),
     path("recipients/<uuid:recipient_id>/delete/", recipients.delete, name="delete_recipient"),
     path("recipients/<uuid:recipient_id>/unconfirm/", recipients.unconfirm, name="unconfirm_recipient"),
+    path("recipients/<uuid:recipient_id>/unmark/", recipients.unmark, name="unmark_recipient"),
     path("recipients/<uuid:recipient_id>/form/", web_forms.layout, name="form_layout"),
     path("settings/notices/", settings.settings, name="settings"),
     path("settings/templates/", settings.template_list, name="templates"),

@@ -24,6 +24,7 @@ from tests.ledger import drain
 from tests.matching.scenery import CLIENT, OTHER_CLIENT
 from tests.staff import make_staff
 from tests.takedowns.builders import drafted, listed, recipient, sent, suggest
+from tests.takedowns.inbox.letters import reply, taken
 
 # Markup, and a word too long for a phone.
 AWKWARD = "<blink>相談者</blink>" + "W" * 60
@@ -57,6 +58,10 @@ def office(world, settings):
     Contact.objects.create(
         host_id=board, kind="host", source="registry", name=AWKWARD, email="abuse@racks.test"
     )
+    mails = [
+        reply(f"{AWKWARD} Use our form: https://forms.test/{'z' * 200}", notices[1], subject=AWKWARD),
+        reply(AWKWARD),
+    ]
     notes.add(case, AWKWARD, actor=staff)
     conversation.send(case, AWKWARD, actor=staff)
     source = Source.objects.get(state="active")
@@ -76,6 +81,7 @@ def office(world, settings):
         "recipients": [host],
         "pictures": [suggest(elsewhere[1], f"https://board.test/{'y' * 200}.jpg")],
         "sites": [HolderHost.objects.get(pk=board).site_id],
+        "inbox": [taken(each) for each in mails],
         "staff": [world.caseworker],
     }
     members |= {"review": members["candidates"], "minor-stops": members["stops"]}

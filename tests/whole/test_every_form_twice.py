@@ -51,6 +51,7 @@ from tests.protection.portal.test_every_url import walk
 from tests.protection.staff.test_sign_in import code_for
 from tests.staff import PASSWORD, make_staff, portal_as
 from tests.takedowns.builders import drafted, listed, recipient, sent
+from tests.takedowns.inbox.letters import as_sent, bounce, reply, taken
 from tests.whole import forms
 from tests.whole.test_every_page import NOT_PAGES, addresses
 
@@ -74,6 +75,7 @@ TYPED = {
     "crawl:import": {"file": b"https://other.test/"},
     "matching:import_hashes": {"file": b"a5" * 32},
     "matching:settings": {"file": DRAWN_CALIBRATION.read_bytes()},
+    "takedowns:add_mail": {"file": reply("Hello")},
     "takedowns:preview": {"minor": []},
     "takedowns:add": {"text": "https://board.test/9", "file": None},
     "takedowns:import_recipients": {"file": b"name,email\nOther,abuse@other.test"},
@@ -311,6 +313,17 @@ def the_desk_in_other_states(presser, desk, case, staff, settings):
     presser.visit(desk, "/desk/", *pages, f"/notices/{drafted(rows, staff).pk}/")
 
 
+def the_inbox_in_other_states(presser, desk, case, staff, settings):
+    settings.EMAIL_HOST = "127.0.0.1"
+    Policy.objects.update_or_create(pk=1, defaults={"send_by_mail": True})
+    notice = case.notices.get(state="sent")
+    other = drafted(listed(new_case(staff), "https://board.test/3"), staff)
+    mails = [taken(reply("Hello", notice)), taken(reply(other.reference, notice))]
+    presser.visit(desk, *(f"/inbox/{mail.pk}/" for mail in mails), reference=other.reference)
+    taken(bounce(as_sent(notice)))
+    presser.visit(desk, f"/notices/{notice.pk}/")
+
+
 def the_office_in_other_states(presser, desk, office, world, settings):
     staff, settings.ONLY_ORIGINS = office.staff, []
     presser.visit(desk, "/sources/new/", "/sources/import/")
@@ -373,6 +386,7 @@ def test_every_form_acts_once_when_it_is_sent_twice(office, world, origins, sett
         lambda: cases_in_other_states(presser, desk, case, staff, world.caseworker),
         lambda: notices_in_other_states(presser, desk, case, staff, world.caseworker, settings),
         lambda: the_desk_in_other_states(presser, desk, case, staff, settings),
+        lambda: the_inbox_in_other_states(presser, desk, case, staff, settings),
         lambda: the_office_in_other_states(presser, desk, office, world, settings),
     )
     for situation in situations:

@@ -15,7 +15,7 @@ from protection.staff.signin import access_control, assurance
 PHONE = 360
 SCREENSHOTS = os.environ.get("PROTECTION_TEST_SCREENSHOTS")
 PARAMETER = re.compile(r"([\w-]+/)?<(?:\w+:)?(\w+)>")
-WORDS = {"name": ["general"], "language": ["ja"], "place": [1]}
+WORDS = {"name": ["general", "thanks-ja"], "language": ["ja"], "place": [1]}
 # Files, fragments of pages, and addresses that would end the visit.
 NOT_PAGES = re.compile(
     r"\.\w+$|^/(healthz|readyz|metrics|language/|intake/leave/|review/waiting/)"

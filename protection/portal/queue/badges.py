@@ -12,7 +12,7 @@ from protection.staff.models import Staff
 # Older numbers would mislead in the moment before the new ones arrive.
 KEPT_SECONDS = 300
 # The links that count the work on their own pages.
-_COUNTING = ("matching:review", "crawl:sources", "portal:settings")
+_COUNTING = ("matching:review", "takedowns:inbox", "crawl:sources", "portal:settings")
 
 
 @dataclass(frozen=True)

@@ -68,14 +68,17 @@ def _notices(need: Need, ids: list[UUID], part: slice) -> Iterator[QueueRow]:
     keys.preload(row.case_id for row in rows)
     sizes = dict(NoticeFinding.objects.filter(notice__in=rows).values_list("notice").annotate(Count("pk")))
     for row in rows:
+        is_plain = need in worklist.DUE and need != Need.BOUNCED
         yield QueueRow(
             need.label,
-            _ACTIONS[row.state] if need in worklist.DUE else _("Open the notice"),
+            _ACTIONS[row.state] if is_plain else _("Open the notice"),
             routes.address("takedowns:notice", row.pk),
             _about(row, sizes.get(row.pk, 0)),
             row.case,
             row.since,
-            f"approved:{row.pk}" if row.state == NoticeState.APPROVED else f"notice:{row.pk}",
+            f"approved:{row.pk}"
+            if need != Need.BOUNCED and row.state == NoticeState.APPROVED
+            else f"notice:{row.pk}",
             need in worklist.URGENT,
         )
 

@@ -19,7 +19,17 @@ from protection.staff.roles import Role
 _COUNTED = "counted"
 # Urgent piles come first, whatever their place here.
 _ORDER = [
-    *("referral", "urgent_triage", "came_back", "back", "erasure", "client_change", "uncertain", "overdue"),
+    *(
+        "referral",
+        "urgent_triage",
+        "came_back",
+        "back",
+        "bounced",
+        "erasure",
+        "client_change",
+        "uncertain",
+        "overdue",
+    ),
     *("triage", "messages", "reminders", _COUNTED, "approval", "lift", "packs", "check", "addresses", "copy"),
     *(
         "to_send",

@@ -30,6 +30,7 @@ SECTIONS = [
             ("matching:settings", gettext_lazy("Search and review")),
             ("takedowns:templates", gettext_lazy("Notice templates")),
             ("takedowns:settings", gettext_lazy("Notices and rechecks")),
+            ("organisation:texts", gettext_lazy("Saved texts")),
         ],
     ),
     (
@@ -47,6 +48,7 @@ SECTIONS = [
 _ABOUT = {
     "staff:list": gettext_lazy("Who may sign in, and with which roles"),
     "organisation:edit": gettext_lazy("The name and address on notices and on the public form"),
+    "organisation:texts": gettext_lazy("What staff often write to clients and to recipients"),
     "cases:settings": gettext_lazy("Who is on duty, what clients are told, and how long data is kept"),
     "cases:consent_texts": gettext_lazy("What clients agree to, in each language"),
     "matching:settings": gettext_lazy("How faces are compared, and how much staff may look at"),

@@ -127,10 +127,11 @@ def _reminder_of(earlier: Notice, known: Directory) -> PlannedNotice | None:
     refused = earlier.events.filter(kind__in=(EventKind.REFUSAL, EventKind.COUNTER_NOTICE))
     if earlier.state != NoticeState.SENT or refused.exists():
         return None
+    recipient = earlier.recipient or known.for_host(earlier.host)
+    if recipient and recipient.is_out_of_reach:
+        return None
     route = earlier.route if completeness.may_name(earlier) else "general"
-    return PlannedNotice(
-        Step.REMINDER, earlier.host, earlier.recipient or known.for_host(earlier.host), route
-    )
+    return PlannedNotice(Step.REMINDER, earlier.host, recipient, route)
 
 
 def _draft_to_join(case: Case, plan: PlannedNotice) -> Notice | None:

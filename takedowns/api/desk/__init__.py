@@ -1,0 +1,1 @@
+"""The routes that work on many sites, pictures or mails at once."""

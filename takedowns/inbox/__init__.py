@@ -1,0 +1,1 @@
+"""The mail that recipients send back, and our answers to it."""
