@@ -9,7 +9,7 @@ TEXTS = ("削除いたしました。", "We have received it.", "ご要望には
 
 @pytest.mark.parametrize(("language", "count"), [("ja", 40), ("en", 4)])
 def test_replies_are_cleared_with_one_key_each(
-    notice, caseworker, open_page, mailbox, tmp_path, language, count
+    notice, caseworker, mailbox, open_page, tmp_path, language, count
 ):
     for number in range(count):
         taken(reply(TEXTS[number % len(TEXTS)], notice))
