@@ -12,13 +12,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases.hooks import Figure, NextStep, Panel, ToDo
-from cases.models import Case
+from cases.models import Case, CaseState, ConsentKind, Photo, PhotoState
 from matching.crawl import handoff
 from matching.digests import lap_owner
 from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search, Watched
 from matching.models.candidates import TO_LOOK_AT
 from matching.review import decisions, queue
-from matching.search import generations, targets
+from matching.search import generations, model_status, targets
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -26,11 +26,17 @@ PANEL_ORDER = 20
 EXPORT_VERSION = 1
 
 
+def _has_given_photos(case: Case) -> bool:
+    return case.photos.exclude(state=PhotoState.REJECTED).exists()
+
+
 def coverage(case: Case) -> list[handoff.Coverage]:
     """Empty while nothing is being searched for this client."""
     enrolment = Enrolment.objects.filter(case=case).first()
-    searching = enrolment and (enrolment.references or enrolment.watching)
-    return handoff.coverage_for(lap_owner(case.pk)) if searching else []
+    if not (enrolment and (enrolment.references or enrolment.watching)):
+        return []
+    by_face = bool(enrolment.references) or _has_given_photos(case)
+    return handoff.coverage_for(lap_owner(case.pk), by_face=by_face, by_copy=enrolment.watching)
 
 
 def figures(case: Case, sources: list[handoff.Coverage]) -> dict[str, Any]:
@@ -43,6 +49,8 @@ def figures(case: Case, sources: list[handoff.Coverage]) -> dict[str, Any]:
         "sources": len(sources),
         "complete": sum(source.complete for source in sources),
         "searched": sum(source.searched for source in sources),
+        "faces_left": sum(source.faces_left for source in sources),
+        "faces_wait": case.is_working and model_status.faces_are_waiting(),
         "to_sweep": sum(source.to_sweep for source in sources),
         "sweep_ends_at": max(filter(None, (source.sweep_ends_at for source in sources)), default=None),
     }
@@ -53,10 +61,22 @@ def panel(request: HttpRequest, case: Case) -> Panel:
     return Panel(PANEL_ORDER, _("Search"), html)
 
 
+def _held_up_by_models(staff: Staff) -> QuerySet[Case]:
+    """Their photos cannot be checked, so nothing else would bring them before this supervisor."""
+    if not (staff.has_role(Role.SUPERVISOR) and model_status.faces_are_waiting()):
+        return Case.objects.none()
+    checked = Case.objects.consenting(ConsentKind.SEARCH).filter(state=CaseState.VERIFIED)
+    unread = Photo.objects.filter(case=OuterRef("pk"), state=PhotoState.WAITING)
+    return checked.filter(Exists(unread)).exclude(verified_by=staff)
+
+
 def next_step(case: Case, staff: Staff) -> NextStep | None:
     if case.candidates.filter(state__in=TO_LOOK_AT).exists():
         url = f"{reverse('matching:review')}?case={case.pk}"
         return NextStep(_("Candidates from the search are waiting for review."), _("Review now"), url)
+    if case.state == CaseState.VERIFIED and _held_up_by_models(staff).filter(pk=case.pk).exists():
+        text = _("The photos are waiting for the face models. You can approve the search for copies now.")
+        return NextStep(text, _("Review and approve"), reverse("cases:approve", args=[case.pk]))
     return None
 
 
@@ -117,7 +137,15 @@ def to_do(staff: Staff) -> list[ToDo]:
         return []
     open_ones = Exists(Candidate.objects.filter(case=OuterRef("pk"), state=CandidateState.OPEN))
     urgent = queue.cases_for(staff).filter(open_ones, urgent=True)
+    held_up = list(_held_up_by_models(staff).order_by("-urgent", "verified_at").values_list("pk", "urgent"))
+    approvals = [
+        ToDo(
+            _("Searches for copies to approve"), len(held_up), reverse("cases:approve", args=[pk]), is_urgent
+        )
+        for pk, is_urgent in held_up[:1]
+    ]
     return [
+        *approvals,
         ToDo(
             _("Candidates to review"),
             queue.count(staff, *TO_LOOK_AT),

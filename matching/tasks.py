@@ -9,12 +9,21 @@ from cases.identity import photos
 from cases.models import Case
 from matching import engine
 from matching.crawl import handoff
+from matching.crawl.sweep import laps
 from matching.lookback import store as lookback
 from matching.models import Candidate, LocationState, Search
 from matching.models.candidates import UNDECIDED, VIEWABLE
 from matching.review import decisions, minor_stops, pictures
 from matching.scan import images, new_pages, video_pieces, videos
-from matching.search import calibrations, catching_up, enrolment, look_ups, model_status, photo_checks
+from matching.search import (
+    calibrations,
+    catching_up,
+    enrolment,
+    generations,
+    look_ups,
+    model_status,
+    photo_checks,
+)
 from matching.search.interruptions import again_while_killed, is_interruption
 from matching.vision.copies import Keypoints, frames_from_bytes
 from matching.vision.results import Analysis
@@ -64,16 +73,22 @@ def _model_in_use() -> str:
     return model_id
 
 
-@ledger.handler("matching.note_model", Queue.INTERACTIVE, every=timedelta(days=1))
+@ledger.handler(laps.NOTE_MODEL, Queue.INTERACTIVE, every=timedelta(days=1))
 def note_model(run: ledger.Run) -> None:
+    """Waits for the models, and then takes up whatever waited for them."""
     with model_status.or_later():
         _model_in_use()
+    model_status.call_waiting_jobs()
+    if laps.face_gap().exists() and model_status.scanning_lacks_models():
+        raise ledger.Later(model_status.ENGINE_RETRY.total_seconds())
+    with run.commit():
+        generations.end_face_gap()
 
 
 @ledger.handler("matching.check_photos", Queue.INTERACTIVE)
 def check_photos(run: ledger.Run, case_id: str) -> None:
     case = Case.objects.get(pk=case_id)
-    with model_status.or_later():
+    with model_status.or_when_models_arrive():
         _model_in_use()
         calibrations.current()
         inspected = photo_checks.inspect(photos.awaiting_check(case))
@@ -84,7 +99,7 @@ def check_photos(run: ledger.Run, case_id: str) -> None:
 @ledger.handler("matching.enrol", Queue.INTERACTIVE)
 def enrol(run: ledger.Run, case_id: str) -> None:
     if case := Case.objects.searchable().filter(pk=case_id).first():
-        with model_status.or_later():
+        with model_status.or_when_models_arrive():
             model_id = _model_in_use()
             inspected = photo_checks.inspect(enrolment.without_reference(case, model_id))
         with run.commit():
@@ -94,7 +109,9 @@ def enrol(run: ledger.Run, case_id: str) -> None:
 def _keypoints(run: ledger.Run, candidate: Candidate) -> Keypoints | None:
     picture = pictures.picture(candidate)
     with model_status.or_later():
-        result = again_while_killed(lambda: engine.analyser().analyse_images([picture], keypoints=True)[0])
+        result = again_while_killed(
+            lambda: engine.analyser().analyse_images([picture], keypoints=True, faces=False)[0]
+        )
     if is_interruption(result) and run.job.attempts < run.batch.stream.max_attempts:
         raise ledger.Failed("interrupted")
     return result.keypoints if isinstance(result, Analysis) else None

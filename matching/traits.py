@@ -1,4 +1,4 @@
-"""What a picture or video is recognised by, from its bytes. Call these outside any transaction."""
+"""What a picture or video is recognised by, without any model. Call these outside any transaction."""
 
 import io
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ class Traits:
 def picture_traits(data: bytes) -> Traits | None:
     """None if it does not decode."""
     try:
-        (result,) = analyser().analyse_images([data], keypoints=True)
+        (result,) = analyser().analyse_images([data], keypoints=True, faces=False)
     except EngineError:
         return Traits()  # the file's digest alone can still show that it is there
     if not isinstance(result, Analysis) or result.fingerprint is None:
@@ -36,7 +36,7 @@ def picture_traits(data: bytes) -> Traits | None:
 def video_traits(data: bytes) -> Traits:
     """Empty if it does not decode, as the start of a long file may not. Its digest still identifies it."""
     try:
-        piece = analyser().analyse_video(io.BytesIO(data), hashes_per_second=HASHES_PER_SECOND)
+        piece = analyser().analyse_video(io.BytesIO(data), hashes_per_second=HASHES_PER_SECOND, faces=False)
     except EngineError:
         return Traits()
     return Traits() if isinstance(piece, Failure) else Traits(tuple(each for _at, each in piece.frames))

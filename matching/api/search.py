@@ -29,6 +29,9 @@ class SourceCoverageSerializer(s.Serializer):
     sweep_ends_at = s.DateTimeField(allow_null=True, help_text="At the earliest.")
     crops_left = s.IntegerField(help_text="Searched, but not yet for crops of the watched pictures.")
     crops_end_at = s.DateTimeField(allow_null=True, help_text="At the earliest.")
+    faces_left = s.IntegerField(
+        help_text="Analysed without the face models, so not yet for the client’s face."
+    )
     counted_at = s.DateTimeField(allow_null=True, help_text="Null if the files were counted just now.")
     complete = s.BooleanField()
 

@@ -48,12 +48,13 @@ __all__ = [
 Stage = Media.Stage
 # Workers that do not share a store, or its key, would otherwise fetch the same file for ever.
 MAX_LOSSES = 10
-_FRESH_START = {"resume_at": 0, "resume_generation": None, "resume_faces": 0}
+_FRESH_START = {"resume_at": 0, "resume_generation": None, "resume_faces": 0, "resume_faces_skipped": False}
 _RELEASED = {"attempts": 0, "lease": None, "scratch": "", **_FRESH_START}
 _RESULT_FIELDS = (
     "generation",
     "first_generation",
     "faces",
+    "faces_skipped",
     "fingerprint",
     "partly_searched",
     "digest",
@@ -73,6 +74,7 @@ class AnalysedMedia:
     indexed_on: date | None = None  # if all its faces are in the look-back index
     # A video's faces are compared as it is read, and may have been so before `generation`.
     faces_generation: int | None = None
+    faces_skipped: bool = False  # for want of the models
 
 
 def waiting_images() -> QuerySet[Media]:
@@ -110,6 +112,8 @@ def mark_analysed(results: Sequence[AnalysedMedia], current_generation: int) -> 
     _release(done, stage=Stage.ANALYSED, due_at=None, analysed_at=now, priority=scheduling.NEW, losses=0)
     if outdated:
         _rows(outdated).update(due_at=now, attempts=0, lease=None)
+    if any(result.faces_skipped or result.media.resume_faces_skipped for result in current):
+        laps.begin_face_gap()
     # The sweep passes over what is being analysed, so it would not come back for a client who came meanwhile.
     for media in done:
         if media.generation < current_generation and media.faces:  # type: ignore[operator]
@@ -125,8 +129,10 @@ def _with_result(result: AnalysedMedia) -> Media:
     if media.resume_generation is not None:
         generation = min(generation, media.resume_generation)
     is_new, is_other = media.generation is None, media.digest not in (None, result.digest)
-    if is_new or is_other or media.priority != scheduling.SWEEP:
+    if is_new or is_other or media.faces_skipped or media.priority != scheduling.SWEEP:
         media.first_generation = generation
+    is_faceless = not (is_new or is_other or media.faces or media.faces_skipped or media.partly_searched)
+    media.faces_skipped = (result.faces_skipped or media.resume_faces_skipped) and not is_faceless
     if is_new or is_other:
         media.indexed_on = _indexed_so_far(media, result.indexed_on) if is_new else None
     media.generation, media.faces = generation, media.resume_faces + result.faces
@@ -171,7 +177,13 @@ def send_to_video(media: Sequence[Media]) -> None:
 
 
 def resume_later(
-    media: Media, seconds: float, *, generation: int, faces: int, indexed_on: date | None = None
+    media: Media,
+    seconds: float,
+    *,
+    generation: int,
+    faces: int,
+    indexed_on: date | None = None,
+    faces_skipped: bool = False,
 ) -> None:
     """Sends a long video to the back of the queue; it comes back with `resume_at` set to `seconds`.
 
@@ -182,6 +194,7 @@ def resume_later(
         indexed_on=_indexed_so_far(media, indexed_on) if media.generation is None else media.indexed_on,
         resume_generation=Least(Coalesce("resume_generation", generation), Value(generation)),
         resume_faces=F("resume_faces") + faces,
+        resume_faces_skipped=media.resume_faces_skipped or faces_skipped,
         due_at=timezone.now(),
         attempts=0,
         lease=None,

@@ -39,6 +39,7 @@ class Duplicate:
             earlier.digest,
             self.stored_frames,
             earlier.indexed_on,
+            faces_skipped=earlier.faces_skipped,
         )
 
 
@@ -52,17 +53,18 @@ def needs_pictures(location: Location) -> bool:
 
 def _is_behind(earlier: Media, open_laps: list[Lap]) -> bool:
     """A look-up's hits may still be on their way, so what the index or the hashes cover counts too."""
-    missed = [lap for lap in open_laps if needs.missed(lap, needs.Past.of(earlier))]
-    return any(earlier.faces or lap.seeks != Lap.Seeks.FACES for lap in missed)
+    past = needs.Past.of(earlier)
+    missed = [lap for lap in open_laps if needs.missed(lap, past)]
+    return any(past.has_face or lap.seeks != Lap.Seeks.FACES for lap in missed)
 
 
-def among(sha256s: Collection[str]) -> dict[str, Duplicate]:
+def among(sha256s: Collection[str], *, by_face: bool = True) -> dict[str, Duplicate]:
     """Call it after reading the targets whose generation the files are to be noted at."""
     known = stored.latest_with([short_digest(each) for each in sha256s])
     open_laps, found = list(laps.in_force()) if known else [], {}
     for sha256 in sha256s:
         earlier = known.get(short_digest(sha256))
-        if earlier is None or _is_behind(earlier, open_laps):
+        if earlier is None or (by_face and earlier.faces_skipped) or _is_behind(earlier, open_laps):
             continue
         rows = Location.objects.filter(content_hash=content_hash(sha256)).select_related("candidate")
         latest = {row.case_id: row for row in rows.defer("page_url", "media_url", "candidate__frames")}

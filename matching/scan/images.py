@@ -45,7 +45,7 @@ class _Scanned:
     file: Occurrence
     item: ScannedFile
     matches: list[Match]
-    # None for bytes that were analysed at another address.
+    # None for bytes that were analysed at another address, or without the face models.
     faces: Sequence[Face] | None = None
 
 
@@ -72,12 +72,12 @@ def _compare(analysis: Analysis, watch: Targets) -> list[tuple[Match, Face | Non
         for part in watch.keypoints.search(analysis.keypoints):
             matches.setdefault(part.owner.case_id, Match(part.owner.case_id, MatchKind.COPY, part.score))
     vectors = [face.vector for face in analysis.faces]
-    if vectors and len(watch.faces):
+    if vectors and watch.faces:
         for best in watch.faces.scores(vectors).max(axis=1).tolist():
             meters.SCORES.observe(best)
-    for hit in watch.faces.match(vectors):
-        matches.setdefault(hit.owner, Match(hit.owner, MatchKind.FACE, hit.score))
-        faces.setdefault(hit.owner, analysis.faces[hit.face])
+        for hit in watch.faces.match(vectors):
+            matches.setdefault(hit.owner, Match(hit.owner, MatchKind.FACE, hit.score))
+            faces.setdefault(hit.owner, analysis.faces[hit.face])
     return [(match, faces.get(case_id)) for case_id, match in matches.items()]
 
 
@@ -124,8 +124,9 @@ def _scan(media: Media, data: bytes, sha256: str, analysis: Analysis | Failure, 
         analysis.fingerprint.to_bytes(),
         analysis.faces_left_out > 0,
         duplicates.short_digest(sha256),
+        faces_skipped=not watch.by_face,
     )
-    return _Scanned(summary, file, item, matches, analysis.faces)
+    return _Scanned(summary, file, item, matches, analysis.faces if watch.by_face else None)
 
 
 def _repeat(media: Media, data: bytes, sha256: str, known: Duplicate, watch: Targets) -> _Outcome:
@@ -145,9 +146,9 @@ def _groups(rows: list[Media]) -> list[list[Media]]:
     return groups
 
 
-def _analyses(files: dict[str, bytes], keypoints: bool) -> dict[str, Analysis | Failure]:
+def _analyses(files: dict[str, bytes], keypoints: bool, faces: bool) -> dict[str, Analysis | Failure]:
     def of(*items: bytes) -> list[Analysis | Failure]:
-        return engine.analyser().analyse_images(items, keypoints=keypoints)
+        return engine.analyser().analyse_images(items, keypoints=keypoints, faces=faces)
 
     def alone(data: bytes) -> Analysis | Failure:
         return of(data)[0]
@@ -167,14 +168,17 @@ def _analyse(rows: list[Media]) -> dict[Media, _Outcome]:
             data = handoff.read(media)
             files[media] = data, hashlib.sha256(data).hexdigest()
     before = targets.current()
-    known = duplicates.among({sha256 for _, sha256 in files.values()})
+    known = duplicates.among({sha256 for _, sha256 in files.values()}, by_face=before.by_face)
     with_keypoints = len(before.keypoints) > 0
     analyses = _analyses(
-        {sha256: data for data, sha256 in files.values() if sha256 not in known}, with_keypoints
+        {sha256: data for data, sha256 in files.values() if sha256 not in known},
+        with_keypoints,
+        before.by_face,
     )
     # Read afresh, or each confirmation during the analysis would have the whole batch analysed again.
     watch = targets.current()
-    watch = watch if with_keypoints or not len(watch.keypoints) else before
+    if watch.by_face != before.by_face or (len(watch.keypoints) and not with_keypoints):
+        watch = before
     return {
         media: _repeat(media, data, sha256, known[sha256], before)
         if sha256 in known

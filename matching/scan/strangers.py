@@ -12,7 +12,7 @@ from matching.vision.results import Face
 
 def remember(seen: Mapping[Media, Sequence[Face]], watch: Targets) -> dict[Media, date]:
     """Gives today's date for each file of which no face was left out."""
-    if not lookback.enabled():
+    if not lookback.enabled() or watch.faces is None:
         return {}
     # Media that is fetched again is not indexed again, or no face would ever expire.
     new, today = [media for media in seen if media.analysed_at is None], lookback.today()

@@ -31,6 +31,7 @@ class Searched:
     faces: int = 0
     resume_at: float | None = None
     indexed_on: date | None = None
+    faces_skipped: bool = False
 
 
 def forget(hashes: list[str]) -> None:
@@ -79,6 +80,7 @@ def put_aside(batch: Batch[Media], media: Media, searched: Searched) -> None:
             generation=searched.generation,
             faces=searched.faces,
             indexed_on=searched.indexed_on,
+            faces_skipped=searched.faces_skipped,
         )
 
 

@@ -33,6 +33,11 @@ DENSE_HASHES_PER_SECOND = 10
 
 
 def _search_piece(media: Media, file: IO[bytes], piece: VideoPiece, watch: Targets) -> Searched:
+    if watch.faces is None:
+        hashes = [Frame(*frame) for frame in piece.frames]
+        return Searched(
+            hashes, hashes, [], watch.generation, piece.partial, resume_at=piece.resume_at, faces_skipped=True
+        )
     indexed = strangers.remember({media: [track.face for track in piece.tracks]}, watch)
     matches = [
         Match(
@@ -136,6 +141,7 @@ def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: Searched, 
         frames=frames_to_bytes(whole.usual_frames),
         indexed_on=last.indexed_on,
         faces_generation=last.generation,
+        faces_skipped=last.faces_skipped,
     )
     while True:
         watch = targets.current()
@@ -145,7 +151,7 @@ def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: Searched, 
 
 
 def _repeats(batch: Batch[Media], media: Media, file: IO[bytes], sha256: str, watch: Targets) -> bool:
-    known = duplicates.among([sha256]).get(sha256)
+    known = duplicates.among([sha256], by_face=watch.by_face).get(sha256)
     if known is None or not known.is_video:
         return False
     item = ScannedFile(media.url, content_hash(sha256), known.frames, is_video=True)
@@ -159,14 +165,15 @@ def _advance(batch: Batch[Media], media: Media, file: IO[bytes]) -> None:
         return
     # A piece that has failed again and again ends the search, so that what was found before it is kept.
     given_up = media.resume_at and failures.is_last_attempt(batch, media)
-    analyse = partial(engine.analyser().analyse_video, file, media.resume_at)
+    analyse = partial(engine.analyser().analyse_video, file, media.resume_at, faces=watch.by_face)
     piece = None if given_up else again_while_killed(analyse)
     if isinstance(piece, Failure) and (is_interruption(piece) or not media.resume_at):
         with batch.commit() as held:
             if held:
                 failures.settle(batch, media, piece)
         return
-    watch = targets.current()
+    if (latest := targets.current()).by_face == watch.by_face:
+        watch = latest
     if isinstance(piece, VideoPiece):
         searched = _search_piece(media, file, piece, watch)
     else:

@@ -4,7 +4,7 @@ import uuid
 
 from matching.crawl.models import Lap, Source
 from matching.crawl.sweep import laps
-from matching.models import Search
+from matching.models import Enrolment, Search
 
 
 def revise(search: Search) -> None:
@@ -29,6 +29,19 @@ def advance(search: Search, *, watch_list: bool = False, urgent: bool = False) -
 def whole_lap(source: Source) -> None:
     """Takes the lock itself."""
     _start_common(Lap(seeks=Lap.Seeks.EVERYTHING, source=source, before=draw_line(Search.locked())))
+
+
+def end_face_gap() -> None:
+    """Has what was analysed without the models searched for faces. Takes the lock itself.
+
+    With no face enrolled nothing is fetched: each client's own lap takes those files in when they come.
+    """
+    search = Search.locked()
+    if not laps.face_gap().delete()[0]:
+        return
+    before = draw_line(search)
+    if Enrolment.objects.exclude(references=[], widest_references=[]).exists():
+        _start_common(Lap(seeks=Lap.Seeks.SKIPPED_FACES, before=before))
 
 
 def _start_common(lap: Lap) -> None:

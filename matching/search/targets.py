@@ -9,7 +9,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from matching.models import Enrolment, Reference, Search, Watched
-from matching.search import calibrations
+from matching.search import calibrations, model_status
 from matching.vision.copies import Fingerprint, Frame, HashList, KeypointIndex, Keypoints
 from matching.vision.copies.videos import VideoList, frames_from_bytes
 from matching.vision.errors import EngineError
@@ -31,10 +31,15 @@ class Watcher(NamedTuple):
 class Targets:
     revision: UUID
     generation: int
-    faces: Gallery[UUID]
+    # None while only copies are searched for.
+    faces: Gallery[UUID] | None
     pictures: HashList[Watcher]
     keypoints: KeypointIndex[Watcher]
     videos: VideoList[Watcher]
+
+    @property
+    def by_face(self) -> bool:
+        return self.faces is not None
 
 
 def entries(enrolments: list[Enrolment], calibration: Calibration) -> list[GalleryEntry[UUID]]:
@@ -89,9 +94,13 @@ def _clients(held: _Held, calibration: Calibration, is_same: bool) -> dict[UUID,
     return kept | {entry.owner: _Client(states[entry.owner], entry) for entry in entries(stale, calibration)}
 
 
-def _brought_up_to_date(held: _Held, search: Search) -> _Held:
-    calibration = calibrations.current(search)
-    clients = _clients(held, calibration, held.calibration == (text := calibration.to_json()))
+def _brought_up_to_date(held: _Held, search: Search, by_face: bool) -> _Held:
+    faces, text, clients = None, "", {}
+    if by_face:
+        calibration = calibrations.current(search)
+        text = calibration.to_json()
+        clients = _clients(held, calibration, held.calibration == text)
+        faces = Gallery(calibration, [client.entry for client in clients.values()])
     in_use = Watched.objects.in_use().filter(case__enrolment__watching=True)
     cases = dict(in_use.values_list("pk", "case"))
     added, removed = cases.keys() - held.watched, held.watched - cases.keys()
@@ -111,7 +120,6 @@ def _brought_up_to_date(held: _Held, search: Search) -> _Held:
                 if row.keypoints:
                     yield row.pk, who, Keypoints.from_bytes(row.keypoints)
 
-    faces = Gallery(calibration, [client.entry for client in clients.values()])
     if held.targets:
         targets = replace(held.targets, revision=search.revision, generation=search.generation, faces=faces)
     else:
@@ -135,10 +143,11 @@ _held = _Held()
 def current() -> Targets:
     """The generation is read first, so the targets hold at least all that their generation stands for."""
     global _held
+    by_face = not model_status.copies_only()
     with _lock:
-        search = Search.current()
-        if _held.targets is None or _held.targets.revision != search.revision:
-            _held = _brought_up_to_date(_held, search)
+        search, known = Search.current(), _held.targets
+        if known is None or known.revision != search.revision or known.by_face != by_face:
+            _held = _brought_up_to_date(_held, search, by_face)
         assert _held.targets
         return _held.targets
 

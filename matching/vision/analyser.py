@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any, Self
 
@@ -69,6 +70,9 @@ class Analyser:
         without_models = messages.Start(None, "cpu", 1.0, MEMORY_CEILING_BYTES, deadline)
         self._conversions = Pool(1, lambda: without_models)
         self._ratings = Pool(1, lambda: without_models)
+        self._hashers = Searchers(
+            replace(config, device="cpu"), workers, lambda: without_models, VIDEO_DEADLINES * deadline, False
+        )
 
     @property
     def models(self) -> store.PreparedModels:
@@ -96,15 +100,21 @@ class Analyser:
         """Why the GPU is not in use, if it was tried; with `at_work`, only if it failed in use."""
         return self._searchers.fault if self._searchers.failed_at_work or not at_work else ""
 
-    def analyse_images(self, items: Sequence[bytes], *, keypoints: bool = False) -> list[Analysis | Failure]:
-        """One result for each item, in order. The items are spread over the workers."""
+    def analyse_images(
+        self, items: Sequence[bytes], *, keypoints: bool = False, faces: bool = True
+    ) -> list[Analysis | Failure]:
+        """One result for each item, in order. The items are spread over the workers.
+
+        With `faces` off it needs no models, and a result's lack of faces says nothing about its picture.
+        """
+        processes = self._searchers if faces else self._hashers
         results = [_answer_without_decoding(item) for item in items]
         wanted = [item for item, result in zip(items, results, strict=True) if result is None]
         size = min(CPU_PICTURES, max(1, len(wanted) // (CPU_PICTURES * self.workers)))
-        if wanted and self._searchers.crew().device:
+        if wanted and processes.crew().device:
             size = GPU_PICTURES
         batches = [tuple(wanted[start : start + size]) for start in range(0, len(wanted), size)]
-        analyse = partial(self._analyse_batch, keypoints=keypoints)
+        analyse = partial(self._analyse_batch, processes, keypoints=keypoints)
         if len(batches) > 1 and self.workers > 1:
             with ThreadPoolExecutor(self.workers, "analyser") as threads:
                 answers = list(threads.map(analyse, batches))
@@ -166,11 +176,13 @@ class Analyser:
         seconds: float = PIECE_SECONDS,
         *,
         hashes_per_second: float = 2,
+        faces: bool = True,
     ) -> VideoPiece | Failure:
         """Searches a video or an animated picture from `start`, for at most `seconds` of it.
 
         Go on from the answer's `resume_at`, and give each piece to `video.appearances.clients_in`.
         Only `seek` and `read` are called on the file, and never for more than a small part at once.
+        With `faces` off its frames are only hashed, which needs no models.
         """
         if not (
             0 <= start < math.inf
@@ -187,7 +199,8 @@ class Analyser:
             max_seconds=self.config.max_video_seconds,
             max_bytes=self.config.max_video_bytes,
         )
-        piece = self._searchers.ask(request, VideoPiece, file)
+        processes = self._searchers if faces else self._hashers
+        piece = processes.ask(request, VideoPiece, file)
         if isinstance(piece, Failure):
             return piece
         # An answer that did not move on would have its caller ask for ever.
@@ -196,12 +209,12 @@ class Analyser:
         return piece if moves_on and whole else _MALFORMED
 
     def video_pieces(
-        self, file: IO[bytes], *, hashes_per_second: float = 2
+        self, file: IO[bytes], *, hashes_per_second: float = 2, faces: bool = True
     ) -> Iterator[VideoPiece | Failure]:
         """Every piece in turn. A failure is the last item."""
         start: float | None = 0.0
         while start is not None:
-            piece = self.analyse_video(file, start, hashes_per_second=hashes_per_second)
+            piece = self.analyse_video(file, start, hashes_per_second=hashes_per_second, faces=faces)
             yield piece
             start = None if isinstance(piece, Failure) else piece.resume_at
 
@@ -214,8 +227,9 @@ class Analyser:
         return self._conversions.ask(messages.Still(file.seek(0, io.SEEK_END), seconds), bytes, file)
 
     def busy_seconds(self) -> dict[str, float]:
-        """For how long the processes that hold the models have worked."""
-        return self._searchers.busy_seconds()
+        """For how long the processes that search pictures and videos have worked."""
+        hashing = self._hashers.busy_seconds()
+        return {kind: seconds + hashing[kind] for kind, seconds in self._searchers.busy_seconds().items()}
 
     def pids(self) -> list[int]:
         """The processes that are running now."""
@@ -232,7 +246,7 @@ class Analyser:
         self.close()
 
     def _pools(self) -> list[Searchers | Pool]:
-        return [self._searchers, self._conversions, self._ratings]
+        return [self._searchers, self._hashers, self._conversions, self._ratings]
 
     def _start_with_models(self) -> messages.Start:
         return messages.Start(self.models, "cpu", 1.0, MEMORY_CEILING_BYTES, self._deadline)
@@ -242,8 +256,10 @@ class Analyser:
             return _TOO_LARGE
         return pool.ask(request, reply, urgent=urgent)
 
-    def _analyse_batch(self, items: tuple[bytes, ...], keypoints: bool) -> list[Analysis | Failure]:
-        answer = self._searchers.ask(messages.Analyse(items, keypoints), tuple[Analysis | Failure, ...])
+    def _analyse_batch(
+        self, processes: Searchers, items: tuple[bytes, ...], keypoints: bool
+    ) -> list[Analysis | Failure]:
+        answer = processes.ask(messages.Analyse(items, keypoints), tuple[Analysis | Failure, ...])
         if not isinstance(answer, Failure):
             faces = [face for result in answer if isinstance(result, Analysis) for face in result.faces]
             if len(answer) == len(items) and self._plausible(faces):
@@ -252,13 +268,13 @@ class Analyser:
         if len(items) == 1:
             return [answer]
         # Any of them may be the cause, and only that one is to be lost.
-        return [result for item in items for result in self._analyse_batch((item,), keypoints)]
+        return [result for item in items for result in self._analyse_batch(processes, (item,), keypoints)]
 
     def _plausible(self, faces: Sequence[Face]) -> bool:
         """A vector of another length would break the matrix product for everything compared with it."""
-        shape = (self.models.dimension,)
         return all(
-            face.vector.shape == shape and abs(np.linalg.norm(face.vector) - 1) < 1e-3 for face in faces
+            face.vector.shape == (self.models.dimension,) and abs(np.linalg.norm(face.vector) - 1) < 1e-3
+            for face in faces
         )
 
 

@@ -3,7 +3,8 @@
 import hashlib
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from uuid import UUID
 
@@ -63,20 +64,23 @@ class Appraiser:
 
     def appraise(self, data: bytes, *, is_video: bool) -> Appraisal | None:
         """None if it is not a picture that can be read."""
-        try:
-            return self._of_video(data) if is_video else self._of_picture(data)
-        except EngineError:
-            return Appraisal(Traits())
+        describe = self._of_video if is_video else self._of_picture
+        with suppress(EngineError):
+            return describe(data, faces=True)
+        with suppress(EngineError):
+            hashed = describe(data, faces=False)
+            return hashed and replace(hashed, has_clear_faces=None)
+        return Appraisal(Traits())
 
-    def _of_picture(self, data: bytes) -> Appraisal | None:
-        (found,) = analyser().analyse_images([data])
+    def _of_picture(self, data: bytes, *, faces: bool) -> Appraisal | None:
+        (found,) = analyser().analyse_images([data], faces=faces)
         if not isinstance(found, Analysis) or found.fingerprint is None:
             return None
         side = max(found.width, found.height)
         return self._compared([Frame(0.0, found.fingerprint)], found.faces, side, is_video=False)
 
-    def _of_video(self, data: bytes) -> Appraisal:
-        piece = analyser().analyse_video(io.BytesIO(data), hashes_per_second=HASHES_PER_SECOND)
+    def _of_video(self, data: bytes, *, faces: bool) -> Appraisal:
+        piece = analyser().analyse_video(io.BytesIO(data), hashes_per_second=HASHES_PER_SECOND, faces=faces)
         if isinstance(piece, Failure):  # as the start of a long file may be
             return Appraisal(Traits())
         frames = [Frame(*frame) for frame in piece.frames]

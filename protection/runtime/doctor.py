@@ -15,7 +15,8 @@ from django.db import connection
 from django.utils import timezone
 
 from matching import engine
-from matching.vision.errors import DeviceFault
+from matching.search.model_status import WITHOUT_MODELS
+from matching.vision.errors import DeviceFault, ModelsMissing
 from matching.vision.models.cards import REQUIREMENTS
 from protection.core import buckets
 from protection.core.refusals import Refused
@@ -187,7 +188,10 @@ def _clock() -> Outcome:
 
 
 def _models() -> Outcome:
-    return Severity.OK, f"Ready: {engine.analyser().models.model_id}."
+    try:
+        return Severity.OK, f"Ready: {engine.analyser().models.model_id}."
+    except ModelsMissing as missing:
+        return Severity.FAULT, f"{missing} {WITHOUT_MODELS}"
 
 
 def _device() -> Outcome:
@@ -196,6 +200,9 @@ def _device() -> Outcome:
         device, state = analyser.device(), analyser.device_state()
     except DeviceFault as fault:
         return Severity.FAULT, f"{fault} {REQUIREMENTS}"
+    except ModelsMissing:
+        level = Severity.FAULT if settings.DEVICE == "cuda" else Severity.NOTE
+        return level, "It cannot be tried without the face models. The search for copies uses the CPU."
     provider = "CUDAExecutionProvider" if device == "cuda" else "CPUExecutionProvider"
     used = f"{device} ({provider}), as a loaded model reports it. PROTECTION_DEVICE is {settings.DEVICE}."
     if cause := analyser.device_fault():

@@ -1,5 +1,4 @@
 import dataclasses
-import shutil
 import uuid
 from datetime import timedelta
 
@@ -18,16 +17,15 @@ from matching.crawl.models import Media
 from matching.lookback import store as lookback
 from matching.models import Candidate, Decision, Reference, Search
 from matching.review import decisions
-from matching.search import calibrations, enrolment, model_status, targets
+from matching.search import calibrations, enrolment, targets
 from matching.vision.triage import drawn
 from protection.core.refusals import Refused
 from protection.devtools.demo.drawn_people import portrait, scene
-from protection.jobs import ledger, streams
+from protection.jobs import ledger
 from tests import material
 from tests.cases.builders import verified_case
 from tests.ledger import drain
 from tests.matching.scenery import CLIENT, OTHER_CLIENT, STRANGER, edited
-from tests.staff import portal_as
 
 
 def test_each_client_gets_their_own_pictures_and_no_strangers(world):
@@ -171,20 +169,6 @@ def test_a_wider_search_finds_what_the_normal_one_passed_over(world, admin):
     enrolment.set_sensitivity(case, "wide", actor=world.caseworker)
     drain()
     assert world.found(case) == [["a"]]
-
-
-def test_without_models_scanning_waits_and_staff_are_told_which_files_go_where(world, settings, tmp_path):
-    settings.EMBEDDED = True  # in production the workers report this
-    settings.MODEL_DIR = settings.CACHE_DIR = tmp_path
-    world.post("a", portrait(CLIENT, 3))
-    world.search()
-    assert streams.pending_count() == 1
-    shown = portal_as(world.caseworker).get("/").content.decode()
-    assert all(part in shown for part in [str(tmp_path), *(name for _, name, _ in material.PUBLISHED)])
-    for _repository, name, _digest in material.PUBLISHED:
-        shutil.copy(material.MODELS / name, tmp_path)
-    drain()
-    assert (model_status.warning(), handoff.analysed_count()) == (None, 1)
 
 
 def test_nothing_is_kept_of_a_strangers_face_by_default(world):

@@ -48,12 +48,15 @@ class Media(Leased):
     resume_at = models.FloatField(default=0)
     resume_generation = models.BigIntegerField(null=True)
     resume_faces = models.PositiveIntegerField(default=0)
+    resume_faces_skipped = models.BooleanField(default=False)
 
     analysed_at = models.DateTimeField(null=True)
     # The generation at which it was last compared, and the same without the times that the sweep brought it.
     generation = models.BigIntegerField(null=True)
     first_generation = models.BigIntegerField(null=True)
     faces = models.PositiveIntegerField(default=0)
+    # It was analysed without the face models, so it may show a face whatever `faces` says.
+    faces_skipped = models.BooleanField(default=False)
     fingerprint = models.BinaryField(default=bytes)  # a video has `VideoHashes` instead
     partly_searched = models.BooleanField(default=False)
     # The first half of its SHA-256. It is not keyed, so that it cannot be joined with a case's rows.

@@ -13,12 +13,13 @@ class Lap(models.Model):
         FACES = 0
         COPIES = 1
         EVERYTHING = 2
+        SKIPPED_FACES = 3  # in the files that were analysed without the face models
 
     # A keyed hash of the case that is waiting. Empty if everybody is.
     owner = models.CharField(max_length=64, blank=True, db_index=True)
     seeks = models.SmallIntegerField(choices=Seeks)
     source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="+")
-    # The generations of those files. `before` is null while the case is still not being searched for.
+    # The generations of those files. `before` is null while what the lap seeks is still not looked for.
     since = models.BigIntegerField(default=0)
     before = models.BigIntegerField(null=True)
     # Files that were first analysed before `since` are known to have been searched.

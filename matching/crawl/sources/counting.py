@@ -47,6 +47,7 @@ class SourceCounts:
     searchable: int = 0
     settled: int = 0
     with_faces: int = 0
+    faces_skipped: int = 0
     pictures: int = 0
     unhashed: int = 0
     analysed_at: str | None = None
@@ -113,7 +114,7 @@ def _groups(source_ids: Collection[UUID], laps: Sequence[Lap], known: int) -> di
     counted = needs.with_past(rows).values_list("source", "host", *Past._fields)
     counted = counted.annotate(Count("pk"), Max("analysed_at"))
     groups: dict[UUID, dict[Past, _Group]] = defaultdict(lambda: defaultdict(_Group))
-    for source, host, generation, first, has_face, day, hashed, files, latest in chain.from_iterable(
+    for source, host, generation, first, has_face, day, hashed, skipped, files, latest in chain.from_iterable(
         counted.filter(Exact(F("pk") % parts, part)) for part in range(parts)
     ):
         past = Past(
@@ -122,6 +123,7 @@ def _groups(source_ids: Collection[UUID], laps: Sequence[Lap], known: int) -> di
             has_face,
             day and days[bisect_right(days, day) - 1],
             hashed,
+            skipped,
         )
         group = groups[source][past]
         group.hosts[host] += files
@@ -158,6 +160,7 @@ def count(source_ids: Collection[UUID], laps: Sequence[Lap]) -> dict[UUID, Sourc
         for past, group in groups.items():
             counts.settled += group.files
             counts.with_faces += group.files * past.has_face
+            counts.faces_skipped += group.files * past.faces_skipped
             counts.pictures += group.files * (past.hashed == Hashed.PICTURE)
             counts.unhashed += group.files * (past.hashed == Hashed.NOT)
             by_need[needs.need(laps, past, source_id)] += group.hosts

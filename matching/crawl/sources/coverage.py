@@ -1,7 +1,7 @@
 """How much of each source has been searched for a client."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from math import ceil
 from uuid import UUID
@@ -42,6 +42,8 @@ class Coverage:
     crops_left: int = 0
     crops_end_at: datetime | None = None
     counted_at: datetime | None = None  # None if it was just now
+    # Analysed without the face models, where a face is to be searched for.
+    faces_left: int = 0
 
     @property
     def percent(self) -> int:
@@ -59,6 +61,7 @@ class Coverage:
             _("Pages not read: %(count)s") % {"count": f"{self.unread_pages:,}"}: self.unread_pages,
             _("Videos searched only in part: %(count)s")
             % {"count": self.searched_in_part}: self.searched_in_part,
+            _("Not searched for faces: %(count)s") % {"count": f"{self.faces_left:,}"}: self.faces_left,
             _("Cut off by its page limit"): self.cut_off,
         }
         return [gap for gap, present in gaps.items() if present]
@@ -73,6 +76,8 @@ def of_source(source: Source, counted: Counted, own_laps: Sequence[Lap]) -> Cove
     for lap in counted.unseen:
         if lap.seeks == Lap.Seeks.FACES:
             files = max(files, counts.with_faces)
+        elif lap.seeks == Lap.Seeks.SKIPPED_FACES:
+            files = max(files, counts.faces_skipped)
         elif lap.seeks == Lap.Seeks.EVERYTHING or not lap.looked_up:
             files = counts.settled
         else:
@@ -98,6 +103,7 @@ def of_source(source: Source, counted: Counted, own_laps: Sequence[Lap]) -> Cove
         crops_left=crops,
         crops_end_at=crops_end_at,
         counted_at=counted.at,
+        faces_left=counts.faces_skipped,
     )
 
 
@@ -105,11 +111,22 @@ def _approved() -> list[Source]:
     return list(Source.objects.filter(state__in=(Source.State.ACTIVE, Source.State.PAUSED)).order_by("url"))
 
 
-def coverage_for(owner: str) -> list[Coverage]:
-    """For the case that owns these laps."""
+def _as_sought(found: Coverage, *, by_face: bool, by_copy: bool) -> Coverage:
+    if not by_face:
+        return replace(found, faces_left=0)
+    if by_copy or not found.faces_left:
+        return found
+    # Those files were compared with nothing of this client's. Some may be among `to_sweep` as well.
+    searched = max(0, found.searched - found.faces_left)
+    return replace(found, searched=searched, searched_at=found.searched_at if searched else None)
+
+
+def coverage_for(owner: str, *, by_face: bool = True, by_copy: bool = False) -> list[Coverage]:
+    """For the case that owns these laps, and is to be searched for in these ways."""
     sources, own = _approved(), list(laps.in_force().filter(owner=owner))
     counted = census.latest(sources, owner, own)
-    return [of_source(source, counted[source.pk], own) for source in sources]
+    found = (of_source(source, counted[source.pk], own) for source in sources)
+    return [_as_sought(each, by_face=by_face, by_copy=by_copy) for each in found]
 
 
 def coverage(generation: int) -> list[Coverage]:

@@ -44,7 +44,7 @@ def _searched_sources() -> Q:
 
 def ask_all(*, hurry: bool = False) -> None:
     """Asks for one more round on each host that may have work. Call it outside a transaction."""
-    open_laps, now = list(laps.in_force()), timezone.now()
+    open_laps, now = laps.to_sweep(), timezone.now()
     for for_crops in (False, True):
         if (wanted := needs.may_want(open_laps, for_crops=for_crops)) is None:
             continue
@@ -149,7 +149,7 @@ def _hurry(batch: Batch[Sweep], sweep: Sweep, open_laps: Sequence[Lap]) -> None:
 
 def step(batch: Batch[Sweep]) -> None:
     (sweep,) = batch.rows
-    open_laps = list(laps.in_force())
+    open_laps = laps.to_sweep()
     if sweep.hurried:
         _hurry(batch, sweep, open_laps)
     if sweep.served != sweep.asked:

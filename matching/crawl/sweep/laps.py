@@ -10,9 +10,29 @@ from matching.crawl.models import Arrears, Lap
 from protection.jobs import ledger
 from protection.jobs.models import Priority
 
+# It waits for the face models, and takes up what waited for them.
+NOTE_MODEL = "matching.note_model"
+
 
 def in_force() -> QuerySet[Lap]:
     return Lap.objects.filter(resting=False, before__isnull=False)
+
+
+def face_gap() -> QuerySet[Lap]:
+    """There is one from the first file that is analysed without the face models, until they arrive."""
+    return Lap.objects.filter(owner="", seeks=Lap.Seeks.SKIPPED_FACES, before=None)
+
+
+def begin_face_gap() -> None:
+    if not face_gap().exists():
+        Lap.objects.create(seeks=Lap.Seeks.SKIPPED_FACES)
+        ledger.enqueue(NOTE_MODEL)
+
+
+def to_sweep() -> list[Lap]:
+    """Nothing is fetched for its faces while they cannot be looked at: it would only be fetched again."""
+    held_back = [Lap.Seeks.FACES, Lap.Seeks.SKIPPED_FACES] if face_gap().exists() else []
+    return list(in_force().exclude(seeks__in=held_back))
 
 
 def start(lap: Lap) -> None:

@@ -13,6 +13,7 @@ from matching.crawl.models import Lap, Media
 
 # A picture that was fetched more recently than this is not fetched again just for crops.
 CROP_REST = timedelta(days=30)
+_MAY_HAVE_FACE = Q(faces__gt=0) | Q(faces_skipped=True)
 
 
 class Hashed(IntEnum):
@@ -35,22 +36,24 @@ class Past(NamedTuple):
 
     generation: int
     first: int
-    has_face: bool
+    has_face: bool  # or may have
     indexed_on: date | None
     hashed: int
+    faces_skipped: bool = False
 
     @classmethod
     def of(cls, media: Media) -> Self:
         hashed = Hashed.PICTURE if media.fingerprint else Hashed.VIDEO if media.digest else Hashed.NOT
         first = media.first_generation or 0
-        return cls(media.generation or 0, first, media.faces > 0, media.indexed_on, hashed)
+        has_face = media.faces > 0 or media.faces_skipped
+        return cls(media.generation or 0, first, has_face, media.indexed_on, hashed, media.faces_skipped)
 
 
 def with_past(rows: QuerySet[Media]) -> QuerySet[Media]:
     """Makes `Past._fields` selectable."""
     return rows.annotate(
         first=Coalesce("first_generation", Value(0)),
-        has_face=ExpressionWrapper(Q(faces__gt=0), BooleanField()),
+        has_face=ExpressionWrapper(_MAY_HAVE_FACE, BooleanField()),
         hashed=Case(
             When(~Q(fingerprint=b""), then=int(Hashed.PICTURE)),
             When(digest__isnull=False, then=int(Hashed.VIDEO)),
@@ -61,6 +64,8 @@ def with_past(rows: QuerySet[Media]) -> QuerySet[Media]:
 
 def missed(lap: Lap, past: Past) -> bool:
     """Whether the file was analysed without what the lap seeks."""
+    if lap.seeks == Lap.Seeks.SKIPPED_FACES and not past.faces_skipped:
+        return False
     in_time = lap.before is not None and lap.since <= past.generation < lap.before
     return in_time and not (lap.new_only and past.first < lap.since)
 
@@ -68,7 +73,7 @@ def missed(lap: Lap, past: Past) -> bool:
 def _of_one(lap: Lap, past: Past) -> FileNeed:
     if not missed(lap, past):
         return FileNeed.NOTHING
-    if lap.seeks == Lap.Seeks.EVERYTHING:
+    if lap.seeks in (Lap.Seeks.EVERYTHING, Lap.Seeks.SKIPPED_FACES):
         return FileNeed.FETCH
     if lap.seeks == Lap.Seeks.COPIES:
         if past.hashed == Hashed.NOT:
@@ -102,7 +107,8 @@ def may_want(laps: Sequence[Lap], *, for_crops: bool) -> Q | None:
         kinds = [([lap for lap in laps if lap.crops and lap.looked_up], ~Q(fingerprint=b""))]
     else:
         tests = {
-            Lap.Seeks.FACES: Q(faces__gt=0) & _not_in_every_index(laps),
+            Lap.Seeks.FACES: _MAY_HAVE_FACE & _not_in_every_index(laps),
+            Lap.Seeks.SKIPPED_FACES: Q(faces_skipped=True),
             Lap.Seeks.COPIES: Q(digest=None, fingerprint=b""),
             Lap.Seeks.EVERYTHING: Q(),
         }

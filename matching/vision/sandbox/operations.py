@@ -31,7 +31,7 @@ REVIEW_SIDE = 1280
 @dataclass(frozen=True)
 class Workbench:
     channel: Channel
-    # A process that only converts pictures never loads the models or ONNX Runtime.
+    # A process that only converts or hashes pictures never loads the models or ONNX Runtime.
     loaded: "FacePipeline | None"
 
     @property
@@ -41,6 +41,8 @@ class Workbench:
 
 
 def analyse(bench: Workbench, request: messages.Analyse) -> list[Analysis | Failure]:
+    if bench.loaded is None:
+        return [_read(data, request.keypoints, []) for data in request.items]
     results: list[Analysis | Failure] = []
     sighted: list[tuple[list[FaceCrop], int]] = []
     waiting: list[tuple[np.ndarray, float]] = []
@@ -128,7 +130,7 @@ def search_video(bench: Workbench, request: SearchVideo) -> VideoPiece:
     from matching.vision.video import search
 
     with remote_file.open_source(bench.channel, request.size, request.max_bytes) as source:
-        return search.search(bench.engine, source, request)
+        return search.search(bench.loaded, source, request)
 
 
 def identify_video(bench: Workbench, request: messages.IdentifyVideo) -> Probe:

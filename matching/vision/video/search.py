@@ -17,6 +17,7 @@ from matching.vision.video.sampling import INTERVAL_SECONDS, SampledFrame, shown
 
 if TYPE_CHECKING:
     from matching.vision.faces.pipeline import FacePipeline
+    from matching.vision.video.tracking import Tracker
 
 # A piece ends early at either of these, which bounds its memory and the size of its answer.
 MAX_TRACKS = 300
@@ -35,7 +36,8 @@ def frame_at(source: FrameSource, seconds: float) -> np.ndarray:
     return shown.frame.pixels()
 
 
-def search(engine: "FacePipeline", source: FrameSource, request: SearchVideo) -> VideoPiece:
+def search(engine: "FacePipeline | None", source: FrameSource, request: SearchVideo) -> VideoPiece:
+    """With no engine, the same frames are hashed and no face is looked for."""
     piece = _Piece(engine, request)
     hash_interval = 1 / request.hashes_per_second
     end, resume_at, too_long = request.start, None, False
@@ -60,7 +62,7 @@ def search(engine: "FacePipeline", source: FrameSource, request: SearchVideo) ->
         duration=source.duration,
         start=request.start,
         end=end,
-        tracks=piece.tracker.tracks(),
+        tracks=() if piece.tracker is None else piece.tracker.tracks(),
         frames=tuple(piece.hashes),
         resume_at=resume_at,
         damaged=source.damaged,
@@ -69,12 +71,13 @@ def search(engine: "FacePipeline", source: FrameSource, request: SearchVideo) ->
 
 
 class _Piece:
-    def __init__(self, engine: "FacePipeline", request: SearchVideo) -> None:
-        from matching.vision.video.tracking import (
-            Tracker,
-        )  # loads ONNX Runtime, which `frame_at` does without
+    def __init__(self, engine: "FacePipeline | None", request: SearchVideo) -> None:
+        self.tracker: Tracker | None = None
+        if engine is not None:
+            # It loads ONNX Runtime, which hashing and `frame_at` do without.
+            from matching.vision.video import tracking
 
-        self.tracker = Tracker(engine)
+            self.tracker = tracking.Tracker(engine)
         self.hashes: list[tuple[float, copies.Fingerprint]] = []
         self._request = request
         self._stop_work_at = math.inf
@@ -85,12 +88,11 @@ class _Piece:
         return bool(self.hashes)
 
     def is_full(self, seconds: float) -> bool:
-        return (
-            seconds >= self._request.start + self._request.seconds
-            or time.monotonic() > self._stop_work_at
-            or len(self.tracker) >= MAX_TRACKS
-            or self.tracker.still_bytes >= MAX_STILL_BYTES
-        )
+        if seconds >= self._request.start + self._request.seconds or time.monotonic() > self._stop_work_at:
+            return True
+        if self.tracker is None:
+            return False
+        return len(self.tracker) >= MAX_TRACKS or self.tracker.still_bytes >= MAX_STILL_BYTES
 
     def add(self, shown: SampledFrame, faces: bool) -> None:
         if not self.begun:
@@ -98,7 +100,7 @@ class _Piece:
         pixels = shown.frame.pixels()
         small = geometry.shrink(pixels, HASHED_SIDE / max(pixels.shape))
         self.hashes.append((shown.frame.seconds, copies.fingerprint(small)))
-        if not faces:
+        if not faces or self.tracker is None:
             return
         span = shown.frame.seconds, shown.until
         blocks = geometry.shrink(small, 1 / BLOCK_SIDE)

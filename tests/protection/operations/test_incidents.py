@@ -65,7 +65,7 @@ def test_an_old_backlog_that_is_being_worked_on_has_not_stalled(waiting_picture)
 def test_workers_that_hand_everything_back_are_a_stalled_search(
     waiting_picture, settings, tmp_path, monkeypatch
 ):
-    settings.MODEL_DIR = settings.CACHE_DIR = tmp_path
+    settings.MODEL_DIR, settings.CACHE_DIR = None, tmp_path  # a download that never ends
     settings.EMBEDDED = False  # where the scheduler cannot know that a worker has no models
     worker, now = Presence([Queue.CRAWL]), time.time()
     for minutes in (0, 8, 16):
