@@ -4,11 +4,11 @@ A worker books a stretch of the host's time in the database, then spends it from
 """
 
 import threading
-import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
 from django.db import transaction
+from django.utils import timezone
 
 from matching.crawl.models import Host
 from protection.jobs import clock
@@ -38,13 +38,13 @@ class Pacer:
         self._next = self._end = 0.0
         self._wanted = 0.0  # the longest gap that a waiting thread needs booked
         self._held_until = 0.0
-        self._latest = time.time()
+        self._latest = timezone.now().timestamp()
         self.stopped = False
 
     def _now(self) -> float:
         """If the clock was put back, the moments kept here go back with it."""
         with self._changed:
-            now = time.time()
+            now = timezone.now().timestamp()
             if (back := self._latest - now) > clock.TOLERANCE.total_seconds():
                 self._next, self._end = max(0, self._next - back), 0.0
                 self._held_until = max(0, self._held_until - back)
