@@ -21,6 +21,9 @@ _NOT_PUBLIC = tuple(map(IPv4Network, ("192.0.0.0/24", "192.88.99.0/24", "168.63.
 
 
 def system_resolver(host: str, port: int) -> list[str]:
+    # RFC 6761: these names are this machine, which not every system knows, and no DNS server is asked.
+    if host.endswith(".localhost"):
+        host = "localhost"
     return [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
 
 

@@ -11,13 +11,18 @@ from django.utils.translation import gettext as _
 from cases.consent import wordings
 from matching.crawl.models import Source
 from protection.audit import chain as audit
+from protection.core.hooks import Hook
 from protection.core.refusals import Refused
 from protection.organisation.models import Organisation
 from protection.portal import frame
 from protection.portal.models import Milestone
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
+from protection.staff.signin.access_control import StaffRequest
 from protection.vault import master
+
+# Each receiver returns a rendered panel for the top of Today. The demo's list for newcomers is one.
+introductions: Hook[[StaffRequest], str] = Hook()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import zipfile
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
 from protection.core.refusals import Refused
 from protection.devtools.demo import clients
@@ -57,21 +58,81 @@ def test_the_wheel_runs_the_demo_which_leaves_real_data_alone_and_nothing_behind
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
-def test_without_the_models_the_portal_starts_and_says_which_files_go_where(tmp_path):
+def follow_the_list(page):
+    """As a newcomer would. Each page of the desk leads on to the next."""
+
+    def press(name):
+        page.get_by_role("button", name=name).click()
+
+    def expect_done(count):
+        expect(page.locator("#tour .tag.good")).to_have_count(count)
+
+    expect_done(0)
+    addresses = page.locator("#tour-addresses").inner_text()
+    page.locator("#tour-paste").click()
+    page.get_by_label("Paste the addresses").fill(addresses)
+    press("Continue")
+    page.get_by_label("18 or over, in all of them").check()
+    press("Add these findings")
+    expect(page.locator("main [name=chosen]")).to_have_count(5)
+    press("These show the client")
+    expect(page.locator("main :checked[name=chosen]")).to_have_count(5)
+    press("Confirm the ticked contacts")
+    press("Draft notices for all sites")
+    expect(page.get_by_text("abuse@blog-")).to_have_count(5)
+    press("Approve and send")
+    page.goto("/")
+    expect_done(4)
+    page.locator("#tour-replies").click()
+    replies = page.get_by_role("row").filter(has_text="Practice client Z")
+    expect(replies).to_have_count(4)
+    replies.get_by_role("checkbox").first.check()
+    press("Done, as sorted")
+    page.goto("/")
+    expect(page.locator("#tour")).to_contain_text("A post has gone")
+    expect_done(5)
+    press("Let a day pass")
+    expect_done(6)
+    press("Let a week pass")
+    queue = page.get_by_role("row").filter(has_text="Practice client Z")
+    expect(queue.filter(has_text="blog-reposts")).to_contain_text("Came back")
+    expect(queue.filter(has_text="blog-ignores")).to_contain_text("Time to follow up")
+
+
+def test_without_the_models_copies_are_found_and_a_newcomer_reaches_a_confirmed_removal(tmp_path, chromium):
     empty = {
         "PROTECTION_MODEL_DIR": str(tmp_path / "models"),
         "PROTECTION_CACHE_DIR": str(tmp_path / "cache"),
     }
-    demo = Program([*MANAGE, "demo", "--port", "0"], tmp_path, embedded_environment(tmp_path, **empty))
+    environment = embedded_environment(tmp_path, **empty)
+    demo = Program([*MANAGE, "demo", "--port", "0"], tmp_path, environment)
     try:
         demo.said("Casework is available")
-        cases = signed_in(demo, "caseworker").get("/cases/").text
+        assert int(demo.said(r"waiting under Review: (\d+)")[1]) >= 6
+        browser = signed_in(demo, "caseworker")
+        cases, today = browser.get("/cases/").text, browser.get("/").text
+        for left_by_the_history in ("Came back", "undelivered", "New intake", "Time to follow up"):
+            assert left_by_the_history in today
+        context = chromium.new_context(base_url=str(browser.base_url), locale="en")
+        cookies = browser.cookies.items()
+        context.add_cookies(
+            [{"name": name, "value": value, "url": str(browser.base_url)} for name, value in cookies]
+        )
+        page, errors = context.new_page(), []
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.goto("/")
+        follow_the_list(page)
+        assert errors == []
+        (folder,) = (tmp_path / "tmp").glob("protection-practice-*")
+        same_data = environment | {"PROTECTION_PRACTICE_DIR": str(folder)}
+        subprocess.run([*MANAGE, "verify_audit"], env=same_data, check=True, capture_output=True)
     finally:
         demo.stop()
     assert "Practice client A" in cases
     for text in (cases, demo.log.read_text()):
         assert str(tmp_path / "models") in text
         assert all(name in text for _repository, name, _digest in material.PUBLISHED)
+    assert "ERROR" not in demo.log.read_text()
 
 
 def test_from_ones_own_photos_each_client_keeps_one_back_for_the_gallery(tmp_path):

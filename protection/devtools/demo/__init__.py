@@ -1,1 +1,1 @@
-"""The practice installation: drawn people, their gallery and the cases about them."""
+"""The practice installation: drawn people, the sites that show them, and the cases about them."""

@@ -113,6 +113,8 @@ def today(request: StaffRequest) -> HttpResponse:
         context["steps"] = [] if all(step.done for step in steps) else steps
     elif team:
         context["alone"] = not checklist.can_approve(team)
+    if not request.htmx:
+        context["introductions"] = checklist.introductions(request)
     return render(request, "portal/today_refreshed.html" if request.htmx else "portal/today.html", context)
 
 
