@@ -7,6 +7,7 @@ from takedowns.findings.in_steps import closed_sites, opening, rescheduling, sec
 from takedowns.inbox import answering, consequences, imap, retention
 from takedowns.notices import addressing, bulk_drafting, escalation, mailing
 from takedowns.reports import outcomes
+from takedowns.reports.monthly import freezing
 from takedowns.sites import lookups
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "closed_sites",
     "consequences",
     "escalation",
+    "freezing",
     "imap",
     "lookups",
     "mailing",

@@ -23,6 +23,7 @@ LABELS = {
     "case.assigned": _("The assignees changed"),
     "case.handed_over": _("The case was handed to the supervisors"),
     "case.edited": _("The details were changed"),
+    "case.classified": _("The entry for the monthly report was changed"),
     "case.verified": _("The identity check was recorded"),
     "case.approved": _("The search was approved"),
     "case.paused": _("The case was paused"),

@@ -1,4 +1,4 @@
-"""A4 documents of plain text, with a Japanese font embedded.
+"""A4 documents of plain text, tables and charts, with a Japanese font embedded.
 
 document = Document("Notice", footer="N-1234", draft="DRAFT")
 document.heading("Request"); document.paragraph(text); document.facts([("Date", "2026-01-31")])
@@ -8,13 +8,15 @@ document.missing  # characters that the font lacks, which were written as [U+20B
 
 import functools
 import io
+import itertools
 import re
 import threading
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import metadata
 from typing import Any
 
+from reportlab.lib.enums import TA_RIGHT
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfbase import pdfmetrics
@@ -25,11 +27,13 @@ from reportlab.platypus import (
     CondPageBreak,
     Flowable,
     Frame,
+    KeepTogether,
     PageTemplate,
     Paragraph,
     Table,
 )
 
+from protection.documents import charts
 from protection.documents.line_breaks import ADDRESS_OR_WORD, CHARACTERS_AT_ONCE, NO_BREAK_SPACE, PHRASE, WORD
 
 CONTENT_TYPE = "application/pdf"
@@ -41,6 +45,11 @@ LABEL_WIDTH = 140
 LABEL_GAP = 10
 BODY_SIZE = 10
 LEADING = 1.6
+TABLE_SIZE = 8
+BAR_LABEL_SIZE = 9
+FIRST_COLUMN_WIDTH = 56
+CELL_GAP = 4
+CHART_GAP = 24
 
 # Variation selectors, soft hyphens and zero-width marks have no shape of their own.
 _SHAPELESS = re.compile("[\x00-\x08\x0b-\x1f\xad\u200b-\u200f\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
@@ -48,6 +57,13 @@ _FACT_STYLE = [
     *((f"{side}PADDING", (0, 0), (-1, -1), 0) for side in ("LEFT", "RIGHT", "TOP", "BOTTOM")),
     ("RIGHTPADDING", (0, 0), (0, 0), LABEL_GAP),
     ("VALIGN", (0, 0), (-1, -1), "TOP"),
+    ("FONTNAME", (0, 0), (-1, -1), FONT),
+]
+_TABLE_STYLE = [
+    *((f"{side}PADDING", (0, 0), (-1, -1), 0) for side in ("LEFT", "RIGHT")),
+    *((f"{side}PADDING", (0, 0), (-1, -1), 1) for side in ("TOP", "BOTTOM")),
+    ("VALIGN", (0, 0), (-1, -1), "MIDDLE"),
+    ("ALIGN", (1, 0), (-1, -1), "RIGHT"),
     ("FONTNAME", (0, 0), (-1, -1), FONT),
 ]
 # reportlab's font objects are shared, and keep a file position while a subset is written.
@@ -141,6 +157,48 @@ def _fact(label: str, value: str, label_width: float) -> list[Flowable]:
     return [Table([[left, right]], widths, style=_FACT_STYLE, splitInRow=True, spaceBefore=4)]
 
 
+def _table(heading: str, header: list[str], rows: list[list[str]]) -> list[Flowable]:
+    width = (WIDTH - FIRST_COLUMN_WIDTH) / (len(header) - 1)
+    titles = [list(paragraphs(title, width - CELL_GAP, TABLE_SIZE, title=True)) for title in header]
+    for title in itertools.chain(*titles[1:]):
+        title.style = title.style.clone("number", alignment=TA_RIGHT)
+    style = [
+        *_TABLE_STYLE,
+        ("LEFTPADDING", (1, 0), (-1, 0), CELL_GAP),
+        ("FONTSIZE", (0, 0), (-1, -1), TABLE_SIZE),
+        ("LINEBELOW", (0, 0), (-1, -1), 0.25, charts.RULE),
+    ]
+    cells = [titles, *([_spaced(cell) for cell in row] for row in rows)]
+    widths = [FIRST_COLUMN_WIDTH, *[width] * (len(header) - 1)]
+    table = Table(cells, widths, style=style, repeatRows=1, spaceBefore=4)
+    return [KeepTogether([*_text(heading, 12, 14, title=True), table])]
+
+
+def _bars(rows: list[tuple[str, str, float | None]]) -> list[Flowable]:
+    widths = [0.52 * WIDTH, 0.13 * WIDTH, 0.35 * WIDTH]
+    cells = [
+        [
+            list(paragraphs(label, widths[0], BAR_LABEL_SIZE)),
+            _spaced(value),
+            "" if share is None else charts.bar(share, widths[2] - LABEL_GAP, FONT),
+        ]
+        for label, value, share in rows
+    ]
+    style = [*_TABLE_STYLE, *((f"{side}PADDING", (0, 0), (-1, -1), 0) for side in ("TOP", "BOTTOM"))]
+    style.append(("FONTSIZE", (0, 0), (-1, -1), BAR_LABEL_SIZE))
+    return [Table(cells, widths, style=style, spaceBefore=2)]
+
+
+def _charts(heading: str, listed: list[tuple[str, list[tuple[str, int]]]]) -> list[Flowable]:
+    drawings = [charts.columns(title, values, (WIDTH - CHART_GAP) / 2, FONT) for title, values in listed]
+    pairs = list(itertools.zip_longest(drawings[::2], drawings[1::2], fillvalue=""))
+    return [
+        CondPageBreak(1.5 * charts.HEIGHT),
+        *_heading(heading),
+        Table(pairs, WIDTH / 2, style=_TABLE_STYLE),
+    ]
+
+
 def _text(text: str, size: float, space_above: float, *, title: bool = False) -> list[Flowable]:
     flowables = list(paragraphs(text, WIDTH, size, title=title))
     flowables[0].spaceBefore = space_above
@@ -194,6 +252,27 @@ class Document:
         for label, value in pairs:
             cells = self._drawable(label), self._drawable(str(value))
             self._blocks.append(functools.partial(_fact, *cells, label_width))
+
+    def table(self, heading: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        """A short name, then numbers. The header is repeated on each page."""
+        cells = [[self._drawable(cell) for cell in row] for row in (header, *rows)]
+        self._blocks.append(functools.partial(_table, self._drawable(heading), cells[0], cells[1:]))
+
+    def bars(self, rows: Iterable[tuple[str, str, float | None]]) -> None:
+        """Labels, each with a number and, unless that is None, a share from 0 to 1 as a bar."""
+        drawable = [(self._drawable(label), self._drawable(value), share) for label, value, share in rows]
+        self._blocks.append(functools.partial(_bars, drawable))
+
+    def charts(self, heading: str, listed: Iterable[tuple[str, Sequence[tuple[str, int]]]]) -> None:
+        """Column charts, two abreast. Each is a title, and its labels with their numbers."""
+        drawable = [
+            (
+                _spaced(self._drawable(title)),
+                [(_spaced(self._drawable(label)), number) for label, number in values],
+            )
+            for title, values in listed
+        ]
+        self._blocks.append(functools.partial(_charts, self._drawable(heading), drawable))
 
     def render(self) -> bytes:
         file = io.BytesIO()

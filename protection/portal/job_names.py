@@ -40,6 +40,7 @@ TITLES = {
     "takedowns.draft_all": _("Drafting a case’s notices"),
     "takedowns.find_contacts": _("Reading a site’s contact pages"),
     "takedowns.follow_up": _("Drafting follow-ups"),
+    "takedowns.freeze_months": _("Freezing the monthly report"),
     "takedowns.look_again": _("Checking a case’s pages again"),
     "takedowns.look_up_host": _("Asking the registries about a host"),
     "takedowns.look_up": _("Asking the registries about a host"),

@@ -11,6 +11,7 @@ from takedowns.findings.in_steps import second_looks
 from takedowns.findings.own_media import stops
 from takedowns.inbox import listing as inbox
 from takedowns.reports import case_counts, case_summary, next_step
+from takedowns.reports.monthly import freezing, harms
 from takedowns.sites import notes
 
 
@@ -42,6 +43,7 @@ def connect() -> None:
     cases.hold_released.connect(loss.hold_released)
     cases.evidence_at_stake.connect(loss.at_stake)
     cases.next_step.connect(next_step.for_case)
+    cases.erasing.connect(freezing.erasing)  # first, while the case's rows are whole
     cases.erasing.connect(receivers.erasing)
     cases.rows_to_erase.connect(receivers.rows_to_erase)
     cases.finding_counts.connect(case_counts.findings)
@@ -49,5 +51,7 @@ def connect() -> None:
     cases.to_do.connect(inbox.to_do)
     frame.warnings.connect(inbox.warning)
     cases.panels.connect(case_summary.panel)
+    cases.panels.connect(harms.panel)
+    cases.export.connect(harms.export)
     cases.summary.connect(case_summary.summary)
     cases.export.connect(case_summary.export)

@@ -11,8 +11,10 @@ from takedowns.api import (
     routes,
 )
 from takedowns.api.desk import inbox, sites, suggested_media
+from takedowns.api.monthly import classification, report
 from takedowns.notices.exports import CONTENT_TYPES
 from takedowns.reports import tracker
+from takedowns.reports.monthly import files
 
 urlpatterns = [
     path("cases/<uuid:case_id>/findings/", findings.CaseFindings.as_view()),
@@ -58,6 +60,12 @@ urlpatterns = [
     path("worklist/", overview.Worklist.as_view()),
     path("report/", overview.Report.as_view()),
     path("report/export.xlsx", overview.ExportReport.as_view()),
+    path("monthly-report/", report.MonthlyFigures.as_view()),
+    *(
+        path(f"monthly-report/export.{kind}", report.ExportMonthly.as_view(), {"kind": kind})
+        for kind in files.CONTENT_TYPES
+    ),
+    path("cases/<uuid:case_id>/classification/", classification.CaseClassification.as_view()),
     path("cases/<uuid:case_id>/progress.pdf", case.ProgressLetter.as_view()),
     *(
         path(f"cases/<uuid:case_id>/tracker.{kind}", case.Tracker.as_view(), {"kind": kind})

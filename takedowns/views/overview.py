@@ -38,6 +38,7 @@ def reports(request: StaffRequest) -> HttpResponse:
     context = {
         "form": form,
         "report": report,
+        "sees_all_cases": request.user.has_role(Role.SUPERVISOR),
         "asked": [(row.name, row.asked) for row in months],
         "removed": [(row.name, row.removed) for row in months],
         "most_asked": max((row.asked for row in months), default=1),

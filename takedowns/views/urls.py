@@ -5,6 +5,7 @@ from takedowns.evidence.packs import permission
 from takedowns.findings.actions import confirm_by_client, recheck
 from takedowns.notices import bulk_drafting, drafts, exports, mailing
 from takedowns.reports import tracker
+from takedowns.reports.monthly import files
 from takedowns.views import (
     addressing,
     case,
@@ -18,6 +19,7 @@ from takedowns.views import (
     worklist,
 )
 from takedowns.views.desk import approval, contacts, inbox, mail, pictures, scope, sites, spread, web_forms
+from takedowns.views.monthly import classification, report
 
 _CASE = [
     path("sites/", case.sites, name="sites"),
@@ -45,6 +47,7 @@ _CASE = [
         for kind in tracker.CONTENT_TYPES
     ),
     path("progress.pdf", case.export_letter, name="export_letter"),
+    path("classification/", classification.edit, name="classification"),
     path("packs/", packs.pack_list, name="packs"),
     path("packs/new/", packs.ask_for, name="new_pack"),
 ]
@@ -104,6 +107,11 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("worklist/cases/", worklist.all_backlogs, name="backlogs"),
     path("reports/", overview.reports, name="reports"),
     path("reports/export.xlsx", overview.export_report, name="export_report"),
+    path("reports/monthly/", report.page, name="monthly_report"),
+    *(
+        path(f"reports/monthly/export.{kind}", report.export, {"kind": kind}, name=f"export_monthly_{kind}")
+        for kind in files.CONTENT_TYPES
+    ),
     path("recipients/", recipients.recipient_list, name="recipients"),
     path("recipients/new/", recipients.edit, name="new_recipient"),
     path("recipients/import/", recipients.import_file, name="import_recipients"),

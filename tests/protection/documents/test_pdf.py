@@ -125,3 +125,16 @@ def test_a_heading_is_never_the_last_line_of_a_page():
         document.paragraph("under it " * 100)
         pages = [page.extract_text() for page in PdfReader(io.BytesIO(document.render())).pages]
         assert [("under it" in page) for page in pages if "Heading" in page] == [True]
+
+
+def test_a_long_table_repeats_its_header_and_charts_carry_their_numbers():
+    document = pdf.Document("Figures")
+    document.bars([("掲載中", "1,234", 0.5), ("None", "0", 0), ("Hidden", "<5", None)])
+    document.charts(
+        "Trend",
+        [("New people", [("4月", 17), ("5月", 0)]), ("Nobody", [("Apr", 0)]), ("Third", [("Apr", 1)])],
+    )
+    document.table("By month", ["Month", "件数"], [[f"row {number}", str(number)] for number in range(80)])
+    text = text_of(document)
+    assert all(words in text for words in ("1,234", "<5", "New people", "4月", "17", "Third", "row 79"))
+    assert text.count("件数") == 2

@@ -1,0 +1,1 @@
+"""The monthly report for funders: totals over all cases, which name nobody and outlive erasure."""
