@@ -5,6 +5,7 @@ from takedowns.evidence import clearing, timestamps
 from takedowns.findings import rechecking
 from takedowns.findings.in_steps import closed_sites, opening, rescheduling, second_looks
 from takedowns.inbox import answering, consequences, imap, retention
+from takedowns.ledgers import follow_ups, importing
 from takedowns.notices import addressing, bulk_drafting, escalation, mailing
 from takedowns.reports import outcomes
 from takedowns.reports.monthly import freezing
@@ -18,8 +19,10 @@ __all__ = [
     "closed_sites",
     "consequences",
     "escalation",
+    "follow_ups",
     "freezing",
     "imap",
+    "importing",
     "lookups",
     "mailing",
     "opening",

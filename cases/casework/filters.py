@@ -20,6 +20,7 @@ from cases.models import (
     CaseState,
     Consent,
     ConsentKind,
+    FormerRecord,
     Message,
     MinorStop,
     Photo,
@@ -130,8 +131,18 @@ def folded(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).casefold().split()).translate(_FOLDING)
 
 
+def old_numbers(cases: QuerySet[Case]) -> dict[UUID, str]:
+    """What those of the cases that were imported were numbered in their ledger."""
+    rows = FormerRecord.objects.filter(case__in=cases.order_by().values("pk"), number__isnull=False)
+    return fields.open_all(FormerRecord, "number", dict(rows.values_list("case", "number")))
+
+
+def _is_in_number(wanted: str, number: str) -> bool:
+    return wanted == folded(number) or (len(wanted) >= SHORTEST_PART and wanted in folded(number))
+
+
 def matching(cases: QuerySet[Case], text: str) -> list[UUID]:
-    """Those of the cases, in their order, whose name or reference holds the text, or whose id it is.
+    """Those of the cases, in their order, whose name, reference, old number or id fits the text.
 
     Names are encrypted, so they are compared here. An index of them would outlast an erased key.
     """
@@ -140,6 +151,7 @@ def matching(cases: QuerySet[Case], text: str) -> list[UUID]:
         return []
     rows = list(cases.values_list("pk", "reference", "display_name"))
     names = fields.open_all(Case, "display_name", {pk: sealed for pk, _reference, sealed in rows})
+    numbers = {pk for pk, number in old_numbers(cases).items() if _is_in_number(wanted, number)}
 
     def is_its(reference: str) -> bool:
         plain = reference.replace("-", "").lower()
@@ -148,7 +160,7 @@ def matching(cases: QuerySet[Case], text: str) -> list[UUID]:
     return [
         pk
         for pk, reference, _sealed in rows
-        if wanted in folded(names.get(pk, "")) or is_its(reference) or wanted == pk.hex
+        if wanted in folded(names.get(pk, "")) or is_its(reference) or pk in numbers or wanted == pk.hex
     ]
 
 

@@ -16,6 +16,7 @@ from cases.models import Case, CaseState, Consent, ConsentKind
 from cases.models.case import MOVES, ClientChange
 from cases.models.consent import Ending
 from cases.models.contact import SafeContact, WayToReach
+from cases.models.former import awaits_consent
 from cases.team import client_changes
 from protection.audit.chain import Actor
 from protection.core.refusals import Conflict, Refused
@@ -125,6 +126,17 @@ def withdraw_restored(withdrawal: Withdrawal) -> bool:
     return row is not None
 
 
+def _reopen_for_consent(case: Case, actor: Staff) -> Case:
+    """An ended case takes no consent, so an imported one that lacks it comes back paused."""
+    if case.state == CaseState.PAUSED:
+        detail = _("This case was imported without a current consent. Record the client’s consent first.")
+        raise Conflict("consent_needed", detail)
+    case.move_to(CaseState.OPEN)
+    case.move_to(CaseState.PAUSED)
+    changed("case.paused", case, actor)
+    return case
+
+
 @transaction.atomic
 def resume(case: Case, *, actor: Staff) -> Case:
     """Takes a paused, closed or withdrawn case back to where it stood."""
@@ -135,6 +147,8 @@ def resume(case: Case, *, actor: Staff) -> Case:
         raise Conflict(
             "erasure_requested", _("The client has asked for erasure, and has not taken that back.")
         )
+    if awaits_consent(case):
+        return _reopen_for_consent(case, actor)
     reached = CaseState.VERIFIED if case.verified_at else CaseState.OPEN
     case.move_to(CaseState.ACTIVE if case.approved_at else reached)
     photos.queue_checks(case)

@@ -14,6 +14,7 @@ from cases.identity import identity_check, photos
 from cases.models import Case, CaseState, ConsentKind
 from cases.models.case import ClientChange
 from cases.models.consent import Ending
+from cases.models.former import awaits_consent
 from cases.models.minors import TO_REPORT
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -163,6 +164,8 @@ def why_stopped(case: Case) -> str:
     if case.state not in (CaseState.PAUSED, CaseState.CLOSED):
         return ""
     event = timeline.latest(case, f"case.{case.state}")
+    if event is None and hasattr(case, "former"):
+        return _("It was imported from a ledger, as history only.")
     if event is None:
         return _("Staff stopped the work on this case.")
     facts = {"name": event.actor, "day": timezone.localdate(event.at)}
@@ -176,6 +179,9 @@ def _while_stopped(case: Case) -> NextStep:
         return NextStep(_("Resume only if they ask you to."))
     if case.state == CaseState.CLOSED:
         return NextStep(_("Nothing is searched for or sent. You can resume work under Manage."))
+    if awaits_consent(case):
+        text = _("Nothing is fetched until a consent is recorded and work is resumed.")
+        return NextStep(text, _("See the consents"), _page(case, "consents"))
     return NextStep(_("Nothing is searched for or sent."), _("Resume work"), _page(case, "resume"))
 
 

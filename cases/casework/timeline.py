@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 LABELS = {
     "case.submitted": _("The form was sent"),
     "case.registered": _("The client was registered"),
+    "case.moved_in": _("The case was imported from a ledger"),
+    "case.history_added": _("History was added from a ledger"),
     "case.accepted": _("The intake was accepted"),
     "case.assigned": _("The assignees changed"),
     "case.handed_over": _("The case was handed to the supervisors"),

@@ -1,6 +1,7 @@
 from cases.models.case import Case, CaseState, Sensitivity
 from cases.models.casework import Address, Draft, Message, Note, Reminder, Term
 from cases.models.consent import Authority, Consent, ConsentKind, ConsentText
+from cases.models.former import FormerRecord
 from cases.models.long_actions import LongAction, LongActionKind, UnerasedManager
 from cases.models.minors import MinorStop, StoppedUrl
 from cases.models.photo import Concern, Photo, PhotoReason, PhotoState
@@ -16,6 +17,7 @@ __all__ = [
     "ConsentKind",
     "ConsentText",
     "Draft",
+    "FormerRecord",
     "LongAction",
     "LongActionKind",
     "Message",

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from cases import hooks
 from cases.identity import photos
-from cases.models import Case, CaseState, MinorStop, Photo, Policy
+from cases.models import Case, CaseState, FormerRecord, MinorStop, Photo, Policy
 from cases.models.case import ENDED
 from cases.models.minors import TO_REPORT
 from cases.privacy import erasure
@@ -31,7 +31,8 @@ def _unheld() -> QuerySet[Case]:
 
 def due_cases() -> QuerySet[Case]:
     policy = Policy.current()
-    return _unheld().filter(
+    kept_long_enough = _unheld().exclude(former__imported_at__gt=_days_ago(policy.closed_days))
+    return kept_long_enough.filter(
         Q(state=CaseState.NEW, created_at__lte=_days_ago(policy.unverified_days))
         | Q(state__in=ENDED, ended_at__lte=_days_ago(policy.closed_days))
     )
@@ -50,7 +51,9 @@ def erasure_date(case: Case) -> date | None:
     policy = Policy.current()
     if case.state == CaseState.NEW:
         return timezone.localdate(case.created_at + timedelta(days=policy.unverified_days))
-    return timezone.localdate(case.ended_at + timedelta(days=policy.closed_days)) if case.ended_at else None
+    imported_at = FormerRecord.objects.filter(case=case).values_list("imported_at", flat=True).first()
+    since = max(filter(None, (case.ended_at, imported_at)))
+    return timezone.localdate(since + timedelta(days=policy.closed_days))
 
 
 @transaction.atomic
@@ -71,6 +74,7 @@ def after_clock_was_behind(first: datetime, last: datetime) -> None:
     now = timezone.now()
     Case.objects.filter(state__in=ENDED, ended_at__range=(first, last)).update(ended_at=now)
     Case.objects.filter(state=CaseState.NEW, created_at__range=(first, last)).update(created_at=now)
+    FormerRecord.objects.filter(imported_at__range=(first, last)).update(imported_at=now)
     Photo.objects.filter(verified_by=None, added_at__range=(first, last)).update(added_at=now)
 
 

@@ -52,7 +52,7 @@ _ICONS = {
 _ELSEWHERE = {
     "portal:today": ("/worklist/",),
     "takedowns:all_approval": ("/sites/",),
-    "cases:list": ("/findings/", "/notices/", "/imports/"),
+    "cases:list": ("/findings/", "/notices/", "/imports/", "/ledgers/"),
     "portal:settings": ("/staff/", "/api/v1/docs/"),
 }
 _NO_BADGE = badges.Badge()

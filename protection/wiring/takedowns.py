@@ -10,6 +10,7 @@ from takedowns.findings import occurrences
 from takedowns.findings.in_steps import second_looks
 from takedowns.findings.own_media import stops
 from takedowns.inbox import listing as inbox
+from takedowns.ledgers import former_records
 from takedowns.reports import case_counts, case_summary, next_step
 from takedowns.reports.monthly import freezing, harms
 from takedowns.sites import notes
@@ -45,6 +46,9 @@ def connect() -> None:
     cases.next_step.connect(next_step.for_case)
     cases.erasing.connect(freezing.erasing)  # first, while the case's rows are whole
     cases.erasing.connect(receivers.erasing)
+    cases.erasing.connect(former_records.forget)
+    cases.work_resumed.connect(former_records.note_resumed)
+    cases.export.connect(former_records.export)
     cases.rows_to_erase.connect(receivers.rows_to_erase)
     cases.finding_counts.connect(case_counts.findings)
     cases.notices_waiting.connect(case_counts.notices)

@@ -1,7 +1,8 @@
 from typing import Any
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -11,7 +12,8 @@ from protection.documents import tables
 from takedowns.access import import_for
 from takedowns.api.base import CaseworkView
 from takedowns.findings import imports
-from takedowns.findings.address_lists import Outcome
+from takedowns.findings.address_lists import Outcome, clients_in
+from takedowns.models import Import
 
 
 class AddressListSerializer(serializers.Serializer[Any]):
@@ -35,11 +37,28 @@ class ImportLineSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(), help_text="What may be sent in `chosen`, for `choices_for`."
     )
     choices_for = serializers.CharField(help_text="`page_url` or `media_url`.")
+    client = serializers.CharField(
+        default="", help_text="Whose the file says it is, if it has such a column."
+    )
+
+
+class ImportWarningSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField(
+        help_text="`several_clients`: the file seems to be a ledger, for `ledgers/`."
+    )
+    detail = serializers.CharField()
 
 
 class ImportPreviewSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField()
     lines = ImportLineSerializer(many=True)
+    warnings = serializers.SerializerMethodField()
+
+    @extend_schema_field(ImportWarningSerializer(many=True))
+    def get_warnings(self, waiting: Import) -> list[dict[str, str]]:
+        count = len(clients_in(imports.lines_of(waiting)))
+        detail = _("This file names %(count)d clients, and all their addresses would go into this one case.")
+        return [{"code": "several_clients", "detail": detail % {"count": count}}] if count > 1 else []
 
 
 class ImportChoiceSerializer(serializers.Serializer[Any]):

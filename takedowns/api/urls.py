@@ -11,6 +11,7 @@ from takedowns.api import (
     routes,
 )
 from takedowns.api.desk import inbox, sites, suggested_media
+from takedowns.api.ledgers import endpoints as ledgers
 from takedowns.api.monthly import classification, report
 from takedowns.notices.exports import CONTENT_TYPES
 from takedowns.reports import tracker
@@ -45,6 +46,7 @@ urlpatterns = [
     path("sites/<uuid:site_id>/move/", sites.ApplyMove.as_view()),
     path("cases/<uuid:case_id>/imports/", imports.Preview.as_view()),
     path("imports/<uuid:import_id>/confirm/", imports.Confirm.as_view()),
+    *ledgers.urlpatterns,
     path("cases/<uuid:case_id>/packs/", evidence.Packs.as_view()),
     path("packs/<uuid:pack_id>/approve/", evidence.ApprovePack.as_view()),
     path("packs/<uuid:pack_id>/revoke/", evidence.RevokePack.as_view()),

@@ -1,7 +1,7 @@
 """Opening findings, and what staff do to one."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from uuid import UUID
@@ -90,13 +90,30 @@ def stopped_among(locations: Iterable[NewLocation]) -> set[str]:
     return pages | minors.stopped_among(each.media_url for each in listed)
 
 
-def _join_their_stops(findings: Sequence[Finding]) -> None:
+def join_their_stops(findings: Sequence[Finding]) -> None:
     catch_stopped(*map(occurrences.outline, findings))
     for finding in findings:
         # Staff say that this file is on a stopped page. Review says so of a site's boilerplate too.
         if finding.media_url and not finding.candidate_id:
             for item_id in minors.items_at(minors.forms_of(finding.page_url)):
                 add_to_stop(item_id, Links(urls={finding.media_url: Bond.SAME}))
+
+
+def unsaved(case: Case, location: NewLocation, stopped: Set[str]) -> Finding:
+    """With no check due. `stopped` comes from `stopped_among`."""
+    page_key, media_key = location.keys
+    return Finding(
+        case=case,
+        page_url=location.page_url,
+        media_url=location.media_url,
+        page_key=page_key,
+        media_key=media_key,
+        whole_page_key=url_keys.whole_key(location.page_url),
+        whole_media_key=url_keys.whole_key(location.media_url),
+        site_key=url_keys.site_key(location.page_url),
+        stopped=not stopped.isdisjoint((location.page_url, location.media_url)),
+        due_at=None,
+    )
 
 
 def open_all(
@@ -118,18 +135,7 @@ def open_all(
             revived += [finding] if finding.retracted_at else []
             finding.change(**_learn(finding, location))
             continue
-        finding = known[page_key, media_key] = Finding(
-            case=case,
-            page_url=location.page_url,
-            media_url=location.media_url,
-            page_key=page_key,
-            media_key=media_key,
-            whole_page_key=url_keys.whole_key(location.page_url),
-            whole_media_key=url_keys.whole_key(location.media_url),
-            site_key=url_keys.site_key(location.page_url),
-            stopped=not stopped.isdisjoint((location.page_url, location.media_url)),
-            due_at=None,
-        )
+        finding = known[page_key, media_key] = unsaved(case, location, stopped)
         for name, value in _learn(finding, location).items():
             setattr(finding, name, value)
         new.append(finding)
@@ -139,7 +145,7 @@ def open_all(
     Finding.objects.bulk_create(new, batch_size=500)
     holders.register(new)
     if caught := [finding for finding in new if finding.stopped]:
-        _join_their_stops(caught)
+        join_their_stops(caught)
     dispatch.wake(schedule.STREAM)
     for url in {hosts.host_of(row.page_url): row.page_url for row in new if not row.stopped}.values():
         # Afterwards, because the crawl's lock must never be taken after the audit log's.

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
 from django.db import models
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from cases.casework.filters import folded
 from protection.core import links
 from protection.core.links import Link
 from protection.core.refusals import Refused
 from protection.documents import tables
+from takedowns.findings import client_columns
 from takedowns.findings.actions import NewLocation
 from takedowns.sites import hosts
 
@@ -57,6 +59,8 @@ class Line:
     # The addresses that staff may choose from, and which of the two above they would stand for.
     choices: Sequence[str] = ()
     choices_for: str = "page_url"
+    # Whose the file says it is, if it has a column for that.
+    client: str = ""
 
     @property
     def location(self) -> NewLocation:
@@ -85,6 +89,23 @@ def read(data: bytes | str, name: str = "") -> list[Line]:
     return lines
 
 
+def clients_in(lines: Iterable[Line]) -> list[str]:
+    """More than one means that the file is an office's ledger, and not one client's list."""
+    return list(
+        {folded(line.client): line.client for line in lines if line.client and line.page_url}.values()
+    )
+
+
+def in_columns(row: tables.Row, pages: Iterable[int], files: Iterable[int]) -> list[Line]:
+    """For a table whose columns of addresses are known already."""
+    in_pages, in_files = (
+        [link for column in columns for link in tables.links_in(row, column)] for columns in (pages, files)
+    )
+    if in_files:
+        return list(_paired(row, _without_site_names(in_pages), in_files))
+    return list(_unheaded(row, in_pages)) if in_pages else []
+
+
 def _too_many() -> Refused:
     return Refused("too_many_urls", _("There are more than 20,000 addresses. Split the list."))
 
@@ -100,8 +121,11 @@ class _Reader:
         if rows is None:
             yield from self._plain(str(source))
         else:
-            for _name, sheet in groupby(rows, lambda row: row.sheet):
-                yield from self._sheet(list(sheet))
+            for _name, group in groupby(rows, lambda row: row.sheet):
+                sheet = list(group)
+                clients = client_columns.clients_by_row(sheet)
+                for line in self._sheet(sheet):
+                    yield replace(line, client=clients[line.row]) if line.row in clients else line
 
     def _rows(self, text: str, name: str) -> list[tables.Row] | None:
         """None for a plain list, in which a comma or a semicolon is part of its address."""

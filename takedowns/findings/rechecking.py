@@ -38,6 +38,8 @@ def _was_seen_by_us(finding: Finding) -> bool:
     """What staff saw in their own browser is no proof that our way of asking ever worked."""
     if finding.last_seen_at is None:
         return False
+    if finding.from_ledger and finding.removed_at:
+        return True  # staff saw it go before we could see it, so a refusal only has to agree with them
     return bool(finding.candidate_id) or finding.checks.filter(by=None, reason__in=_SEEN).exists()
 
 

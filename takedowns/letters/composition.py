@@ -84,6 +84,9 @@ def _circumstances(notice: Notice, findings: Sequence[Finding], asked: Sequence[
     """Why we write now. Nothing may be said of an earlier request that never left."""
     is_first = notice.step in (Step.SITE, Step.SEARCH)
     met = {f"to_{notice.step}" if is_first or _follows_a_request(notice) else f"first_to_{notice.step}"}
+    if notice.step == Step.REMINDER and (past := getattr(notice.follows, "past", None)):
+        # Its recipient never saw the reference that the import gave it.
+        met = {"after_ledger" if past.is_dated else "after_undated"}
     if notice.step == Step.SITE and asked and all(holder.came_back_at for holder in asked):
         met.add("reappeared")
     pages = {finding.pk: finding.site_key for finding in findings if finding.shows_details}

@@ -35,6 +35,7 @@ COMMON_CONDITIONS = (
     *(f"to_{step}" for step in Step),
     *(f"first_to_{step}" for steps in ROUNDS[ROUND_OF[Step.HOST] :] for step in steps),
     *("reappeared", "no_recipient", "own_channel", PERSONAL_DETAILS),
+    *("after_ledger", "after_undated"),
 )
 
 _FOLDER = Path(__file__).with_name("wordings")

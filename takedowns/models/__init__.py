@@ -11,6 +11,7 @@ from takedowns.models.inbox import (
     MailTrace,
     Ticket,
 )
+from takedowns.models.ledgers import Ledger, LedgerState, PastRequest
 from takedowns.models.monthly import (
     Amendment,
     Classification,
@@ -63,6 +64,8 @@ __all__ = [
     "ImportedRemoval",
     "KeptAnswers",
     "KeptReport",
+    "Ledger",
+    "LedgerState",
     "Lookup",
     "Mail",
     "MailAnswer",
@@ -76,6 +79,7 @@ __all__ = [
     "NoticeState",
     "Pack",
     "PackBasis",
+    "PastRequest",
     "Policy",
     "Reason",
     "Recipient",

@@ -28,6 +28,7 @@ class Reason(models.TextChoices):
     UNCHECKED = "unchecked", _("It has not been checked yet.")
     REVIEWED = "reviewed", _("It was confirmed in review.")
     BY_HAND = "by_hand", _("A member of staff looked at it.")
+    LEDGER = "ledger", _("The imported ledger says so. It has not been checked since.")
     SERVED = "served", _("The same picture or video is served.")
     MOVED = "moved", _("The same picture or video is served at another address.")
     FILE_REMAINS = "file_remains", _("It is gone from the page, but the file is still served.")
@@ -109,6 +110,8 @@ class Finding(Leased):
     whole_media_key = models.CharField(max_length=64, db_index=True, blank=True)
     # It was opened by a release that dropped anchors, so it may have been typed with any.
     anchor_unknown = models.BooleanField(default=False)
+    # It was imported from the office's ledger.
+    from_ledger = models.BooleanField(default=False, db_default=False)
     # A `checks.memory.Memory`.
     memory = SealedJSON("finding.memory", default=dict)
 

@@ -54,7 +54,7 @@ class Choices:
     answers: Mapping[str, Any] = field(default_factory=dict)
 
 
-def _reference() -> str:
+def new_reference() -> str:
     return "-".join("".join(secrets.choice(_REFERENCE_LETTERS) for _i in range(4)) for _group in range(3))
 
 
@@ -143,7 +143,12 @@ def create(
     from the answers of `like`, or of the notice that it is a reminder of.
     """
     notice = Notice(
-        case=case, reference=_reference(), recipient=choices.recipient, host=host, step=step, follows=follows
+        case=case,
+        reference=new_reference(),
+        recipient=choices.recipient,
+        host=host,
+        step=step,
+        follows=follows,
     )
     notice.route = choices.route or suggestions.route(case, choices.recipient, host)
     if follows and step == Step.REMINDER and follows.route == notice.route and completeness.may_name(follows):

@@ -22,6 +22,7 @@ from takedowns.models import Ask, Finding, Holder, Notice, NoticeState, Step
 from takedowns.models.notices import ROUND_OF, ROUNDS, SEARCH_ENGINES, AskQuerySet, NoticeQuerySet, is_awaited
 from takedowns.notices import drafts
 from takedowns.notices.planning import delisting, steps
+from takedowns.sites.directory import Directory
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +53,11 @@ def _holders(asks: AskQuerySet) -> list[Holder]:
 def _climb(earlier: Notice, rows: Sequence[Holder]) -> list[Notice]:
     Notice.objects.filter(pk=earlier.pk).update(followed_at=timezone.now())
     plans = steps.Planner().plan(rows, earlier)
+    for plan in plans:
+        to = plan.recipient
+        # A ledger may give only a name. The site's contact has perhaps been found since.
+        if plan.step == Step.REMINDER and to and not (to.email or to.form_url or to.confirmed_by_id):
+            plan.recipient = Directory().for_host(plan.host) or to
     return [made for plan in plans for made in steps.carry_out(earlier.case, plan, earlier)]
 
 

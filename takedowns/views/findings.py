@@ -18,7 +18,7 @@ from protection.web.forms import posted
 from protection.web.paging import page_of
 from takedowns.access import import_for
 from takedowns.findings import actions, imports, listing
-from takedowns.findings.address_lists import Outcome
+from takedowns.findings.address_lists import Outcome, clients_in
 from takedowns.forms.findings import AgeForm, FilterForm, ListForm
 from takedowns.models.notices import SEARCH_ENGINES
 from takedowns.notices import bulk_drafting, drafts
@@ -134,6 +134,7 @@ def preview(request: StaffRequest, import_id: UUID) -> HttpResponse:
         back=reverse("takedowns:findings", args=[case.pk]),
         **under(request, case, "findings") | {"template": "takedowns/preview.html"},
         new=[(place, lines[place]) for place in form.places[:PREVIEW_ROWS]],
+        clients=clients_in(lines),
         not_shown=max(0, len(form.places) - PREVIEW_ROWS),
         skipped=[line for line in unasked if line.outcome in harmless],
         unusable=[line for line in unasked if line.outcome not in (Outcome.NEW, *harmless)],

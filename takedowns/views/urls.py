@@ -19,6 +19,7 @@ from takedowns.views import (
     worklist,
 )
 from takedowns.views.desk import approval, contacts, inbox, mail, pictures, scope, sites, spread, web_forms
+from takedowns.views.ledgers import pages as ledgers
 from takedowns.views.monthly import classification, report
 
 _CASE = [
@@ -92,6 +93,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("packs/<uuid:pack_id>/approve/", packs.act, {"action": permission.approve}, name="approve_pack"),
     path("packs/<uuid:pack_id>/revoke/", packs.act, {"action": permission.revoke}, name="revoke_pack"),
     path("packs/<uuid:pack_id>/<int:part>.zip", packs.export, name="export_pack"),
+    *ledgers.urlpatterns,
     path("desk/", approval.approve, name="all_approval"),
     path("desk/contacts/", contacts.contacts, name="all_contacts"),
     path("desk/web-forms/", web_forms.submit, name="all_web_forms"),

@@ -17,6 +17,7 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role
 from takedowns.evidence.packs import permission
 from takedowns.findings import imports
+from takedowns.ledgers import uploads
 from takedowns.models import Capture, Contact, HolderHost
 from takedowns.sites import url_keys
 from tests.cases.builders import verified_case
@@ -65,6 +66,7 @@ def office(world, settings):
     notes.add(case, AWKWARD, actor=staff)
     conversation.send(case, AWKWARD, actor=staff)
     source = Source.objects.get(state="active")
+    ledger = f"Client,URL,{AWKWARD}\n{AWKWARD},https://board.test/4,{AWKWARD}\n,broken"
     members = {
         "cases": [case, unapproved],
         "photos": [case.photos.first()],
@@ -77,6 +79,7 @@ def office(world, settings):
         "look": [Capture.objects.first()],
         "notices": notices,
         "imports": [imports.preview(case, b"https://board.test/3\nnothing", actor=staff)],
+        "ledgers": [uploads.preview(ledger.encode(), actor=staff)],
         "packs": [permission.request(case, "The police", "consent", "In person", actor=staff)],
         "recipients": [host],
         "pictures": [suggest(elsewhere[1], f"https://board.test/{'y' * 200}.jpg")],

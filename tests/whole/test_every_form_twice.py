@@ -78,6 +78,8 @@ TYPED = {
     "takedowns:add_mail": {"file": reply("Hello")},
     "takedowns:preview": {"minor": []},
     "takedowns:add": {"text": "https://board.test/9", "file": None},
+    "takedowns:ledgers": {"file": b"Client,URL\nClient A,https://board.test/9"},
+    "takedowns:ledger": {"may_be_minor": "", "consents": ["removal"]},
     "takedowns:import_recipients": {"file": b"name,email\nOther,abuse@other.test"},
 }
 # These are sent by the browser's passkey dialogue, with a signature that is good only once.

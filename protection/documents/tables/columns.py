@@ -36,7 +36,7 @@ def records(
     Case, width, spaces and punctuation in a heading do not matter. A sheet with no header is left out.
     `urls` names the columns of web addresses. Those are told from titles by what they hold.
     """
-    names = {_key(spelling): name for name, others in columns.items() for spelling in (name, *others)}
+    names = {heading_key(spelling): name for name, others in columns.items() for spelling in (name, *others)}
     required = next(iter(columns))
     found: list[Record] = []
     has_header = False
@@ -68,10 +68,10 @@ def _places(row: Row, names: Mapping[str, str]) -> dict[str, list[int]]:
     places: dict[str, list[int]] = {}
     for place, cell in enumerate(row.cells[:MAX_COLUMNS]):
         # A hyperlink that says "link" is a value.
-        if len(cell) <= _LONGEST_HEADING and _key(cell) in names and not row.link_at(place):
-            places.setdefault(names[_key(cell)], []).append(place)
+        if len(cell) <= _LONGEST_HEADING and heading_key(cell) in names and not row.link_at(place):
+            places.setdefault(names[heading_key(cell)], []).append(place)
     return places
 
 
-def _key(heading: str) -> str:
+def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading)).casefold()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
 
@@ -18,16 +18,45 @@ _FENCE = re.compile(r"```\w*")
 
 
 @dataclass(frozen=True)
+class TableLimits:
+    """What one file may hold. Reading stops as soon as it is over any of them."""
+
+    rows: int = MAX_ROWS
+    megabytes: int = 10
+    # The rest are a workbook's. A full table of long addresses unpacks to about a third of this.
+    unpacked_megabytes: int = 40
+    # A full table of ten columns takes about two thirds of this, and a few seconds.
+    steps: int = 1_500_000
+    # A text is stored once however many cells show it. This is more than the largest CSV file holds.
+    characters: int = 12_000_000
+
+    @property
+    def bytes(self) -> int:
+        return self.megabytes << 20
+
+    @property
+    def unpacked_bytes(self) -> int:
+        return self.unpacked_megabytes << 20
+
+
+USUAL_LIMITS = TableLimits()
+
+
+@dataclass(frozen=True)
 class Row:
     number: int  # as the user's editor or spreadsheet shows it
     cells: tuple[str, ...]
     sheet: str = ""  # named only in a workbook with several sheets
     links: tuple[str, ...] = ()  # where the row's hyperlinks lead, which may differ from what they say
     link_columns: tuple[int, ...] = ()  # the cell that each of them is in
+    after_blank: bool = field(default=False, compare=False)  # a blank row, which was left out, is above it
 
     @property
     def place(self) -> str:
         return f"{self.sheet}!{self.number}" if self.sheet else str(self.number)
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
 
     def link_at(self, column: int) -> str:
         return self.links[self.link_columns.index(column)] if column in self.link_columns else ""
@@ -40,17 +69,17 @@ def tidy(cells: Iterable[str]) -> tuple[str, ...]:
     return tuple(kept)
 
 
-def filled(rows: Iterable[Row]) -> list[Row]:
+def filled(rows: Iterable[Row], most: int = MAX_ROWS) -> list[Row]:
     """Drops blank rows, and stops reading as soon as there are too many others."""
     kept: list[Row] = []
     for row in rows:
         if row.cells and not (len(row.cells) == 1 and _FENCE.fullmatch(row.cells[0])):
             kept.append(row)
-        if len(kept) > MAX_ROWS:
-            raise too_many_rows()
+        if len(kept) > most:
+            raise too_many_rows(most)
     return kept
 
 
-def too_many_rows() -> Refused:
+def too_many_rows(most: int = MAX_ROWS) -> Refused:
     detail = _("The file has more than %(limit)s rows. Split it into smaller files.")
-    return Refused("too_many_rows", detail % {"limit": f"{MAX_ROWS:,}"})
+    return Refused("too_many_rows", detail % {"limit": f"{most:,}"})

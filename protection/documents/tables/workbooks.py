@@ -20,11 +20,17 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from protection.core.refusals import Refused
 from protection.documents.tables import formulas
-from protection.documents.tables.rows import MAX_COLUMNS, MAX_ROWS, Row, filled, tidy, too_many_rows
+from protection.documents.tables.rows import (
+    MAX_COLUMNS,
+    USUAL_LIMITS,
+    Row,
+    TableLimits,
+    filled,
+    tidy,
+    too_many_rows,
+)
 from protection.documents.tables.xlsx_parts import Package, relation_id, too_large
 
-# A text is stored once however many cells show it. This is more than the largest CSV file holds.
-MAX_CHARACTERS = 12_000_000
 # Excel's own limit.
 _LONGEST_FORMAT = 255
 _AFTER_THE_LAST_DAY = 2_950_000
@@ -48,21 +54,36 @@ class _Book:
 
     def count(self, text: str) -> str:
         self.characters += len(text)
-        if self.characters > MAX_CHARACTERS:
+        if self.characters > self.package.limits.characters:
             raise too_large()
         return text
 
 
-def read(data: bytes) -> list[Row]:
+def read(data: bytes, limits: TableLimits = USUAL_LIMITS) -> list[Row]:
     try:
-        return filled(_rows(Package(data)))
+        return filled(_rows(Package(data, limits)), limits.rows)
     except (*_DAMAGE, *_UNSUPPORTED) as error:
         detail = _("This file could not be read as an xlsx workbook. Save it again as xlsx or CSV.")
         raise Refused("not_a_table", detail) from error
 
 
+def hidden_sheets(data: bytes, limits: TableLimits) -> list[str]:
+    """The names of those that `read` has left out."""
+    package = Package(data, limits)
+    sheets = (
+        attributes for tag, attributes, _text in package.elements(_book_path(package)) if tag == "sheet"
+    )
+    return [
+        each.get("name", "")[:_LONGEST_FORMAT] for each in sheets if each.get("state", "visible") != "visible"
+    ]
+
+
+def _book_path(package: Package) -> str:
+    return {each.kind: each.target for each in package.relations().values()}["officeDocument"]
+
+
 def _rows(package: Package) -> Iterator[Row]:
-    path = {each.kind: each.target for each in package.relations().values()}["officeDocument"]
+    path = _book_path(package)
     book, parts, sheets = _Book(package), package.relations(path), []
     by_kind = {part.kind: part.target for part in parts.values()}
     if "sharedStrings" in by_kind:
@@ -135,12 +156,14 @@ class _Sheet:
         self._read()
         self._follow_formulas()
         self._fill_merged()
-        for number in sorted(self._texts.keys() | self._links.keys()):
+        numbers = self._texts.keys() | self._links.keys()
+        for number in sorted(numbers):
             links = self._links.get(number, {})
             texts = links | self._texts.get(number, {})
             cells = tidy(texts.get(column, "") for column in range(max(texts) + 1))
             columns = tuple(sorted(links))
-            yield Row(number, cells, name, tuple(links[column] for column in columns), columns)
+            targets = tuple(links[column] for column in columns)
+            yield Row(number, cells, name, targets, columns, number > 1 and number - 1 not in numbers)
 
     def _read(self) -> None:
         package = self._book.package
@@ -210,8 +233,8 @@ class _Sheet:
         elif "://" in text:
             detail = _("Row %(number)s has an address beyond column %(limit)s. Move it to the left.")
             raise Refused("too_many_columns", detail % {"number": row, "limit": MAX_COLUMNS})
-        if len(kept) > MAX_ROWS:
-            raise too_many_rows()
+        if len(kept) > (most := self._book.package.limits.rows):
+            raise too_many_rows(most)
 
     def _note_formula(self, place: Place, attributes: dict[str, str], formula: str) -> None:
         if formulas.is_link(formula):

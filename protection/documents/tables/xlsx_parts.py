@@ -12,11 +12,9 @@ from xml.parsers import expat
 from django.utils.translation import gettext as _
 
 from protection.core.refusals import Refused
+from protection.documents.tables.rows import USUAL_LIMITS, TableLimits
 
-# A full table of long addresses unpacks to about a third of this.
-MAX_UNPACKED_BYTES = 40 * 1024 * 1024
-# A full table of ten columns takes about two thirds of this, and a few seconds.
-MAX_STEPS = 1_500_000
+MAX_UNPACKED_BYTES = USUAL_LIMITS.unpacked_bytes
 _CHUNK_BYTES = 1 << 20
 # Formatting a column writes one of these for every row. They are dropped unparsed, which is far quicker.
 _BLANK_CELL = re.compile(rb'<c r="[^<>/]*+/>')
@@ -41,16 +39,17 @@ def too_large() -> Refused:
 
 
 class Package:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, limits: TableLimits = USUAL_LIMITS) -> None:
+        self.limits = limits
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         self._names = set(self._archive.namelist())
         self._steps = self._bytes = 0
-        if sum(entry.file_size for entry in self._archive.infolist()) > MAX_UNPACKED_BYTES:
+        if sum(entry.file_size for entry in self._archive.infolist()) > limits.unpacked_bytes:
             raise too_large()
 
     def spend(self, steps: int) -> None:
         self._steps += steps
-        if self._steps > MAX_STEPS:
+        if self._steps > self.limits.steps:
             raise too_large()
 
     def elements(self, path: str) -> Iterator[Element]:
@@ -76,7 +75,7 @@ class Package:
             while chunk := file.read(_CHUNK_BYTES):
                 # Counted again here, because many sheets can name the same part.
                 self._bytes += len(chunk)
-                if self._bytes > MAX_UNPACKED_BYTES:
+                if self._bytes > self.limits.unpacked_bytes:
                     raise too_large()
                 chunk = _BLANK_ROW.sub(b"", _BLANK_CELL.sub(b"", chunk))
                 self.spend(chunk.count(b"<") - chunk.count(b"</"))

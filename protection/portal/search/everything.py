@@ -28,16 +28,20 @@ _NOTICE_REFERENCE = re.compile(r"(?<![A-Z0-9])[A-Z0-9]{4}-[A-Z0-9]{4}-[A-Z0-9]{4
 
 def _cases(staff: Staff, text: str) -> list[SearchHit]:
     visible, typed = Case.objects.visible_to(staff), filters.folded(text)
-    ids = filters.matching(visible.order_by("-created_at", "pk"), text)[: MOST_HITS + 1]
+    found = filters.matching(visible.order_by("-created_at", "pk"), text)
+    numbers = filters.old_numbers(visible.filter(pk__in=found) if len(found) <= MOST_HITS else visible)
+    # A short number is part of many longer ones, which must not crowd it out.
+    numbered = {pk for pk, number in numbers.items() if filters.folded(number) == typed}
+    ids = sorted(found, key=lambda pk: pk not in numbered)[: MOST_HITS + 1]
     return [
         SearchHit(
             HitKind.CASE,
             case.pk,
             reverse("cases:detail", args=[case.pk]),
             case.display_name,
-            case.get_state_display(),
+            " · ".join(filter(None, [case.get_state_display(), numbers.get(case.pk)])),
             case,
-            typed == filters.folded(case.reference),
+            typed == filters.folded(case.reference) or case.pk in numbered,
         )
         for case in visible.filter(pk__in=ids).order_by("-created_at", "pk")
     ]

@@ -1,0 +1,1 @@
+"""Moving in, through the API."""

@@ -1,0 +1,1 @@
+"""Moving in: the office’s own ledger becomes cases with their history."""

@@ -1,0 +1,1 @@
+"""Stores clients’ histories in the ordinary rows, with their own dates."""

@@ -1,0 +1,1 @@
+"""Moving in, in the portal."""
