@@ -1,7 +1,7 @@
 """The "may be a minor" stop, its referral to a hotline, and its lifting by two people."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from uuid import UUID
 
 from django.db import transaction
@@ -59,8 +59,13 @@ def stopped_as_typed(urls: Iterable[str]) -> set[str]:
 
 
 @transaction.atomic
-def stop(case: Case, urls: Iterable[str], *, actor: Staff) -> MinorStop:
-    """Stops viewing, export, notices and fetching for the item at these normalised URLs, in every state."""
+def stop(
+    case: Case, urls: Iterable[str], *, actor: Staff, begin: Callable[[MinorStop], None] | None = None
+) -> MinorStop:
+    """Stops viewing, export, notices and fetching for the item at these normalised URLs, in every state.
+
+    For an item that has no address, `begin` says what the new stop holds, before its copies are looked for.
+    """
     case = locked_for_review(case, actor)
     purge = Policy.current().purge_minors and not case.legal_hold
     forms = {form for url in urls if url for form in (url, without_anchor(url))}
@@ -68,6 +73,8 @@ def stop(case: Case, urls: Iterable[str], *, actor: Staff) -> MinorStop:
     StoppedUrl.objects.bulk_create(
         StoppedUrl(stop=made, item=made.pk, hash=address_hash(url)) for url in made.urls
     )
+    if begin:
+        begin(made)
     hooks.minor_stopped(made)
     made.refresh_from_db()
     changed("minor.stopped", case, actor, made, urls=len(made.urls), purge=purge)

@@ -8,6 +8,7 @@ from cases.consent import consents
 from cases.intake import drafts
 from cases.models import Case, LongActionKind
 from cases.models.case import WORKING
+from cases.neutral_mail import delivery  # noqa: F401 - registers its job
 from cases.privacy import leftovers, retention
 from protection.jobs import clock, ledger
 from protection.jobs.models import Queue

@@ -36,6 +36,7 @@ from matching.review.reopening import retract_places
 from matching.review.viewing import Clarity, draw
 from matching.search.enrolment import may_list, may_watch
 from matching.stops.gate import add as add_to_stop
+from matching.stops.gate import begin_with as begin_stop_with
 from matching.stops.gate import catch as catch_stopped
 from matching.stops.gate import catch_file, is_stopped, stopped_rows, to_purge
 from matching.stops.hashes import stopped as stopped_hashes
@@ -101,6 +102,7 @@ __all__ = [  # noqa: RUF022 - grouped by subject
     "Occurrence",
     "Shown",
     "add_to_stop",
+    "begin_stop_with",
     "catch_file",
     "catch_stopped",
     "digests_of",

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from cases.api import cases, casework, consents, photos, stops
+from cases.api import cases, casework, consents, photos, stops, threats
 from cases.casework import lifecycle
 
 _ONE_CASE = [
@@ -24,6 +24,11 @@ _ONE_CASE = [
     path("authority/", consents.Authority.as_view()),
     path("authority.pdf", consents.AuthorityPdf.as_view()),
     path("terms/", casework.Terms.as_view()),
+    path("threat/", threats.OneThreat.as_view()),
+    path("threat/checklist/", threats.Ticks.as_view()),
+    path("threat/followed-up/", threats.FollowUp.as_view()),
+    path("threat/end/", threats.End.as_view()),
+    path("neutral-mail/", threats.ClientMail.as_view()),
     path("notes/", casework.Notes.as_view()),
     path("messages/", casework.Messages.as_view()),
     path("reminders/", casework.Reminders.as_view()),
@@ -41,5 +46,6 @@ _ONE_CASE = [
 urlpatterns = [
     path("cases/", cases.Cases.as_view()),
     path("cases/<uuid:case_id>/", include(_ONE_CASE)),
+    path("threat-checklist/", threats.Checklist.as_view()),
     path("caseworkers/", cases.Caseworkers.as_view()),
 ]

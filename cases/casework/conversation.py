@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from cases.access import Anyone, changed, locked_for, staff_or_none
 from cases.models import Case, Message
+from cases.neutral_mail import delivery
 from cases.team import assignment
 from protection.staff.alerts import alert
 from protection.staff.models import Staff
@@ -28,5 +29,7 @@ def send(case: Case, text: str, *, actor: Anyone) -> Message:
         alert(assignment.responsible(case), "client_message", case.pk)
     mark_read(case, actor)
     message = case.messages.create(author=author, text=text)
+    if author:
+        delivery.announce(case)
     changed("message.sent", case, actor, message)
     return message

@@ -4,8 +4,9 @@ from django.db import transaction
 
 from cases import hooks
 from cases.access import changed, locked_for
-from cases.models import Case, PhotoReason, PhotoState
+from cases.models import Case, PhotoReason, PhotoState, Threat
 from cases.models.contact import SafeContact, WayToReach
+from cases.neutral_mail import subscription
 from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 
@@ -41,7 +42,11 @@ def edit(case: Case, *, actor: Staff, **values: str | bool) -> Case:
             crops.update(state=PhotoState.REJECTED, reason=PhotoReason.LEFT_OUT)
         hooks.search_changed(case)
     if "urgent" in fields:
+        if case.urgent:  # which says that there are threats again
+            Threat.objects.filter(case=case).update(ended_at=None)
         hooks.urgency_changed(case)
+    if not case.may_be_contacted:
+        subscription.end(case)
     if fields:
         flags = {name: getattr(case, name) for name in ("urgent", *SAFEGUARDS)}
         if case.may_be_contacted != could_contact:

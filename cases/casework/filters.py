@@ -30,6 +30,7 @@ from cases.models import (
 from cases.models.case import ENDED, OPEN, WORKING
 from cases.models.consent import Ending
 from cases.models.minors import TO_REPORT
+from cases.threats import waiting as threats
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.vault import fields
@@ -86,6 +87,9 @@ def _has_lapsed(_staff: Staff) -> Q:
 
 _STOPS = MinorStop.objects.filter(lifted_at=None)
 NEEDS = {
+    "threat_deadline": CaseNeed(
+        _("Threats whose deadline is near or has passed"), lambda staff: threats.has_pressing_deadline(), True
+    ),
     "urgent_triage": CaseNeed(
         _("New intakes with threats or blackmail"), lambda staff: Q(state=CaseState.NEW, urgent=True), True
     ),
@@ -99,6 +103,10 @@ NEEDS = {
         True,
     ),
     "triage": CaseNeed(_("New intakes"), lambda staff: Q(state=CaseState.NEW, urgent=False)),
+    "threat": CaseNeed(
+        _("Threats with steps left on the checklist"),
+        lambda staff: threats.has_steps_left() & ~threats.has_pressing_deadline(),
+    ),
     "messages": CaseNeed(
         _("Cases with unread messages"), lambda staff: _has(Message.objects.filter(author=None, read_at=None))
     ),

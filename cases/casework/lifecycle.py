@@ -17,6 +17,7 @@ from cases.models.case import MOVES, ClientChange
 from cases.models.consent import Ending
 from cases.models.contact import SafeContact, WayToReach
 from cases.models.former import awaits_consent
+from cases.neutral_mail import subscription
 from cases.team import client_changes
 from protection.audit.chain import Actor
 from protection.core.refusals import Conflict, Refused
@@ -87,6 +88,7 @@ def halt(case: Case, state: CaseState) -> None:
     if state == CaseState.WITHDRAWN:
         consenting.end(case, ConsentKind.values, Ending.WITHDRAWN)
         withdrawals.note(case, withdrawals.WHOLE_CASE)
+        subscription.end(case)
     hooks.search_changed(case)
     hooks.work_stopped(case)
 

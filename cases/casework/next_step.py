@@ -16,6 +16,7 @@ from cases.models.case import ClientChange
 from cases.models.consent import Ending
 from cases.models.former import awaits_consent
 from cases.models.minors import TO_REPORT
+from cases.threats import record, waiting
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -98,9 +99,13 @@ def _towards_search(case: Case, staff: Staff) -> NextStep | None:
         return NextStep(
             _("The photos are being checked for a clear face."), _("See the photos"), _page(case, "photos")
         )
-    if waiting := photos.awaiting_approval(case):
+    if unapproved := photos.awaiting_approval(case):
         checked_it = case.state == CaseState.VERIFIED and case.verified_by_id == staff.pk
-        if staff.has_role(Role.SUPERVISOR) and not checked_it and waiting.exclude(verified_by=staff).exists():
+        if (
+            staff.has_role(Role.SUPERVISOR)
+            and not checked_it
+            and unapproved.exclude(verified_by=staff).exists()
+        ):
             return NextStep(
                 _("A colleague has checked these photos. They need your approval."),
                 _("Review and approve"),
@@ -148,12 +153,17 @@ def _consent_in_the_way(case: Case) -> NextStep | None:
 
 
 def _while_working(case: Case, staff: Staff) -> NextStep:
-    """What is known to be up comes before setting up a search for more."""
+    """What is known to be up comes before a threat to post more, and both before setting up a search."""
     steps = list(filter(None, [_copies_held_up(case, staff), *hooks.next_step(case, staff)]))
+    threat = None
     if not any(step.url for step in steps):
-        steps += filter(None, [_consent_in_the_way(case) or _towards_search(case, staff)])
+        threat = record.ongoing(case)
+        step = _consent_in_the_way(case) or (waiting.next_step(threat) if threat else None)
+        steps += filter(None, [step or _towards_search(case, staff)])
     # The earliest, but waiting for a colleague must not hide what this person can do meanwhile.
     first = min(steps, key=lambda step: (not step.pressing, not step.url), default=None)
+    if first is None and threat and not case.is_searchable:
+        return NextStep(_("The checklist is done. If anything new is posted, add its address."))
     return first or _towards_removal(case)
 
 

@@ -20,6 +20,7 @@ from cases.forms.links import readable
 from cases.forms.shared import PhotosForm
 from cases.intake import drafts, submission
 from cases.models import ConsentKind, Draft, Policy
+from cases.threats import checklist
 from protection.web.forms import posted
 from protection.web.security import ratelimit
 
@@ -51,8 +52,12 @@ def _step(view: Callable[[HttpRequest, Draft], HttpResponse]) -> visit.View:
 
 
 def _steps(draft: Draft) -> list[str]:
-    agreed = drafts.answers(draft).consents
-    return [step for step in STEPS if step != "photos" or agreed is None or ConsentKind.SEARCH in agreed]
+    answers = drafts.answers(draft)
+    skipped = {
+        "addresses": answers.nothing_posted,
+        "photos": answers.consents is not None and ConsentKind.SEARCH not in answers.consents,
+    }
+    return [step for step in STEPS if not skipped.get(step)]
 
 
 def _show(
@@ -75,7 +80,7 @@ def _show(
 def _onward(draft: Draft, step: str, **changes: Any) -> HttpResponse:
     drafts.update(draft, **changes)
     steps = _steps(draft)
-    return redirect(f"client:{steps[steps.index(step) + 1]}")
+    return redirect(f"client:{next(each for each in STEPS[STEPS.index(step) + 1 :] if each in steps)}")
 
 
 @public
@@ -91,7 +96,7 @@ def start(request: HttpRequest) -> HttpResponse:
         visit.forget(request)
         return redirect("client:under_18")
     if not form.is_valid():
-        return page(request, "start", form=form)
+        return page(request, "start", form=form, advice=checklist.steps())
     in_doubt = form.cleaned_data["minor_in_images"] == "some"
     if draft:
         drafts.update(draft, age_in_doubt=in_doubt)
@@ -110,19 +115,27 @@ def under_18(request: HttpRequest, onward: str = "") -> HttpResponse:
 @_step
 def situation(request: HttpRequest, draft: Draft) -> HttpResponse:
     answers = drafts.answers(draft)
+    chosen = {True: "yes", False: "no", None: None}[answers.threatened]
     earlier = {
         "story": answers.story,
-        "threatened": {True: "yes", False: "no", None: None}[answers.threatened],
+        "threatened": forms.NOTHING_POSTED if answers.nothing_posted else chosen,
     }
     form = forms.SituationForm(posted(request), initial=earlier)
     if form.is_valid():
-        data = form.cleaned_data
-        return _onward(draft, "situation", threatened=data["threatened"] == "yes", story=data["story"])
+        answer, story = form.cleaned_data["threatened"], form.cleaned_data["story"]
+        changes = {"threatened": answer != "no", "nothing_posted": answer == forms.NOTHING_POSTED}
+        # Addresses from before they changed their answer would otherwise be sent unseen.
+        dropped: dict[str, Any] = {"urls": []} if changes["nothing_posted"] else {}
+        return _onward(draft, "situation", story=story, **changes, **dropped)
     return _show(request, draft, "situation", form=form, heading=_("What is happening?"))
 
 
 @_step
 def addresses(request: HttpRequest, draft: Draft) -> HttpResponse:
+    if "addresses" not in _steps(draft):
+        if request.POST.get("urls"):
+            messages.warning(request, _("To give us addresses, first answer that something has been posted."))
+        return redirect("client:situation")
     known = drafts.answers(draft).urls
     form = forms.AddressesForm(posted(request), initial={"urls": "\n".join(known)}, known=known)
     if form.is_valid():
@@ -137,7 +150,7 @@ def addresses(request: HttpRequest, draft: Draft) -> HttpResponse:
 def contact(request: HttpRequest, draft: Draft) -> HttpResponse:
     form = forms.ContactForm(posted(request), initial=asdict(drafts.answers(draft)))
     if form.is_valid():
-        return _onward(draft, "contact", **form.cleaned_data)
+        return _onward(draft, "contact", **{"mail_to": ""} | form.cleaned_data)
     return _show(request, draft, "contact", form=form, heading=_("Staying in touch"))
 
 
@@ -200,4 +213,5 @@ def receipt(request: HttpRequest) -> HttpResponse:
     code = visit.recall(request, visit.RECEIPT)
     if code is None:
         return redirect("client:status")
-    return page(request, "receipt", code=code, address=request.build_absolute_uri(reverse("client:status")))
+    address = request.build_absolute_uri(reverse("client:status"))
+    return page(request, "receipt", code=code, address=address, advice=checklist.steps())

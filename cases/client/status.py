@@ -18,7 +18,9 @@ from cases.forms.client import MoreAddressesForm, ReceiptForm
 from cases.forms.links import readable
 from cases.forms.shared import MessageForm, PhotosForm
 from cases.identity import photos
-from cases.models import Case, ConsentKind
+from cases.models import Case, CaseState, ConsentKind
+from cases.neutral_mail import sender, subscription
+from cases.threats import checklist, record
 from protection.audit.chain import Actor
 from protection.web.forms import posted
 from protection.web.paging import page_of
@@ -61,6 +63,8 @@ def status(request: HttpRequest) -> HttpResponse:
         unread=conversation.unread(case, Actor.CLIENT).count(),
         renewable=case.is_open and consents.wants_renewal(case),
         searches=case.has_consent(ConsentKind.SEARCH),
+        advice=checklist.steps() if case.is_open and record.ongoing(case) else [],
+        offers_mail=subscription.current(case) or (case.state != CaseState.WITHDRAWN and sender.is_ready()),
     )
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from cases.client import choices, intake, status, visit
+from cases.client import choices, intake, neutral_mail, status, visit
 from cases.models import ConsentKind
 
 app_name = "client"
@@ -22,6 +22,7 @@ urlpatterns = [
     path("status/", status.status, name="status"),
     path("status/close/", status.sign_out, name="sign_out"),
     path("status/messages/", status.talk, name="messages"),
+    path("status/email/", neutral_mail.choose, name="neutral_mail"),
     path("status/add/", status.add_addresses, name="add_addresses"),
     path("status/help/", intake.under_18, {"onward": "client:status"}, name="address_under_18"),
     path("status/files/", status.add_photos, name="my_photos"),

@@ -20,8 +20,8 @@ _FIRST_VERSIONS = {
         "have approved. Trained staff may look at possible matches. The photos are of me, as an adult."
     ),
     "evidence": _(
-        "You may keep encrypted copies of pages and images confirmed to show me, so that I can use them "
-        "later with the police or a lawyer."
+        "You may keep encrypted copies of pages and images confirmed to show me, and of threats made "
+        "against me, so that I can use them later with the police or a lawyer."
     ),
     "removal": _(
         "You may ask sites, their hosts and search engines to remove what was posted of me without my "

@@ -6,7 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.utils.html import format_html
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from cases.casework import client_urls
@@ -15,11 +17,13 @@ from cases.forms.links import Readings
 from cases.forms.shared import Line, Radios, Text, WordingForm
 from cases.intake import submission
 from cases.models import ConsentKind
+from cases.neutral_mail import delivery, sender, subscription
 from protection.core.links import MAX_URL_LENGTH, Link, quoted
 from protection.core.refusals import Refused
 from protection.web.forms import refusals_on
 
 YES_OR_NO = [("yes", _("Yes")), ("no", _("No"))]
+NOTHING_POSTED = "nothing_posted"
 
 
 class AgeForm(forms.Form):
@@ -44,7 +48,11 @@ class SituationForm(forms.Form):
         help_text=_(
             "For example, demanding money, more images or a meeting. If so, we look at your request first."
         ),
-        choices=YES_OR_NO,
+        choices=[
+            ("yes", _("Yes, and something has been posted, or I am not sure")),
+            (NOTHING_POSTED, _("Yes, but nothing has been posted")),
+            ("no", _("No")),
+        ],
     )
     story = Text(
         label=_("Is there anything you would like us to know? (optional)"),
@@ -104,6 +112,29 @@ class MoreAddressesForm(AddressesForm):
         self.fields["urls"].required = True
 
 
+class _MailAddress(Line):
+    def __init__(self, **options: Any) -> None:
+        subject, text = delivery.words(get_language())
+        hint = _(
+            "At most one a day, from %(sender)s. Its subject is “%(subject)s”, and it says only: “%(text)s” "
+            "It has no name and no link. Give an address that only you can read."
+        ) % {"sender": settings.NEUTRAL_MAIL_FROM, "subject": subject, "text": text}
+        super().__init__(help_text=format_html("{}", hint), **options)
+        self.widget.attrs |= {"inputmode": "email", "autocapitalize": "none", "spellcheck": "false"}
+
+    def clean(self, value: Any) -> str:
+        try:
+            return (typed := super().clean(value)) and subscription.read_address(typed)
+        except Refused as refusal:
+            raise forms.ValidationError(refusal.detail) from None
+
+
+class NeutralMailForm(forms.Form):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["mail_to"] = _MailAddress(label=_("Your email address"))
+
+
 class ContactForm(forms.Form):
     display_name = Line(
         label=_("What should we call you? (optional)"),
@@ -120,7 +151,15 @@ class ContactForm(forms.Form):
         rows=3,
     )
 
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if sender.is_ready():
+            label = _("To get an email when we have written to you, enter your address (optional)")
+            self.fields["mail_to"] = _MailAddress(label=label, required=False)
+
     def clean(self) -> None:
+        if self.cleaned_data.get("reach") == submission.NO_CONTACT and self.cleaned_data.get("mail_to"):
+            self.add_error("mail_to", _("You chose not to be contacted. Empty this, or change that answer."))
         reach = self.cleaned_data.get("reach", submission.NO_CONTACT)
         if reach != submission.NO_CONTACT and self.cleaned_data.get("contact") == "":
             self.add_error("contact", _("Tell us how to reach you, or choose not to be contacted."))

@@ -41,7 +41,7 @@ class _SeveralFiles(forms.FileInput):
     allow_multiple_selected = True
 
 
-class _Uploads(forms.Field):
+class Uploads(forms.Field):
     widget = _SeveralFiles({"accept": "image/*"})
 
     def validate(self, value: Any) -> None:
@@ -53,7 +53,7 @@ class _Uploads(forms.Field):
 
 
 class PhotosForm(forms.Form):
-    photos = _Uploads(
+    photos = Uploads(
         label=_("Photos of the face"),
         help_text=_("JPEG, PNG, HEIC or WebP, up to 30 MB each. Location and camera details are removed."),
         error_messages={"required": _("Choose at least one photo.")},

@@ -29,11 +29,15 @@ class Answers:
 
     age_in_doubt: bool = False
     threatened: bool | None = None
+    # Threatened, and so not asked for addresses.
+    nothing_posted: bool = False
     story: str = ""
     urls: list[str] = field(default_factory=list)
     display_name: str = ""
     reach: str = ""
     contact: str = ""
+    # Where to send the neutral mail, if they want it.
+    mail_to: str = ""
     # The id of each wording that was agreed to, by kind. None until that step has been seen.
     consents: dict[str, int] | None = None
     signature: str = ""

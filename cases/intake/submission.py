@@ -9,8 +9,9 @@ from cases.access import changed
 from cases.casework import client_urls, codes
 from cases.consent import consents
 from cases.intake import drafts
-from cases.models import Case, ConsentKind, ConsentText, Draft, Photo
+from cases.models import Case, ConsentKind, ConsentText, Draft, Photo, Threat
 from cases.models.contact import SafeContact, WayToReach
+from cases.neutral_mail import subscription
 from cases.team import assignment
 from protection.audit.chain import Actor
 from protection.staff.alerts import alert
@@ -54,6 +55,10 @@ def submit(draft: Draft, language: str) -> tuple[Case, str]:
         else:
             files.delete(case.pk, name)
     client_urls.store(case, answers.urls)
+    if answers.threatened:
+        Threat.objects.create(case=case, nothing_posted=answers.nothing_posted)
+    if answers.mail_to and case.may_be_contacted:
+        subscription.add(case, answers.mail_to)
     duty = assignment.on_duty()
     case.assignees.set(duty)
     if case.urgent:

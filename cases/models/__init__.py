@@ -4,8 +4,10 @@ from cases.models.consent import Authority, Consent, ConsentKind, ConsentText
 from cases.models.former import FormerRecord
 from cases.models.long_actions import LongAction, LongActionKind, UnerasedManager
 from cases.models.minors import MinorStop, StoppedUrl
+from cases.models.neutral_mail import NeutralMail
 from cases.models.photo import Concern, Photo, PhotoReason, PhotoState
 from cases.models.policy import Policy
+from cases.models.threats import Threat, ThreatStep, ThreatTick
 
 __all__ = [
     "Address",
@@ -22,6 +24,7 @@ __all__ = [
     "LongActionKind",
     "Message",
     "MinorStop",
+    "NeutralMail",
     "Note",
     "Photo",
     "PhotoReason",
@@ -31,5 +34,8 @@ __all__ = [
     "Sensitivity",
     "StoppedUrl",
     "Term",
+    "Threat",
+    "ThreatStep",
+    "ThreatTick",
     "UnerasedManager",
 ]

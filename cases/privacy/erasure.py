@@ -9,7 +9,7 @@ from django.utils import timezone
 from cases import hooks
 from cases.access import Anyone, changed, locked_for, refuse_under_hold
 from cases.casework import lifecycle
-from cases.models import Case, CaseState, Draft
+from cases.models import Case, CaseState, Draft, NeutralMail, Threat
 from cases.privacy import leftovers
 from cases.team import assignment
 from protection.audit.chain import Actor
@@ -63,6 +63,8 @@ def _erase(case: Case, actor: Anyone, cause: str) -> Case:
         case.reminders,
         case.minor_stops,
         case.long_actions,
+        Threat.objects.filter(case=case),
+        NeutralMail.objects.filter(case=case),
     ):
         rows.all().delete()
     is_cleared = leftovers.clear_or_hide(case)

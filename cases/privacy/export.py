@@ -19,7 +19,9 @@ from cases.casework import exporting
 from cases.consent import authority
 from cases.identity import photos
 from cases.models import Case
+from cases.neutral_mail import subscription
 from cases.team import assignment
+from cases.threats import record as threats
 from protection.audit.chain import Actor
 from protection.staff.alerts import alert
 from protection.staff.models import Staff
@@ -39,6 +41,7 @@ def request(case: Case) -> None:
 def _record(case: Case, with_notes: bool) -> dict[str, Any]:
     urls = [address.url for address in case.addresses.all()]
     stopped = minors.stopped_as_typed(urls)
+    threat, mail = threats.of(case), subscription.current(case)
     return {
         "format": FORMAT,
         "reference": case.reference,
@@ -46,7 +49,9 @@ def _record(case: Case, with_notes: bool) -> dict[str, Any]:
         "created_at": case.created_at,
         "name": case.display_name,
         "contact": case.contact,
+        "neutral_mail_to": mail and mail.address,
         "story": case.story,
+        "threat": threat and threats.as_data(threat),
         "identity_checked_at": case.verified_at,
         "search_approved_at": case.approved_at,
         "consents": [

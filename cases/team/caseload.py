@@ -11,10 +11,11 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Max, Min, Q, QuerySet
+from django.utils import timezone
 
 from cases import hooks
 from cases.hooks import CaseIds, FindingCounts, NoticesWaiting
-from cases.models import Case, Message, Reminder
+from cases.models import Case, Message, Reminder, Threat
 from protection.vault import keys
 
 
@@ -44,6 +45,8 @@ def _due_dates(cases: CaseIds, notices: Mapping[UUID, NoticesWaiting]) -> dict[U
     for pk, waiting in notices.items():
         if waiting.due_on:
             due[pk] = min(waiting.due_on, due.get(pk, date.max))
+    for pk, deadline in Threat.objects.awaited().filter(case__in=cases).values_list("case", "deadline_at"):
+        due[pk] = min(timezone.localdate(deadline), due.get(pk, date.max))
     return due
 
 

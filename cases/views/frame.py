@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from cases.access import case_for
 from cases.casework import conversation
 from cases.models import Case, CaseState
+from cases.neutral_mail import subscription
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 
@@ -66,6 +67,11 @@ TABS = [
         {"matching:search": _("Coverage and settings"), "cases:photos": _("Photos")},
     ),
     CaseTab(
+        _("Threats"),
+        "threats",
+        {"cases:threat": _("Checklist"), "takedowns:threat_screenshots": _("Screenshots")},
+    ),
+    CaseTab(
         _("Conversation"),
         "conversation",
         {
@@ -92,6 +98,7 @@ def context(request: StaffRequest, case: Case, page: str) -> dict[str, Any]:
         "tabs": [link(next(iter(tab.pages)), tab.label, tab is opened) for tab in TABS],
         "tab_pages": lambda: [link(name, label, name == page) for name, label in opened.pages.items()],
         "tab_help": opened.help,
+        "mail_state": lambda: subscription.state(case),
     }
 
 

@@ -17,6 +17,7 @@ from cases.casework import codes, details, lifecycle, next_step
 from cases.forms.staff import AssignForm, DetailsForm, EraseForm, ExportForm
 from cases.hooks import Loss
 from cases.models import Case, CaseState
+from cases.neutral_mail import subscription
 from cases.privacy import erasure, export, retention
 from cases.team import assignment
 from cases.views import evidence_warning, frame
@@ -226,4 +227,18 @@ def erase(request: StaffRequest, case_id: UUID) -> HttpResponse:
         button=_("Erase for good"),
         danger=True,
         **evidence_warning.at_stake(case, Loss.ERASURE),
+    )
+
+
+@allow(Role.CASEWORKER)
+def stop_mail(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    case = case_for(request.user, case_id)
+    return ask(
+        request,
+        case,
+        partial(subscription.turn_off, case, actor=request.user),
+        done=_("Saved."),
+        heading=_("Turn the neutral mail off"),
+        lead=_("The address is forgotten. Only the client can turn it on again, on their private page."),
+        button=_("Turn the neutral mail off"),
     )

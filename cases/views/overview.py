@@ -11,6 +11,7 @@ from cases.consent import authority, consents
 from cases.identity import photos
 from cases.privacy import retention
 from cases.team import client_changes
+from cases.threats import record
 from cases.views.pages import tab
 from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
@@ -30,6 +31,7 @@ def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
         # Read first, so that a page which no longer listens shows the outcome of every check.
         checking=photo_count and photos.awaiting_check(case).exists(),
         step=next_step.for_case(case, request.user),
+        threat=record.ongoing(case),
         consents=consents.latest(case).items(),
         authority=authority.current(case),
         usable=photo_count and photos.usable(case).count(),

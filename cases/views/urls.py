@@ -2,6 +2,8 @@ from django.urls import include, path
 
 from cases.models import ConsentKind
 from cases.views import casework, consents, frame, listing, manage, overview, photos, settings, stops
+from cases.views.threats import case as threat
+from cases.views.threats import settings as threat_settings
 
 app_name = "cases"
 
@@ -30,6 +32,11 @@ _ONE_CASE = [
     path("stops/<uuid:stop_id>/refer/", stops.refer, name="refer"),
     path("stops/<uuid:stop_id>/evidence/", stops.propose_lift, name="propose_lift"),
     path("stops/<uuid:stop_id>/lift/", stops.lift, name="lift"),
+    path("threat/", threat.checklist, name="threat"),
+    path("threat/edit/", threat.edit, name="edit_threat"),
+    path("threat/followed-up/", threat.follow_up, name="threat_followed_up"),
+    path("threat/end/", threat.end, name="end_threat"),
+    path("neutral-mail/off/", manage.stop_mail, name="stop_mail"),
     path("terms/", casework.edit_terms, name="terms"),
     path("manage/", manage.manage, name="manage"),
     *(path(f"{name}/", manage.move, {"name": name}, name) for name in manage.MOVES),
@@ -48,5 +55,6 @@ urlpatterns = [
     path("cases/erasures/", listing.erasures, name="erasures"),
     path("cases/<uuid:case_id>/", include(_ONE_CASE)),
     path("settings/casework/", settings.casework_settings, name="settings"),
+    path("settings/threat-checklist/", threat_settings.edit, name="threat_checklist"),
     path("settings/consent-texts/", settings.consent_texts, name="consent_texts"),
 ]

@@ -1,5 +1,6 @@
 """The one question that every way in asks of a picture or video: is it part of a stopped item?"""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import transaction
@@ -40,6 +41,13 @@ def add(item_id: UUID, links: Links) -> None:
     item.add(links)
     item.follow()
     records.save(item)
+
+
+def begin_with(stop: MinorStop, rows: Iterable[UUID]) -> None:
+    """For a new stop of an item that has no address: these rows of its case are the item."""
+    StoppedRow.objects.bulk_create(
+        StoppedRow(item=stop.pk, case_id=stop.case_id, row=row, certain=True) for row in rows
+    )
 
 
 def stopped_rows(item_id: UUID) -> dict[UUID, bool]:

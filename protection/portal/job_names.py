@@ -9,6 +9,7 @@ TITLES = {
     "cases.delete_files": _("Deleting stored files"),
     "cases.expire": _("Ending expired consents and unfinished forms"),
     "cases.list_withdrawal": _("Noting a withdrawal outside the database"),
+    "cases.neutral_mail": _("Telling a client that a message is waiting"),
     "cases.resume_after_clock": _("Resuming work after the clock was put back"),
     "cases.retention": _("Erasing what is past its retention"),
     "crawl.mark_pages": _("Marking a source’s pages for another visit"),

@@ -14,6 +14,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
+from cases.neutral_mail import sender
 from matching import engine
 from matching.search.model_status import WITHOUT_MODELS
 from matching.vision.errors import DeviceFault, ModelsMissing
@@ -153,6 +154,15 @@ def _mail() -> Outcome:
     return Severity.OK, accepted
 
 
+def _neutral_mail() -> Outcome:
+    if settings.NEUTRAL_MAIL_FROM and not _is_current():
+        return Severity.NOTE, "It is checked once the database is ready."
+    if fault := sender.fault():
+        return Severity.FAULT if settings.NEUTRAL_MAIL_FROM else Severity.NOTE, fault
+    with sender.NeutralBackend(timeout=TIMEOUT_SECONDS) as backend:
+        return Severity.OK, f"{backend.host} accepts the connection."
+
+
 def _backups() -> Outcome:
     if not settings.BACKUP_DIR:
         return Severity.NOTE, "Off. Set PROTECTION_BACKUP_DIR for a backup each night."
@@ -222,6 +232,7 @@ CHECKS: dict[str, Callable[[], Outcome]] = {
     "Scratch": _scratch,
     "Broker": _broker,
     "Mail": _mail,
+    "Neutral mail": _neutral_mail,
     "Backups": _backups,
     "Clock": _clock,
     "Models": _models,

@@ -1,5 +1,6 @@
 """The database, broker, channel layer, file store and mail server."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
@@ -39,6 +40,28 @@ def _address(*schemes: str) -> Callable[[str], str]:
         return url
 
     return check
+
+
+def _bare_mail_address(text: str) -> str:
+    if not re.fullmatch(r"[\w.+-]+@[\w-]+(\.[\w-]+)+", text, re.ASCII):
+        raise ValueError(text)
+    return text
+
+
+def _neutral_smtp() -> dict[str, Any]:
+    """What differs from the server for notices. That one's password never goes to another server."""
+    host, user = env.text("PROTECTION_NEUTRAL_SMTP_HOST"), env.text("PROTECTION_NEUTRAL_SMTP_USER")
+    account = {"username": user, "password": env.text("PROTECTION_NEUTRAL_SMTP_PASSWORD")}
+    if not host:
+        return account if user else {}
+    security = env.choice("PROTECTION_NEUTRAL_SMTP_SECURITY", ["starttls", "tls", "none"])
+    port = env.integer("PROTECTION_NEUTRAL_SMTP_PORT", 587, least=1)
+    return account | {
+        "host": host,
+        "port": port,
+        "use_tls": security == "starttls",
+        "use_ssl": security == "tls",
+    }
 
 
 def _bucket(prefix: str) -> buckets.BucketAddress | None:
@@ -110,3 +133,9 @@ EMAIL_USE_TLS = _SMTP_SECURITY == "starttls"
 EMAIL_USE_SSL = _SMTP_SECURITY == "tls"
 EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = env.text("PROTECTION_SMTP_FROM")
+
+# The mail that tells a client of a waiting message is off until it has a sender of its own.
+NEUTRAL_MAIL_FROM = env.parsed(
+    "PROTECTION_NEUTRAL_MAIL_FROM", _bare_mail_address, "", "a mail address alone, with no name beside it"
+)
+NEUTRAL_SMTP = _neutral_smtp()

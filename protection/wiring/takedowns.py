@@ -5,7 +5,7 @@ from matching import hooks as matching
 from protection.portal import frame
 from protection.runtime import installation
 from takedowns import receivers, upgrade
-from takedowns.evidence import loss
+from takedowns.evidence import loss, threat_screenshots
 from takedowns.findings import occurrences
 from takedowns.findings.in_steps import second_looks
 from takedowns.findings.own_media import stops
@@ -29,6 +29,10 @@ def connect() -> None:
     matching.shown_on.connect(occurrences.shown_on)
     matching.stop_widened.connect(receivers.minor_stopped)
     matching.stop_lifted.connect(receivers.minor_lifted)
+    matching.occurrences_at.connect(threat_screenshots.occurrences_at)
+    matching.all_occurrences.connect(threat_screenshots.all_occurrences)
+    matching.stop_widened.connect(threat_screenshots.stop_widened)
+    matching.stop_lifted.connect(threat_screenshots.stop_lifted)
     matching.upgrading.connect(upgrade.run)
     installation.upgrade_data.connect(upgrade.find_holders)
     installation.upgrade_data.connect(upgrade.learn_tickets)

@@ -13,6 +13,7 @@ from takedowns.api import (
 from takedowns.api.desk import inbox, sites, suggested_media
 from takedowns.api.ledgers import endpoints as ledgers
 from takedowns.api.monthly import classification, report
+from takedowns.api.threats import screenshots
 from takedowns.notices.exports import CONTENT_TYPES
 from takedowns.reports import tracker
 from takedowns.reports.monthly import files
@@ -59,6 +60,12 @@ urlpatterns = [
     path("routes/", routes.Routes.as_view()),
     path("templates/<slug:name>/<slug:language>/", routes.Template.as_view()),
     path("removal-policy/", routes.RemovalPolicy.as_view()),
+    path("cases/<uuid:case_id>/threat/screenshots/", screenshots.ThreatScreenshots.as_view()),
+    path("cases/<uuid:case_id>/threat/screenshots/minor/", screenshots.StopThreatScreenshots.as_view()),
+    path(
+        "cases/<uuid:case_id>/threat/screenshots/<uuid:screenshot_id>/",
+        screenshots.OneThreatScreenshot.as_view(),
+    ),
     path("worklist/", overview.Worklist.as_view()),
     path("report/", overview.Report.as_view()),
     path("report/export.xlsx", overview.ExportReport.as_view()),

@@ -62,28 +62,33 @@ def _exchange(fetched: Fetched, response: net.Response, name: str) -> dict[str, 
 
 
 def _keep(
-    finding: Finding, bodies: dict[str, bytes], entries: list[dict[str, Any]], added_by: Staff | None = None
+    case_id: UUID,
+    finding: Finding | None,
+    bodies: dict[str, bytes],
+    entries: list[dict[str, Any]],
+    **fields: Any,
 ) -> Capture:
     capture_id, now = uuid.uuid4(), timezone.now()
     record: dict[str, Any] = {
         "version": FORMAT_VERSION,
         "capture": str(capture_id),
         "at": now.isoformat(),
-        "page_url": finding.page_url,
-        "media_url": finding.media_url,
+        "page_url": finding.page_url if finding else "",
+        "media_url": finding.media_url if finding else "",
         "files": entries,
     }
-    stored = {name: files.put(finding.case_id, LABEL, body) for name, body in bodies.items()}
-    made = finding.captures.create(
+    stored = {name: files.put(case_id, LABEL, body) for name, body in bodies.items()}
+    made = Capture.objects.create(
         id=capture_id,
-        case_id=finding.case_id,
+        case_id=case_id,
+        finding=finding,
         at=now,
         record=rfc8785.dumps(record),
         files=stored,
-        added_by=added_by,
+        **fields,
     )
     if Policy.current().timestamp_url:
-        ledger.enqueue("takedowns.timestamp", case_id=finding.case_id, capture_id=made.pk)
+        ledger.enqueue("takedowns.timestamp", case_id=case_id, capture_id=made.pk)
     return made
 
 
@@ -92,7 +97,8 @@ def capture(finding: Finding, sighting: Sequence[Fetched]) -> Capture | None:
     answered = [(_name(each, place), each, each.response) for place, each in enumerate(sighting, 1)]
     entries = [_exchange(each, response, name) for name, each, response in answered if response]
     try:
-        made = _keep(finding, {name: each.body for name, each, response in answered if response}, entries)
+        bodies = {name: each.body for name, each, response in answered if response}
+        made = _keep(finding.case_id, finding, bodies, entries)
     except OSError:
         logger.exception("Could not store the evidence of finding %s", finding.pk)
         return None
@@ -132,6 +138,7 @@ class Cause(StrEnum):
     CONSENT_WITHDRAWN = "consent_withdrawn"
     HOLD_RELEASED = "hold_released"
     MINOR = "minor"
+    MISTAKE = "mistake"
     ERASURE = "erasure"
 
 
@@ -162,10 +169,14 @@ def destroy(
         changed("evidence.destroyed", case, actor, cause=cause, captures=len(by_case[case.pk]))
 
 
+def require_consent(case: Case) -> None:
+    if not case.has_consent(ConsentKind.EVIDENCE):
+        raise Conflict("consent_needed", _("The client has not agreed to keeping evidence."))
+
+
 def _consented(finding: Finding, actor: Staff) -> Finding:
     finding = access.locked_finding(finding, actor)
-    if not finding.case.has_consent(ConsentKind.EVIDENCE):
-        raise Conflict("consent_needed", _("The client has not agreed to keeping evidence."))
+    require_consent(finding.case)
     return finding
 
 
@@ -177,15 +188,25 @@ def capture_again(finding: Finding, *, actor: Staff) -> None:
     changed("evidence.requested", finding.case, actor, finding)
 
 
+def not_a_picture() -> Refused:
+    return Refused(
+        "not_an_image", _("This is not a picture that can be read. Use a PNG or JPEG of up to 30 MB.")
+    )
+
+
+def keep_screenshot(case: Case, finding: Finding | None, data: bytes, actor: Staff, **fields: Any) -> Capture:
+    """For a case that the caller holds. Byte for byte, because a changed file is weaker evidence."""
+    return _keep(case.pk, finding, {SCREENSHOT: data}, [_entry(SCREENSHOT, data)], added_by=actor, **fields)
+
+
 def add_screenshot(finding: Finding, data: bytes, *, actor: Staff) -> Capture:
-    """The file is kept byte for byte, because a changed one is weaker evidence."""
     if not is_picture(data):
-        detail = _("This is not a picture that can be read. Use a PNG or JPEG of up to 30 MB.")
-        raise Refused("not_an_image", detail)
+        raise not_a_picture()
     if catch_file(finding.case_id, data):
         raise access.stopped()
     with transaction.atomic():
-        made = _keep(_consented(finding, actor), {SCREENSHOT: data}, [_entry(SCREENSHOT, data)], actor)
+        finding = _consented(finding, actor)
+        made = keep_screenshot(finding.case, finding, data, actor)
         note_custody("evidence.screenshot_added", made, actor)
     return made
 

@@ -1,6 +1,6 @@
 """Which evidence an action on a whole case destroys."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from cases.access import Anyone
 from cases.consent import consents
@@ -17,14 +17,15 @@ def doomed(case: Case, loss: Loss) -> QuerySet[Capture]:
     """Both the page that warns and the action ask here."""
     if loss == Loss.ERASURE:
         return case.captures.all()
-    unsealed = case.captures.filter(finding__stopped=False)
+    unsealed = case.captures.filter(Q(finding__stopped=False) | Q(finding=None, stopped=False))
     if loss == Loss.CONSENT_WITHDRAWN or consents.withdrawn_alone(case, ConsentKind.EVIDENCE):
         return unsealed
     return unsealed.filter(finding__retracted_at__isnull=False)
 
 
 def at_stake(case: Case, loss: Loss) -> int:
-    purged = case.captures.filter(finding__in=to_purge(case).values("row"))
+    rows = to_purge(case).values("row")
+    purged = case.captures.filter(Q(finding__in=rows) | Q(pk__in=rows))
     return doomed(case, loss).count() + (purged.count() if loss == Loss.HOLD_RELEASED else 0)
 
 

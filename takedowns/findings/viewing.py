@@ -1,4 +1,4 @@
-"""Every way in which a finding's pictures reach a member of staff. Each is checked and audited here."""
+"""Every way in which evidence or a finding's pictures reach staff. Each is checked and audited here."""
 
 from dataclasses import dataclass
 
@@ -13,12 +13,14 @@ from protection.staff.models import Staff
 from takedowns import access
 from takedowns.checks.fetching import Fetched, ResponseKind
 from takedowns.checks.page_visit import PageVisit
-from takedowns.evidence import captures
+from takedowns.evidence import captures, threat_screenshots
 from takedowns.findings import actions, picking
 from takedowns.models import Capture, Finding
 from takedowns.models.memory import Memory
 
 SIDE = 960
+# The words in a phone's tall screenshot must stay legible.
+THREAT_SIDE = 2048
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,21 @@ class _Picture:
     pk: str
 
 
-def _allow(finding: Finding, picture: _Picture, clarity: Clarity, actor: Staff) -> None:
+def _allow(subject: Finding | Capture, picture: _Picture, clarity: Clarity, actor: Staff) -> None:
     with transaction.atomic():
-        case = locked_for(finding.case, actor)
-        access.require_standing(case.findings.get(pk=finding.pk))
+        case = locked_for(subject.case, actor)
+        if isinstance(subject, Finding):
+            access.require_standing(case.findings.get(pk=subject.pk))
+        else:
+            threat_screenshots.standing(case, subject.pk)
         if not case.is_open:  # a client who withdrew is looked at no more
             raise case.wrong_state()
         count_reveal(picture, actor)
-        note_read("evidence.viewed", case, actor, finding, picture=picture.pk, clarity=clarity)
+        note_read("evidence.viewed", case, actor, subject, picture=picture.pk, clarity=clarity)
 
 
-def _drawn(data: bytes, clarity: Clarity, *, is_video: bool) -> bytes:
-    if jpeg := draw(data, clarity, is_video=is_video, max_side=SIDE):
+def _drawn(data: bytes, clarity: Clarity, *, is_video: bool, side: int = SIDE) -> bytes:
+    if jpeg := draw(data, clarity, is_video=is_video, max_side=side):
         return jpeg
     raise Conflict("no_picture", _("There is no picture to show: it is gone, or could not be read."))
 
@@ -72,10 +77,10 @@ def on_page(finding: Finding, url: str, clarity: Clarity, *, actor: Staff) -> by
 
 
 def captured(capture: Capture, clarity: Clarity, *, actor: Staff) -> bytes:
-    _allow(capture.finding, _Picture(str(capture.pk)), clarity, actor)
+    _allow(capture.finding or capture, _Picture(str(capture.pk)), clarity, actor)
     name = captures.imagery_name(capture)
     data = captures.read(capture, name) if name else b""
     is_video = bool(name and name.endswith(captures.VIDEO))
     if data and catch_file(capture.case_id, data, is_video=is_video):
         raise access.stopped()
-    return _drawn(data, clarity, is_video=is_video)
+    return _drawn(data, clarity, is_video=is_video, side=SIDE if capture.finding_id else THREAT_SIDE)

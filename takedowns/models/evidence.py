@@ -17,11 +17,12 @@ class CaptureManager(UnerasedManager["Capture"]):
 
 
 class Capture(models.Model):
-    """What a site served at one moment, or a screenshot that staff added. It is never edited."""
+    """What a site served at one moment, or a screenshot that staff added. Its record is never edited."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     case = models.ForeignKey(Case, models.CASCADE, related_name="captures")
-    finding = models.ForeignKey(Finding, models.CASCADE, related_name="captures")
+    # Null for a screenshot of a threat.
+    finding = models.ForeignKey(Finding, models.CASCADE, null=True, related_name="captures")
     at = models.DateTimeField(default=timezone.now)
     # Canonical JSON with the hash of each file, kept as the very bytes that were timestamped.
     record = SealedBytes("capture.record")
@@ -32,10 +33,20 @@ class Capture(models.Model):
     # Null unless it is a screenshot.
     added_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
 
+    # The rest is only for a screenshot of a threat, which has no finding to be recognised and stopped by.
+    content_key = models.CharField(max_length=64, blank=True, db_default="")
+    fingerprint = SealedBytes("capture.fingerprint", null=True)
+    # A small grey blur.
+    thumbnail = SealedBytes("capture.thumbnail", null=True)
+    stopped = models.BooleanField(db_default=False, default=False)
+
     objects = CaptureManager()
 
     class Meta:
         ordering = ["at", "id"]
+        indexes = [
+            models.Index(fields=["content_key"], condition=models.Q(finding=None), name="threat_screenshots")
+        ]
 
 
 class DestroyedCapture(models.Model):

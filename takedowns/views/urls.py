@@ -21,6 +21,7 @@ from takedowns.views import (
 from takedowns.views.desk import approval, contacts, inbox, mail, pictures, scope, sites, spread, web_forms
 from takedowns.views.ledgers import pages as ledgers
 from takedowns.views.monthly import classification, report
+from takedowns.views.threats import screenshots
 
 _CASE = [
     path("sites/", case.sites, name="sites"),
@@ -33,6 +34,10 @@ _CASE = [
     path("desk/answers/<slug:name>/", approval.kept_answers, name="kept_answers"),
     path("desk/web-forms/", web_forms.submit, name="web_forms"),
     path("desk/probably-removed/", pictures.emptied, name="emptied"),
+    path("threat/screenshots/", screenshots.gallery, name="threat_screenshots"),
+    path("threat/screenshots/<uuid:screenshot_id>/look/", screenshots.look, name="look_at_screenshot"),
+    path("threat/screenshots/<uuid:screenshot_id>/minor/", screenshots.minor, name="screenshot_minor"),
+    path("threat/screenshots/<uuid:screenshot_id>/remove/", screenshots.remove, name="remove_screenshot"),
     path("removal/", case.panel, name="panel"),
     path("findings/", findings.finding_list, name="findings"),
     path("findings/chosen/", findings.act_on_chosen, name="chosen_findings"),

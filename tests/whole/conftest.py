@@ -6,7 +6,9 @@ import pytest
 from django.utils import timezone
 
 from cases import minors
-from cases.casework import conversation, notes
+from cases.casework import conversation, details, notes
+from cases.neutral_mail import subscription
+from cases.threats import record
 from matching.crawl.models import Source
 from matching.crawl.sources import skill_versions
 from matching.models import Decision
@@ -15,6 +17,7 @@ from protection.devtools.demo.drawn_people import portrait
 from protection.organisation.models import Organisation
 from protection.staff.models import Staff
 from protection.staff.roles import Role
+from takedowns.evidence import threat_screenshots
 from takedowns.evidence.packs import permission
 from takedowns.findings import imports
 from takedowns.ledgers import uploads
@@ -22,7 +25,7 @@ from takedowns.models import Capture, Contact, HolderHost
 from takedowns.sites import url_keys
 from tests.cases.builders import verified_case
 from tests.ledger import drain
-from tests.matching.scenery import CLIENT, OTHER_CLIENT
+from tests.matching.scenery import CLIENT, OTHER_CLIENT, STRANGER
 from tests.staff import make_staff
 from tests.takedowns.builders import drafted, listed, recipient, sent, suggest
 from tests.takedowns.inbox.letters import reply, taken
@@ -65,6 +68,8 @@ def office(world, settings):
     ]
     notes.add(case, AWKWARD, actor=staff)
     conversation.send(case, AWKWARD, actor=staff)
+    record.save(case, accounts=AWKWARD, demand=AWKWARD, deadline_at=timezone.now(), actor=staff)
+    subscription.add(case, "box@client.test")
     source = Source.objects.get(state="active")
     ledger = f"Client,URL,{AWKWARD}\n{AWKWARD},https://board.test/4,{AWKWARD}\n,broken"
     members = {
@@ -77,6 +82,7 @@ def office(world, settings):
         "skills": [skill_versions.propose(source, "css", "img @src", world.site.url("/open"), actor=staff)],
         "findings": [finding],
         "look": [Capture.objects.first()],
+        "screenshots": [threat_screenshots.attach(case, portrait(STRANGER, 0), actor=staff)],
         "notices": notices,
         "imports": [imports.preview(case, b"https://board.test/3\nnothing", actor=staff)],
         "ledgers": [uploads.preview(ledger.encode(), actor=staff)],
@@ -87,5 +93,6 @@ def office(world, settings):
         "inbox": [taken(each) for each in mails],
         "staff": [world.caseworker],
     }
+    details.edit(case, urgent=False, actor=staff)  # the grid leaves urgent cases out
     members |= {"review": members["candidates"], "minor-stops": members["stops"]}
     return Office(staff, {name: [getattr(row, "pk", row) for row in rows] for name, rows in members.items()})

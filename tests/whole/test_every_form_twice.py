@@ -71,6 +71,7 @@ TYPED = {
     "client:intake": {"adult": "yes", "minor_in_images": "no"},
     "client:addresses": {"urls": "https://board.test/9"},
     "client:add_addresses": {"urls": "https://board.test/9"},
+    "client:neutral_mail": {"mail_to": "other@client.test"},
     "crawl:add": {"url": "https://other.test/"},
     "crawl:import": {"file": b"https://other.test/"},
     "matching:import_hashes": {"file": b"a5" * 32},
@@ -207,7 +208,7 @@ def origins(monkeypatch):
     return found
 
 
-def as_a_client(presser, case, staff):
+def as_a_client(presser, case, staff, settings):
     phone = Client()
     presser.visit(phone, "/intake/", "/intake/help/", "/intake/also/", "/status/help/")
     for step in ("", "2/", "3/", "4/", "5/", "6/", "7/"):
@@ -220,6 +221,7 @@ def as_a_client(presser, case, staff):
         press.send(phone, **TYPED["client:intake"])
         presser.visit(phone, f"/intake/{step}")
     presser.visit(phone, "/intake/sent/")
+    settings.NEUTRAL_MAIL_FROM, settings.NEUTRAL_SMTP = "notice@plain.test", {"host": "mail.test"}
     phone, code = Client(), codes.reissue_receipt(case, actor=staff)
     presser.visit(phone, "/status/", code=code)
     phone.post("/status/", {"code": code})
@@ -383,7 +385,7 @@ def test_every_form_acts_once_when_it_is_sent_twice(office, world, origins, sett
         desk, *(each for each in addresses(office) if not each.startswith(("/intake/", "/status/")))
     )
     situations = (
-        lambda: as_a_client(presser, case, staff),
+        lambda: as_a_client(presser, case, staff, settings),
         lambda: signing_in(presser, staff),
         lambda: cases_in_other_states(presser, desk, case, staff, world.caseworker),
         lambda: notices_in_other_states(presser, desk, case, staff, world.caseworker, settings),

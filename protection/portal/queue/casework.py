@@ -1,4 +1,4 @@
-"""The rows about clients: new intakes, messages, checks, consents and reminders."""
+"""The rows about clients: new intakes, threats, messages, checks, consents and reminders."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,9 +12,10 @@ from django.utils.translation import gettext_lazy as _
 
 from cases.casework.filters import NEEDS
 from cases.consent import consents
-from cases.models import Address, Case, Consent, Message, MinorStop, Photo, Reminder
+from cases.models import Address, Case, Consent, Message, MinorStop, Photo, Reminder, Threat
 from cases.models.case import CaseQuerySet, belongs_to
 from cases.models.consent import Ending
+from cases.threats import waiting
 from protection.audit.chain import Actor
 from protection.audit.models import Entry
 from protection.portal.queue.rows import CASE_FIELDS, OLDEST_FIRST, Pile, QueueRow, QueueView
@@ -34,7 +35,12 @@ class _Line:
     detail: "StrOrPromise" = ""
 
 
+_THREATS = {
+    "threat_deadline": _Line(_("Threat’s deadline"), _("Open"), "threat"),
+    "threat": _Line(_("Threat"), _("Go through"), "threat", _("The checklist has steps left")),
+}
 _LINES = {
+    **_THREATS,
     "referral": _Line(_("May be a minor"), _("Report it"), "stops", _("Not yet reported to a hotline")),
     "urgent_triage": _Line(_("New intake"), _("Read it"), "detail", _("There are threats or blackmail")),
     "erasure": _Line(_("Erasure requested"), _("Go to erasure"), "erase", _("Offer the evidence first")),
@@ -89,6 +95,19 @@ def _cases(need: str, staff: Staff, cases: QuerySet[Case], part: slice) -> Itera
         yield QueueRow(line.what, line.action, url, detail, case, case.since, f"case:{case.pk}", kind.urgent)
 
 
+def _threats(need: str, staff: Staff, cases: QuerySet[Case], part: slice) -> Iterator[QueueRow]:
+    """The earliest deadline first."""
+    line, kind = _LINES[need], NEEDS[need]
+    rows = cases.filter(kind.condition(staff)).annotate(
+        deadline=_first(Threat.objects.awaited(), "deadline_at"),
+        since=Coalesce(_first(Threat.objects.all(), "recorded_at"), "created_at"),
+    )
+    for case in rows.only(*CASE_FIELDS).order_by(F("deadline").asc(nulls_last=True), *OLDEST_FIRST)[part]:
+        detail = waiting.deadline_in_words(case.deadline) or line.detail
+        url = routes.address("cases:threat", case.pk)
+        yield QueueRow(line.what, line.action, url, detail, case, case.since, f"case:{case.pk}", kind.urgent)
+
+
 def _reminders(due: QuerySet[Reminder], part: slice) -> Iterator[QueueRow]:
     rows = list(due.select_related("case").order_by("-case__urgent", "due_on", "pk")[part])
     keys.preload(row.case_id for row in rows)
@@ -113,7 +132,7 @@ def piles(staff: Staff, cases: CaseQuerySet) -> list[Pile]:
                 need.label,
                 QueueView.CLIENTS,
                 counts[f"{name}_count"],
-                partial(_cases, name, staff, cases),
+                partial(_threats if name in _THREATS else _cases, name, staff, cases),
                 need.urgent,
             )
             for name, need in needs.items()

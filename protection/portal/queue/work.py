@@ -19,17 +19,8 @@ from protection.staff.roles import Role
 _COUNTED = "counted"
 # Urgent piles come first, whatever their place here.
 _ORDER = [
-    *(
-        "referral",
-        "urgent_triage",
-        "came_back",
-        "back",
-        "bounced",
-        "erasure",
-        "client_change",
-        "uncertain",
-        "overdue",
-    ),
+    *("threat_deadline", "referral", "urgent_triage", "came_back", "back", "bounced"),
+    *("erasure", "client_change", "uncertain", "overdue", "threat"),
     *("triage", "messages", "reminders", _COUNTED, "approval", "lift", "packs", "check", "addresses", "copy"),
     *(
         "to_send",

@@ -27,6 +27,7 @@ SECTIONS = [
         [
             ("cases:settings", gettext_lazy("Intake and retention")),
             ("cases:consent_texts", gettext_lazy("Consent texts")),
+            ("cases:threat_checklist", gettext_lazy("Checklist for threats")),
             ("matching:settings", gettext_lazy("Search and review")),
             ("takedowns:templates", gettext_lazy("Notice templates")),
             ("takedowns:settings", gettext_lazy("Notices and rechecks")),
@@ -51,6 +52,7 @@ _ABOUT = {
     "organisation:texts": gettext_lazy("What staff often write to clients and to recipients"),
     "cases:settings": gettext_lazy("Who is on duty, what clients are told, and how long data is kept"),
     "cases:consent_texts": gettext_lazy("What clients agree to, in each language"),
+    "cases:threat_checklist": gettext_lazy("What a threatened client is advised to do"),
     "matching:settings": gettext_lazy("How faces are compared, and how much staff may look at"),
     "takedowns:templates": gettext_lazy("The words of each route’s letter"),
     "takedowns:settings": gettext_lazy("When to follow up, sending by mail, and timestamps"),

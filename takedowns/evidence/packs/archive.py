@@ -13,10 +13,12 @@ from django.http import Http404
 from django.utils import timezone
 
 from cases.access import changed
+from cases.threats import record
 from protection.staff.models import Staff
 from protection.vault import signing
 from protection.web.downloads import Attachment
 from takedowns import access
+from takedowns.evidence import threat_screenshots
 from takedowns.evidence.packs import contents, permission, summary
 from takedowns.evidence.packs.contents import Exhibit
 from takedowns.evidence.packs.verification import COMMANDS, KEY, MANIFEST, SIGNATURE
@@ -44,9 +46,13 @@ def _files(pack: Pack, exhibits: Sequence[Exhibit], part: str) -> Iterator[tuple
         {"number": each.number, "id": each.finding.pk}
         | {name: getattr(each.finding, name) for name in ("page_url", "media_url", "state", "last_seen_at")}
         for each in exhibits
+        if each.finding
     ]
     about = {"version": FORMAT_VERSION, "pack": pack.pk, "part": part, "made_at": timezone.now()}
     about |= {"receiver": pack.receiver, "basis": pack.basis, "with_imagery": pack.with_imagery}
+    if threat := contents.threat(pack):
+        screenshots = [each.folder(each.captures[0]) for each in exhibits if each.finding is None]
+        about["threat"] = record.as_data(threat) | {"screenshots": screenshots}
     yield "pack.json", _json(about | {"findings": findings, "left_out": left_out})
 
 
@@ -68,7 +74,12 @@ def build(pack: Pack, part: int = 1, *, actor: Staff) -> Attachment:
         # Building takes a while, and a stop or a revocation in that time must still hold.
         pack = permission.require_valid(pack, actor)
         stopped = set(Finding.objects.filter(case=pack.case, stopped=True).values_list("pk", flat=True))
-        if any(exhibit.finding.pk in stopped for exhibit in parts[part - 1]):
+        shown = {exhibit.captures[0].pk for exhibit in parts[part - 1] if exhibit.finding is None}
+        # A purged screenshot has no row left to be marked.
+        standing = threat_screenshots.of(pack.case).filter(stopped=False, pk__in=shown)
+        if standing.count() < len(shown) or any(
+            exhibit.finding and exhibit.finding.pk in stopped for exhibit in parts[part - 1]
+        ):
             raise access.stopped()
         changed(
             "pack.exported", pack.case, actor, pack, part=part, sha256=hashlib.sha256(manifest).hexdigest()

@@ -1,4 +1,4 @@
-"""What goes into a pack: the findings and captures that existed when it was approved."""
+"""What goes into a pack: the findings, captures and threat that existed when it was approved."""
 
 import re
 from collections import defaultdict
@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
+from cases.models import Threat
 from matching.interface import stopped_hashes
 from protection.audit.models import Entry
 from protection.staff.models import Staff
@@ -25,17 +26,24 @@ _EMBEDDED = re.compile(rb"data:(?:image|video)\\?/[^\"'\s)]{2000}", re.I)
 @dataclass(frozen=True)
 class Exhibit:
     number: int
-    finding: Finding
+    # None for one screenshot of a threat. Those are numbered by themselves.
+    finding: Finding | None
     captures: Sequence[Capture]
 
     def folder(self, capture: Capture) -> str:
+        if self.finding is None:
+            return f"threat/{self.number:04}"
         return f"findings/{self.number:04}/{self.captures.index(capture) + 1}"
 
 
+def threat(pack: Pack) -> Threat | None:
+    return Threat.objects.filter(case=pack.case, recorded_at__lte=pack.approved_at).first()
+
+
 def parts(pack: Pack) -> list[list[Exhibit]]:
-    by_finding: dict[UUID, list[Capture]] = defaultdict(list)
+    by_finding: dict[UUID | None, list[Capture]] = defaultdict(list)
     stopped = stopped_hashes().digests
-    for capture in pack.case.captures.filter(at__lte=pack.approved_at):
+    for capture in pack.case.captures.filter(at__lte=pack.approved_at, stopped=False).defer("thumbnail"):
         if stopped.keys().isdisjoint(
             captures.imagery_digests(capture)
         ):  # a screenshot may serve many findings
@@ -43,13 +51,15 @@ def parts(pack: Pack) -> list[list[Exhibit]]:
     findings = pack.case.findings.standing().filter(created_at__lte=pack.approved_at).defer("memory")
     found: list[list[Exhibit]] = [[]]
     used = 0
-    for number, finding in enumerate(findings, 1):
-        files = (file for capture in by_finding[finding.pk] for file in captures.contents(capture))
+    exhibits = [Exhibit(number, None, [capture]) for number, capture in enumerate(by_finding[None], 1)]
+    exhibits += [Exhibit(number, each, by_finding[each.pk]) for number, each in enumerate(findings, 1)]
+    for exhibit in exhibits:
+        files = (file for capture in exhibit.captures for file in captures.contents(capture))
         size = sum(f["bytes"] for f in files if pack.with_imagery or not f["name"].endswith(captures.IMAGERY))
         if found[-1] and used + size > PART_BYTES:
             found.append([])
             used = 0
-        found[-1].append(Exhibit(number, finding, by_finding[finding.pk]))
+        found[-1].append(exhibit)
         used += size
     return found
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases.access import changed, locked_for
-from cases.models import Case
+from cases.models import Case, Threat
 from protection.core.refusals import Conflict, Forbidden, Refused
 from protection.staff.models import Staff
 from takedowns.models import Pack, PackBasis
@@ -24,8 +24,8 @@ def request(
     if basis not in PackBasis.values or not (receiver.strip() and basis_note.strip()):
         detail = _("Say who receives the pack, and record the client’s consent to it or the legal order.")
         raise Refused("basis_needed", detail)
-    if not case.findings.standing().exists():
-        raise Conflict("no_findings", _("This case has no finding to put into a pack."))
+    if not (case.findings.standing().exists() or Threat.objects.filter(case=case).exists()):
+        raise Conflict("no_findings", _("This case has no finding or recorded threat to put into a pack."))
     pack = case.packs.create(
         receiver=receiver, basis=basis, basis_note=basis_note, with_imagery=with_imagery, requested_by=actor
     )

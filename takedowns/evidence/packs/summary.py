@@ -7,25 +7,42 @@ from django.utils import timezone
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from cases.models import Threat
 from protection.documents import pdf
 from protection.organisation.models import Organisation
 from protection.vault import signing
 from takedowns.evidence import captures
+from takedowns.evidence.packs import contents
 from takedowns.evidence.packs.contents import Exhibit
 from takedowns.evidence.packs.verification import COMMANDS
-from takedowns.models import Pack
+from takedowns.models import Finding, Pack
 
 
 def _when(moment: datetime | None) -> str:
     return timezone.localtime(moment).isoformat(" ", "seconds") if moment else "—"
 
 
-def _describe(document: pdf.Document, exhibit: Exhibit) -> None:
-    finding = exhibit.finding
+def _describe_threat(document: pdf.Document, threat: Threat) -> None:
+    document.heading(_("The threat"))
+    document.facts(
+        [
+            (_("Their accounts"), threat.accounts or "—"),
+            (_("Their demand"), threat.demand or "—"),
+            (_("Their deadline"), _when(threat.deadline_at)),
+        ]
+    )
+
+
+def _describe_finding(document: pdf.Document, exhibit: Exhibit, finding: Finding) -> None:
     document.heading(_("Finding %(number)d") % {"number": exhibit.number})
     facts = [(_("Page address"), finding.page_url), (_("File address"), finding.media_url or "—")]
     facts += [(_("Last seen"), _when(finding.last_seen_at)), (_("State"), finding.state_label)]
     document.facts(facts if exhibit.captures else [*facts, (_("Evidence"), _("Nothing was captured."))])
+
+
+def _describe(document: pdf.Document, exhibit: Exhibit) -> None:
+    if exhibit.finding:
+        _describe_finding(document, exhibit, exhibit.finding)
     for capture in exhibit.captures:
         how = _("Screenshot added by staff") if capture.added_by_id else _("Captured")
         document.facts([(how, f"{_when(capture.at)}   {exhibit.folder(capture)}/")])
@@ -69,6 +86,8 @@ def render(pack: Pack, exhibits: Sequence[Exhibit], part: str) -> bytes:
     document.paragraph(
         _("A page’s source is kept as text. Do not open it in a browser: it may load the content.")
     )
+    if threat := contents.threat(pack):
+        _describe_threat(document, threat)
     for exhibit in exhibits:
         _describe(document, exhibit)
     return document.render()

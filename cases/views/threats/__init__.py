@@ -1,0 +1,1 @@
+"""A case's threat, and the admin's page for the checklist."""
