@@ -8,16 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
-from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases import hooks
 from cases.access import changed, locked_for
-from cases.hooks import CaseIds
 from cases.models import Case, Threat, ThreatTick
 from cases.threats import checklist
 from protection.core.refusals import Conflict, Refused
@@ -43,12 +40,6 @@ def of(case: Case) -> Threat | None:
 def ongoing(case: Case) -> Threat | None:
     threat = of(case)
     return threat if threat and not threat.ended_at else None
-
-
-def involving(cases: CaseIds) -> set[UUID]:
-    """Those of the cases in which the client is or was threatened. An erased case no longer says."""
-    threatened = Q(urgent=True) | Q(pk__in=Threat.objects.values("case"))
-    return set(Case.objects.filter(threatened, pk__in=cases).values_list("pk", flat=True))
 
 
 def progress(threat: Threat) -> list[TickedStep]:

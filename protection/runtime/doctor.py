@@ -12,7 +12,7 @@ from django.core import checks, mail
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from cases.neutral_mail import sender
 from matching import engine
@@ -29,6 +29,7 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role
 from protection.vault import backup_folder, keys, master
 from protection.vault.models import WrappedKey
+from takedowns.inbox import imap
 
 GIGABYTE = 1024**3
 # Room for the database to grow between two looks at the disk.
@@ -163,6 +164,17 @@ def _neutral_mail() -> Outcome:
         return Severity.OK, f"{backend.host} accepts the connection."
 
 
+def _mailbox() -> Outcome:
+    if not imap.is_configured():
+        return Severity.NOTE, "Off: replies are not read. Set PROTECTION_IMAP_HOST to turn it on."
+    try:
+        with imap.opened():
+            return Severity.OK, f"Opened {settings.IMAP_FOLDER} on {settings.IMAP_HOST}."
+    except imap.FAULTS as error:
+        with translation.override("en"):
+            return Severity.FAULT, f"{imap.fault_of(error).label} Check the PROTECTION_IMAP_ settings."
+
+
 def _backups() -> Outcome:
     if not settings.BACKUP_DIR:
         return Severity.NOTE, "Off. Set PROTECTION_BACKUP_DIR for a backup each night."
@@ -233,6 +245,7 @@ CHECKS: dict[str, Callable[[], Outcome]] = {
     "Broker": _broker,
     "Mail": _mail,
     "Neutral mail": _neutral_mail,
+    "Mailbox": _mailbox,
     "Backups": _backups,
     "Clock": _clock,
     "Models": _models,

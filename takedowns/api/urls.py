@@ -16,7 +16,7 @@ from takedowns.api.monthly import classification, report
 from takedowns.api.threats import screenshots
 from takedowns.notices.exports import CONTENT_TYPES
 from takedowns.reports import tracker
-from takedowns.reports.monthly import files
+from takedowns.reports.monthly.presentation import files
 
 urlpatterns = [
     path("cases/<uuid:case_id>/findings/", findings.CaseFindings.as_view()),

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from takedowns.models import Contact, ContactSource, HolderHost, Recipient, RecipientKind
-from takedowns.models.holders import HolderQuerySet
-from takedowns.models.sites import site_id
+from takedowns.models.desk.holders import HolderQuerySet
+from takedowns.models.desk.sites import site_id
 from takedowns.sites import hosts
 from takedowns.sites.directory import Directory
 

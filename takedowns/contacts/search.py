@@ -31,7 +31,7 @@ from takedowns.models import (
     Reason,
     RecipientKind,
 )
-from takedowns.models.holders import HolderQuerySet
+from takedowns.models.desk.holders import HolderQuerySet
 from takedowns.models.memory import Memory
 from takedowns.sites import hosts, lookups
 from takedowns.sites.directory import Directory

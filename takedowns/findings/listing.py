@@ -14,8 +14,8 @@ from cases.models import Case
 from protection.vault import keys
 from takedowns.checks import schedule
 from takedowns.models import Ask, Finding, Notice, Reason, State
+from takedowns.models.desk.holders import is_live
 from takedowns.models.findings import PROBABLY_REMOVED, FindingQuerySet
-from takedowns.models.holders import is_live
 from takedowns.models.notices import SEARCH_ENGINES, is_awaited, is_unasked
 from takedowns.notices import bulk_drafting
 from takedowns.sites import holders, hosts

@@ -16,7 +16,7 @@ from takedowns import access
 from takedowns.checks import schedule
 from takedowns.checks.page_visit import PageVisit
 from takedowns.models import Ask, Finding, Holder, HolderHost, RecipientKind
-from takedowns.models.holders import HolderQuerySet
+from takedowns.models.desk.holders import HolderQuerySet
 from takedowns.sites import directory, holders, hosts, profiles, url_keys
 
 ROWS_A_STEP = 100

@@ -6,6 +6,7 @@ from functools import partial
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import translation
 from django.utils.translation import gettext as _
 
 from cases.access import changed
@@ -14,11 +15,12 @@ from protection.audit.chain import Actor
 from protection.core.refusals import Conflict, Refused
 from protection.jobs import ledger
 from protection.jobs.models import Queue
+from protection.organisation.models import Organisation
 from protection.staff import alerts
 from protection.staff.models import Staff
 from takedowns.inbox import threads, triage
 from takedowns.letters import answers, composition
-from takedowns.models import AnswerState, EventKind, Mail, MailAnswer, Notice, NoticeState
+from takedowns.models import AnswerState, EventKind, Mail, MailAnswer, Notice, NoticeState, PastRequest
 from takedowns.notices import completeness, exports, mailing
 from takedowns.sites.directory import Directory
 
@@ -30,6 +32,17 @@ _OUTCOMES = {
     EventKind.MAIL_UNCERTAIN: AnswerState.UNCERTAIN,
     EventKind.MAIL_FAILED: AnswerState.FAILED,
 }
+
+
+def _letter(notice: Notice) -> composition.Letter:
+    """One from a ledger has no sender or subject of its own."""
+    letter = composition.letter_of(notice)
+    if not PastRequest.objects.filter(notice=notice).exists():
+        return letter
+    organisation = Organisation.current().in_language(notice.language)
+    with translation.override(notice.language):
+        subject = _("Removal request")
+    return replace(letter, subject=subject, sender=organisation.name, reply_to=organisation.email)
 
 
 def address_for(mail: Mail) -> str:
@@ -49,7 +62,7 @@ def obstacle(mail: Mail) -> str:
         return _("Only mail about a notice that is on record as sent can be answered.")
     if not mailing.is_switched_on():
         return _("Sending by email is switched off.")
-    if not (composition.letter_of(mail.notice).reply_to or settings.DEFAULT_FROM_EMAIL):
+    if not (_letter(mail.notice).reply_to or settings.DEFAULT_FROM_EMAIL):
         return _("When it was approved, the recipient or the organisation had no email address.")
     lacks = completeness.permissions(mail.notice, list(mail.notice.findings))
     if texts := [lack.text for lack in lacks if lack.code not in _BESIDE_THE_POINT]:
@@ -94,7 +107,7 @@ def answer(mail: Mail, text: str, *, actor: Staff, seen_to: str = "") -> MailAns
 
 def _as_mail(row: MailAnswer, mail: Mail) -> EmailMessage:
     """Of what the sender wrote it repeats only the ticket and the Message-ID, which hold the thread."""
-    content, letter = threads.parsed(mail), composition.letter_of(row.notice)
+    content, letter = threads.parsed(mail), _letter(row.notice)
     numbers = [
         each for each in threads.ticket_numbers(content) if not answers.would_identify(row.notice, each)
     ]

@@ -4,7 +4,8 @@ import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from protection.core import links
-from takedowns.inbox import sorting, threads
+from takedowns.inbox import threads
+from takedowns.inbox.sorting import own_words
 from takedowns.letters import composition
 from takedowns.models import Contact, ContactSource, HolderHost, Mail, Notice, RecipientKind
 from takedowns.sites import hosts, url_keys
@@ -35,7 +36,7 @@ def _without_case(url: str, telling: list[str]) -> str:
 def in_mail(mail: Mail, notice: Notice) -> str:
     """The likeliest address among the sender's own words, or nothing."""
     content, letter = threads.parsed(mail), composition.letter_of(notice)
-    lines = sorting.own_lines(content.text, letter.body)
+    lines = own_words.lines_of(content.text, letter.body)
     found = [link for link in links.find("\n".join(lines)) if link.url and "://" in link.typed]
     pages = notice.case.findings.filter(page_key__in=[url_keys.url_key(link.url) for link in found])
     posted = {*letter.urls, *(finding.page_url for finding in pages.only("case", "page_url"))}

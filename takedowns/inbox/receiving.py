@@ -19,9 +19,10 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from protection.vault import keys
 from protection.web import live
-from takedowns.inbox import consequences, sorting, threads
+from takedowns.inbox import consequences, threads
 from takedowns.inbox.parsing import sandbox
 from takedowns.inbox.parsing.parsed import ParsedMail
+from takedowns.inbox.sorting import kinds
 from takedowns.letters import composition
 from takedowns.models import Mail, MailKind, MailTrace, Notice
 
@@ -53,7 +54,7 @@ def read(raw: bytes) -> Arrival:
 def sort(content: ParsedMail, notice: Notice | None) -> MailKind:
     if threads.references_in([content.message_id]):  # a copy of what we sent
         return MailKind.OTHER
-    return sorting.kind_of(content, composition.letter_of(notice).body if notice and notice.frozen else "")
+    return kinds.kind_of(content, composition.letter_of(notice).body if notice and notice.frozen else "")
 
 
 def store(arrival: Arrival, actor: Anyone = Actor.SYSTEM) -> MailTrace:

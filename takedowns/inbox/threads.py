@@ -2,8 +2,8 @@
 
 import re
 
-from takedowns.inbox import sorting
 from takedowns.inbox.parsing.parsed import ParsedMail
+from takedowns.inbox.sorting import own_words
 from takedowns.models import Mail, Notice
 from takedowns.sites import tickets
 
@@ -21,7 +21,7 @@ def references_in(message_ids: list[str]) -> list[str]:
 
 def ticket_numbers(mail: ParsedMail) -> list[str]:
     """A mail server's report is full of numbers, none of which is a ticket."""
-    return [] if mail.report else tickets.in_mail(mail.subject, "\n".join(sorting.own_lines(mail.text)))
+    return [] if mail.report else tickets.in_mail(mail.subject, "\n".join(own_words.lines_of(mail.text)))
 
 
 def notices_of(mail: ParsedMail) -> list[Notice]:

@@ -21,7 +21,7 @@ from takedowns import access
 from takedowns.contacts import confirmation
 from takedowns.inbox import consequences, proposed_forms, receiving, threads
 from takedowns.models import UNSENT, Mail, MailKind, Notice, NoticeState, Step
-from takedowns.notices import drafts, escalation
+from takedowns.notices import drafts
 
 MAX_AT_ONCE = 500
 
@@ -160,11 +160,3 @@ def use_form(mail: Mail, seen: str, *, actor: Staff) -> Notice | None:
         made = drafts.copy(notice, findings, asked, follows=notice)
         changed("notice.drafted", notice.case, actor, made, route=made.route, replaces=notice.pk)
         return made
-
-
-@transaction.atomic
-def pass_over(notice: Notice, *, actor: Staff) -> list[Notice]:
-    """For one that came back, where there is no other contact: the next stage is drafted in its place."""
-    if not access.locked_notice(notice, actor).is_returned:
-        raise notice.wrong_state()
-    return escalation.draft_next(drafts.draft_again(notice, actor=actor), actor=actor)

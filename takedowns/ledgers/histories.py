@@ -166,7 +166,8 @@ def gather(
     lines: Sequence[LedgerLine], *, has_consent_column: bool, may_be_minor: Collection[int] = ()
 ) -> list[ClientHistory]:
     """Without a column for consent, the supervisor's word stands for every client."""
-    rows, marked, places = defaultdict(list), defaultdict(list), set(may_be_minor)
+    rows, places = defaultdict(list), set(may_be_minor)
+    marked: dict[int, list[LedgerLine]] = defaultdict(list)
     for place, line in enumerate(lines):
         if line.client is not None:
             rows[line.client].append(line)

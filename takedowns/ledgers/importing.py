@@ -24,6 +24,8 @@ from takedowns.ledgers.writing.batches import LedgerBatch
 from takedowns.ledgers.writing.terms import ImportTerms
 from takedowns.models import Ledger, LedgerState
 from takedowns.models.ledgers import UNDER_WAY
+from takedowns.reports.monthly import freezing
+from takedowns.reports.monthly.amendments import amending
 
 # The largest ledger takes some minutes, and far longer on a machine that is busy.
 TIME_LIMIT = timedelta(hours=6)
@@ -80,9 +82,18 @@ def _take_turn(ledger_id: UUID) -> Ledger | None:
     return ledger
 
 
+def _write(batch: LedgerBatch, terms: ImportTerms) -> Counter[str]:
+    cases = {portion.case_id for portion in batch.portions}
+    pages = {address.location.keys[0] for portion in batch.portions for address in portion.addresses}
+    with amending(cases, source=terms.ledger.pk, page_keys=pages):
+        return batches.write(batch, terms)
+
+
 def _work_through(ledger: Ledger, steps: long_actions.Steps) -> None:
     planned, terms = _plan(ledger)
     erased = _erased_since_backup()
+    # Here, since a first count of every case is too long for a batch's transaction.
+    freezing.freeze_finished()
     with translation.override(terms.language):
         for place, batch in enumerate(planned[ledger.done :], ledger.done):
             with steps.step():
@@ -90,7 +101,7 @@ def _work_through(ledger: Ledger, steps: long_actions.Steps) -> None:
                 if held.state != LedgerState.RUNNING or held.done != place:
                     return
                 wanted = [portion for portion in batch.portions if portion.case_id not in erased]
-                added = batches.write(LedgerBatch(wanted, batch.to_stop), terms)
+                added = _write(LedgerBatch(wanted, batch.to_stop), terms)
                 held.done, held.total, held.added = place + 1, len(planned), added + Counter(held.added)
                 held.save(update_fields=["done", "total", "added"])
 

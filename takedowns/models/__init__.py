@@ -1,7 +1,5 @@
-from takedowns.models.evidence import Capture, Pack, PackBasis
-from takedowns.models.findings import Check, Finding, Import, ImportPart, Reason, State
-from takedowns.models.holders import Holder
-from takedowns.models.inbox import (
+from takedowns.models.desk.holders import Holder
+from takedowns.models.desk.inbox import (
     AnswerState,
     Mail,
     MailAnswer,
@@ -11,6 +9,10 @@ from takedowns.models.inbox import (
     MailTrace,
     Ticket,
 )
+from takedowns.models.desk.sites import Contact, ContactSource, HolderHost, SiteProfile
+from takedowns.models.desk.suggested_media import SuggestedMedia
+from takedowns.models.evidence import Capture, Pack, PackBasis
+from takedowns.models.findings import Check, Finding, Import, ImportPart, Reason, State
 from takedowns.models.ledgers import Ledger, LedgerState, PastRequest
 from takedowns.models.monthly import (
     Amendment,
@@ -37,8 +39,6 @@ from takedowns.models.notices import (
 from takedowns.models.outcomes import KeptReport, TrackRecord
 from takedowns.models.policy import Policy, Wording
 from takedowns.models.recipients import Lookup, Recipient, RecipientKind
-from takedowns.models.sites import Contact, ContactSource, HolderHost, SiteProfile
-from takedowns.models.suggested_media import SuggestedMedia
 
 __all__ = [
     "UNSENT",

@@ -11,8 +11,8 @@ from cases.models import Case, UnerasedManager
 from protection.core.refusals import Conflict
 from protection.staff.models import Staff
 from protection.vault.fields import SealedJSON, SealedText
+from takedowns.models.desk.holders import Holder, is_live, is_pursued
 from takedowns.models.findings import Finding, FindingQuerySet, State
-from takedowns.models.holders import Holder, is_live, is_pursued
 from takedowns.models.recipients import Recipient
 from takedowns.routes import ROUTES
 from takedowns.routes.route import Signer

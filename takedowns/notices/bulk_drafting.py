@@ -21,8 +21,8 @@ from protection.staff.models import Staff
 from protection.web import live
 from takedowns import access
 from takedowns.models import Ask, Drafting, Holder, Notice, NoticeState, Step
+from takedowns.models.desk.holders import HolderQuerySet
 from takedowns.models.findings import FindingQuerySet
-from takedowns.models.holders import HolderQuerySet
 from takedowns.models.notices import SEARCH_ENGINES, is_unasked
 from takedowns.notices import drafts
 from takedowns.notices.planning import delisting, steps

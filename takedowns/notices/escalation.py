@@ -104,6 +104,14 @@ def draft_next(notice: Notice, *, actor: Staff) -> list[Notice]:
     return made
 
 
+@transaction.atomic
+def pass_over(notice: Notice, *, actor: Staff) -> list[Notice]:
+    """For one that came back, where there is no other contact: the next stage is drafted in its place."""
+    if not access.locked_notice(notice, actor).is_returned:
+        raise notice.wrong_state()
+    return draft_next(drafts.draft_again(notice, actor=actor), actor=actor)
+
+
 def _give_up(notice: Notice) -> int:
     rows, now = _holders(notice.asks.unmet()), timezone.now()
     Holder.objects.filter(pk__in=notice.asks.unmet().values("holder")).update(exhausted_at=now)

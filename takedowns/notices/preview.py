@@ -13,7 +13,7 @@ from takedowns import routes
 from takedowns.letters import composition
 from takedowns.letters.composition import Letter
 from takedowns.models import Notice, NoticeState, Step
-from takedowns.models.holders import is_live
+from takedowns.models.desk.holders import is_live
 from takedowns.notices import completeness
 from takedowns.notices.completeness import Omission
 from takedowns.routes.route import Route, Signer

@@ -10,7 +10,7 @@ from django.db.models import Count, Q
 from cases.models import Case
 from takedowns.findings import listing
 from takedowns.models import Ask, Notice, NoticeState
-from takedowns.models.holders import is_live
+from takedowns.models.desk.holders import is_live
 from takedowns.reports import worklist
 from takedowns.reports.worklist import URGENT, Need
 

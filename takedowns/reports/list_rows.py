@@ -15,7 +15,7 @@ from protection.web import routes
 from protection.web.tags import age
 from takedowns.findings.listing import Site
 from takedowns.models import Finding, Notice, NoticeState, State, Step
-from takedowns.models.sites import site_id
+from takedowns.models.desk.sites import site_id
 from takedowns.reports.by_site import SiteNotice, SiteStanding
 from takedowns.reports.worklist import Need
 

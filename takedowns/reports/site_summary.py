@@ -12,7 +12,7 @@ from cases.models import Case
 from protection.staff.models import Staff
 from protection.vault import keys
 from takedowns.models import Ask, Holder, NoticeState, Step
-from takedowns.models.holders import HolderQuerySet, is_live
+from takedowns.models.desk.holders import HolderQuerySet, is_live
 from takedowns.models.notices import is_unasked
 from takedowns.reports import outcomes
 from takedowns.routes import ROUTES

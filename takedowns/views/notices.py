@@ -22,7 +22,6 @@ from takedowns import routes
 from takedowns.access import notice_for
 from takedowns.findings import actions, listing
 from takedowns.forms.notices import DraftForm, EventForm, FilterForm
-from takedowns.inbox import triage
 from takedowns.models import Drafting, EventKind, Notice, NoticeState, Suspension
 from takedowns.models.notices import SEARCH_ENGINES
 from takedowns.notices import (
@@ -163,7 +162,7 @@ def next_step(request: StaffRequest, notice_id: UUID) -> HttpResponse:
 def go_higher(request: StaffRequest, notice_id: UUID) -> HttpResponse:
     notice = notice_for(request.user, notice_id)
     with telling(request):
-        notice = next(iter(triage.pass_over(notice, actor=request.user)), notice)
+        notice = next(iter(escalation.pass_over(notice, actor=request.user)), notice)
     return redirect("takedowns:notice", notice.pk)
 
 

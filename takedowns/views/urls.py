@@ -5,7 +5,7 @@ from takedowns.evidence.packs import permission
 from takedowns.findings.actions import confirm_by_client, recheck
 from takedowns.notices import bulk_drafting, drafts, exports, mailing
 from takedowns.reports import tracker
-from takedowns.reports.monthly import files
+from takedowns.reports.monthly.presentation import files
 from takedowns.views import (
     addressing,
     case,

@@ -8,10 +8,12 @@ import heapq
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases.casework import lifecycle
 from cases.consent import authority
+from cases.threats import checklist, record
 from matching.models import Decision
 from matching.review import decisions
 from protection.devtools.demo import clients, practice_clock, setup
@@ -80,6 +82,17 @@ def _bounced(office: Office) -> Story:
     yield 0
 
 
+def _threatened(office: Office) -> Story:
+    story = _("Somebody says they will post my pictures unless I pay.")
+    case = office.intake([], story, threatened=True, nothing_posted=True)
+    yield SOON
+    lifecycle.accept(case, actor=office.caseworker)
+    office.write(case, _("Please do not pay, and keep their messages. We will go through this with you."))
+    deadline = timezone.now() + timedelta(days=2)
+    record.save(case, accounts="@practice_account", deadline_at=deadline, actor=office.caseworker)
+    record.tick(case, dict.fromkeys(checklist.keys()[:2], True), actor=office.caseworker)
+
+
 # Each client: how many days ago they came, and what became of them. Add a new kind of client here.
 STORIES: list[tuple[float, Callable[[Office], Story]]] = [
     (35, _removed),
@@ -91,6 +104,7 @@ STORIES: list[tuple[float, Callable[[Office], Story]]] = [
     (4, _reposted),
     (4, _bounced),
     (2, _removed),
+    (1, _threatened),
     (SOON, _removed),
 ]
 LENGTH = timedelta(days=max(days_ago for days_ago, _story in STORIES))

@@ -16,8 +16,8 @@ from cases.models import Case
 from protection.core import links
 from protection.portal.search.hits import MOST_HITS, HitKind, SearchHit, SearchResults
 from protection.vault import keys
+from takedowns.models.desk.sites import site_id
 from takedowns.models.findings import FindingQuerySet
-from takedowns.models.sites import site_id
 from takedowns.sites import hosts, url_keys
 
 # A part of an address is found only by decrypting, so only this many of the newest findings are compared.

@@ -11,8 +11,9 @@ from rest_framework.response import Response
 
 from protection.staff.roles import Role
 from takedowns.api.base import CaseworkView, binary
-from takedowns.reports.monthly import figures, files, report
+from takedowns.reports.monthly import figures, report
 from takedowns.reports.monthly.months import Month, Period
+from takedowns.reports.monthly.presentation import files
 
 
 class MonthsSerializer(serializers.Serializer[Any]):

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from cases.models import Case
 from matching.interface import references_mark
 from takedowns.models import Reason, SuggestedMedia
-from takedowns.models.suggested_media import Resemblance
+from takedowns.models.desk.suggested_media import Resemblance
 
 # A file on at least so many of a site's known pages, and on this share of them, is part of the site's design.
 REPEATED_PAGES = 2

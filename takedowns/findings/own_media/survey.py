@@ -14,8 +14,8 @@ from takedowns.checks.verdict import Verdict
 from takedowns.findings.own_media import discovery, ranking
 from takedowns.findings.own_media.discovery import Standing
 from takedowns.models import Finding, Reason, SuggestedMedia
+from takedowns.models.desk.suggested_media import Resemblance
 from takedowns.models.memory import Memory
-from takedowns.models.suggested_media import Resemblance
 from takedowns.sites.url_keys import url_key
 
 MAX_FILES = 200

@@ -29,9 +29,9 @@ def name_key(name: str) -> str:
 
 
 def likeness(first: str, second: str) -> float:
-    in_order = ("".join(sorted(map(folded, name.replace(",", " ").split()))) for name in (first, second))
+    one, other = ("".join(sorted(map(folded, name.replace(",", " ").split()))) for name in (first, second))
     as_written = SequenceMatcher(None, name_key(first), name_key(second))
-    return max(as_written.ratio(), SequenceMatcher(None, *in_order).ratio())
+    return max(as_written.ratio(), SequenceMatcher(None, one, other).ratio())
 
 
 def _script(name: str) -> str:

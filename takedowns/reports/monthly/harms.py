@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from cases.access import changed, locked_for
 from cases.hooks import Panel
-from cases.models import Case
+from cases.models import Case, Threat
 from protection.audit.models import Entry
 from protection.staff.models import Staff
 from takedowns.models import Classification, Finding, Harm
@@ -38,7 +38,8 @@ class Classified:
 
 
 def _threats(scope: Tally) -> Iterator[tuple[Any, datetime]]:
-    """The form asks about threats, and staff mark a case as urgent for them."""
+    """A threat is recorded, or the case is only marked as urgent for one."""
+    yield from scope.among(Threat.objects.all()).values_list("case", "recorded_at")
     entries = scope.among(Entry.objects.filter(facts__urgent=True), "case_id").order_by("-sequence")
     yield from entries.filter(action="case.submitted").values_list("case_id", "at")
     edits = entries.filter(action="case.edited").values_list("case_id", "at", "facts")

@@ -16,7 +16,7 @@ from protection.web.downloads import data_uri
 from protection.web.paging import page_of
 from takedowns.findings.own_media import decisions, ranking
 from takedowns.models import Reason, SuggestedMedia
-from takedowns.models.suggested_media import Resemblance
+from takedowns.models.desk.suggested_media import Resemblance
 from takedowns.views.desk.scope import DeskScope
 from takedowns.views.pages import STOP_QUESTION, ask, chosen_ids, telling, under
 

@@ -18,7 +18,7 @@ from takedowns.contacts import listing, search
 from takedowns.findings import moves
 from takedowns.forms.desk import SiteProfileForm
 from takedowns.models import Holder
-from takedowns.models.sites import site_id as site_id_of
+from takedowns.models.desk.sites import site_id as site_id_of
 from takedowns.reports import site_summary
 from takedowns.sites import profiles
 from takedowns.views.desk.contacts import confirm_chosen

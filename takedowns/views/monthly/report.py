@@ -11,8 +11,9 @@ from protection.staff.roles import Role
 from protection.staff.signin.access_control import StaffRequest, allow
 from protection.web.forms import sent
 from takedowns.forms.monthly import DownloadForm, MonthsForm
-from takedowns.reports.monthly import figures, files, report, wording
+from takedowns.reports.monthly import figures, report
 from takedowns.reports.monthly.months import Month, Period
+from takedowns.reports.monthly.presentation import files, wording
 from takedowns.reports.monthly.report import MonthlyReport
 
 

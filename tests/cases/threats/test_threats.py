@@ -121,7 +121,7 @@ def test_a_case_that_is_only_marked_urgent_has_the_checklist_and_no_row(casework
     desk = portal_as(caseworker)
     assert "Report the account" in desk.get(f"/cases/{case.pk}/threat/").text
     assert [row.case for row in desk.get("/?kind=threat").context["page"]] == [case]
-    assert record.involving([case.pk, calm.pk]) == {case.pk} and not Threat.objects.exists()
+    assert record.of(case) and not record.of(calm) and not Threat.objects.exists()
     assert record.of(details.edit(case, urgent=False, actor=caseworker)) is None
 
 
@@ -131,7 +131,7 @@ def test_a_threat_can_begin_end_and_begin_again(caseworker):
     record.tick(case, {"police": True}, actor=caseworker)
     record.end(case, actor=caseworker)
     case.refresh_from_db()
-    assert not case.urgent and record.involving(Case.objects.all()) == {case.pk}
+    assert not case.urgent and record.of(case).ended_at
     assert not step_of(case, caseworker).url
     with refused("no_threat"):
         record.tick(case, ALL_DONE, actor=caseworker)

@@ -8,8 +8,8 @@ from cases.privacy import erasure
 from takedowns.contacts import published, site_pages
 from takedowns.findings import actions
 from takedowns.models import Contact, ContactSource, HolderHost, Policy, Recipient, SiteProfile
+from takedowns.models.desk.sites import site_id
 from takedowns.models.memory import Memory
-from takedowns.models.sites import site_id
 from takedowns.notices import bulk_drafting, drafts
 from takedowns.sites import directory, url_keys
 from tests.cases.builders import new_case

@@ -10,6 +10,7 @@ from takedowns.sites import directory
 from tests.ledger import drain
 from tests.staff import portal_as
 from tests.takedowns.inbox.letters import as_sent, bounce, reply, taken
+from tests.takedowns.ledgers import ledgers
 
 
 @pytest.fixture
@@ -84,3 +85,14 @@ def test_saved_texts_can_be_added_changed_and_deleted(case, caseworker, supervis
     assert titles[:4] == ["Welcome", "Removal requested", "Asking for addresses", "Hours"]
     page = portal_as(caseworker).get(f"/cases/{case.pk}/messages/").text
     assert "We answer &lt;on&gt; weekdays." in page and "No identity documents" not in page
+
+
+def test_reply_to_a_request_in_the_ledger_is_answered_by_the_organisation(
+    organisation, supervisor, board, mailbox
+):
+    ledgers.imported(supervisor, ledgers.row("Client A", 1, to="abuse@board.test", sent=ledgers.ago(2)))
+    notice = Notice.objects.get()
+    answering.answer(taken(reply(f"Which post? {notice.reference}")), "The first.", actor=supervisor)
+    drain("jobs.casework")
+    (left,) = mailbox.received
+    assert organisation.name in left.get_content() and left["Subject"] == "Re: 削除依頼"

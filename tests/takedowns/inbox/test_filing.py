@@ -15,7 +15,7 @@ from takedowns import upgrade
 from takedowns.contacts import listing as contacts
 from takedowns.inbox import receiving, triage
 from takedowns.models import Contact, EventKind, Finding, Mail, MailKind, Notice, Recipient, Ticket
-from takedowns.notices import correspondence, drafts, mailing
+from takedowns.notices import correspondence, drafts, escalation, mailing
 from takedowns.reports import worklist
 from takedowns.sites import bounces
 from tests.ledger import drain, race
@@ -138,7 +138,7 @@ def test_marked_address_sends_other_cases_and_this_one_on_to_the_next_stage(noti
     let_days_pass(8)
     follow_up()
     assert "reminder" not in {each.step for each in other_notice.followers.all()} != set()
-    assert {each.step for each in triage.pass_over(notice, actor=caseworker)} == {"host", "registrar"}
+    assert {each.step for each in escalation.pass_over(notice, actor=caseworker)} == {"host", "registrar"}
 
 
 def test_bounce_that_could_be_forged_marks_no_address(notice, board, caseworker):

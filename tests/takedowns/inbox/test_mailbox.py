@@ -6,6 +6,7 @@ from django.utils import timezone
 from cases.privacy import erasure
 from protection.jobs import ledger
 from protection.jobs.models import Job
+from protection.runtime import doctor
 from takedowns.inbox import consequences, imap, listing
 from takedowns.models import Mail, Mailbox
 from tests.ledger import drain
@@ -67,7 +68,10 @@ def test_each_fault_is_named_and_none_becomes_a_failed_job(dovecot, db, settings
         setattr(settings, name, value)
         read()
         assert Mailbox.current().fault == fault
+        level, text = doctor.CHECKS["Mailbox"]()
+        assert level is doctor.Severity.FAULT and str(imap.MailboxFault(fault).label) in text
         setattr(settings, name, right)
+    assert doctor.CHECKS["Mailbox"]()[0] is doctor.Severity.OK
     assert listing.warning() is None and not Job.objects.exists()
     Mailbox.objects.update(failing_since=timezone.now() - timedelta(hours=1))
     assert "secure connection" in listing.warning()

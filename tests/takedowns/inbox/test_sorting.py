@@ -4,9 +4,9 @@ from email.header import Header
 
 import pytest
 
-from takedowns.inbox import sorting
 from takedowns.inbox.parsing import sandbox
 from takedowns.inbox.parsing.__main__ import parse
+from takedowns.inbox.sorting import kinds
 from takedowns.sites import tickets
 from tests import material
 from tests.takedowns.builders import picture
@@ -68,7 +68,7 @@ REPLIES = {
 
 
 def kind(raw, ours=""):
-    return sorting.kind_of(parse(raw), ours)
+    return kinds.kind_of(parse(raw), ours)
 
 
 @pytest.mark.parametrize(("wanted", "texts"), REPLIES.items())

@@ -16,6 +16,7 @@ from takedowns.reports.monthly.months import Month, Period
 from takedowns.sites.url_keys import url_key
 from tests.cases.builders import new_case
 from tests.takedowns.builders import listed
+from tests.takedowns.ledgers import ledgers
 from tests.takedowns.monthly.reading import by_month, counted, read, seen
 
 SOURCE = uuid.uuid4()
@@ -51,6 +52,20 @@ def test_an_import_adds_to_a_frozen_month_and_keeps_those_who_were_erased(at, su
     assert [each.changes for each in march.amendments] == [{"new": 1, "active": 1, "harm_not_recorded": 1}]
     assert (march.status, april.status) == ("Amended", "Provisional")
     assert counted(supervisor, 3, 4)["active"] == 2
+
+
+def test_a_ledger_amends_the_months_of_its_history_once(at, supervisor):
+    at("04-02")
+    freezing.freeze_finished()
+    history = {"consent": "2030-02-03", "to": "abuse@board.test", "sent": "2030-02-05"}
+    rows = [ledgers.row("Client A", 1, **history, outcome="削除済み", removed="2030-03-04")]
+    rows += [ledgers.row("", place, **history) for place in range(2, 130)]  # two batches
+    for _time in range(2):
+        ledgers.imported(supervisor, *rows)
+        assert by_month(supervisor, "new", 2, 4) == [1, 0, 0]
+        assert by_month(supervisor, "removed", 2, 4) == [0, 1, 0]
+        assert by_month(supervisor, "brought", 2, 4) == [129, 0, 0]
+        assert [len(each.amendments) for each in read(supervisor, 2, 4).months] == [1, 1, 0]
 
 
 def test_months_before_any_report_are_amended_though_the_job_never_ran(supervisor):

@@ -11,9 +11,10 @@ from protection.core.refusals import Forbidden
 from protection.organisation.models import Organisation
 from protection.staff.signin import assurance
 from takedowns.models import Finding
-from takedowns.reports.monthly import files, harms
+from takedowns.reports.monthly import harms
 from takedowns.reports.monthly.amendments import amending
 from takedowns.reports.monthly.months import Month, Period
+from takedowns.reports.monthly.presentation import files
 from tests.cases.builders import new_case
 from tests.staff import api_as, portal_as
 from tests.takedowns.builders import drafted, listed, recipient, sent

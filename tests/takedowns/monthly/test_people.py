@@ -7,6 +7,7 @@ from django.db import connection
 
 from cases.casework import conversation, details, lifecycle
 from cases.privacy import erasure, export
+from cases.threats import record
 from protection.audit.chain import Actor
 from protection.audit.models import Entry
 from takedowns.findings import actions
@@ -134,6 +135,15 @@ def test_threats_count_from_when_staff_marked_the_case_as_urgent(on, supervisor)
     details.edit(later, urgent=True, actor=supervisor)
     assert by_month(supervisor, "harm_threatened", 3, 4) == [1, 2]
     assert read(supervisor, 3, 4).total["harm_threatened"] == 2
+
+
+def test_a_threat_counts_from_when_it_was_recorded_and_still_when_it_is_over(on, supervisor):
+    case = new_case(supervisor)
+    on("04-02")
+    record.save(case, accounts="@marker", actor=supervisor)
+    record.end(case, actor=supervisor)
+    on("05-02")
+    assert by_month(supervisor, "harm_threatened", 3, 5) == [0, 1, 1]
 
 
 def test_a_duplicate_that_is_left_out_counts_for_nothing_even_when_erased(supervisor):

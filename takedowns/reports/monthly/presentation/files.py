@@ -11,9 +11,10 @@ from protection.documents import pdf, tables
 from protection.organisation.models import Organisation
 from protection.staff.models import Staff
 from protection.web.downloads import Attachment
-from takedowns.reports.monthly import figures, report, wording
+from takedowns.reports.monthly import figures, report
 from takedowns.reports.monthly.figures import Figures, Topic
 from takedowns.reports.monthly.months import Period
+from takedowns.reports.monthly.presentation import wording
 from takedowns.reports.monthly.report import MonthAmended, MonthlyReport
 
 CONTENT_TYPES = {"pdf": pdf.CONTENT_TYPE, "xlsx": tables.XLSX_TYPE}

@@ -59,7 +59,7 @@ USE_FORM = _any(
 )
 ONLY_FORM = _any(
     rf"\bonly\b|\bmust\b|unmonitored|{_NOT} (be )?(monitor|accept|process|read|review|handl)",
-    r"のみ|受け?付けて(おり|い)ません|承って(おり|い)ません|対応(でき|して(おり|い))ません|かねます",
+    r"のみ|終了しました|受け?付けて(おり|い)ません|承って(おり|い)ません|対応(でき|して(おり|い))ません|かねます",
 )
 FOR_OTHER_MATTERS = _any(
     r"(further|other|any|more) (questions|concerns|inquir)|in (the )?future|next time|appeal|disagree"
@@ -99,7 +99,7 @@ REFUSED = _any(
     r"\b(denied|declined?|rejected|dismissed|refused?)\b|\bwill (remain|stay)\b|\bstays? (up|online)",
     rf"{_NOT} (subject to|responsible for|host(ing|ed)?\b)|\b(without|only with"
     rf"|requires?) a (valid )?court order",
-    r"(削除|対応|措置|お応え|お受け|ご?要望|ご?希望|ご?依頼).{0,20}"
+    r"(削除|除外|対応|措置|お応え|お受け|ご?要望|ご?希望|ご?依頼).{0,20}"
     r"(かねます|できません|出来ません|致しません|いたしません|しません|行いません|行えません"
     r"|行っておりません|られません"
     r"|見送|添え|沿え|困難|しないこと|行わない|講じない|対象外|対象では)",
@@ -124,41 +124,6 @@ ACKNOWLEDGED = _any(
     r"|お待ち|転送",
 )
 AUTOMATIC_SUBJECT = _any(r"auto(matic|mated)?[- ]?(reply|response)|out of (the )?office|自動(返信|応答)|不在")
-
-
-# Hints, which count only where none of the phrases above was found.
-HINT_OF_FORM = _any(
-    rf"{_FORM}|formular|dashboard|help cent|(report|flag) button|open a (ticket|case|request)",
-    r"\b(filed?|submit\w*|report\w*|sign in|log in|raise|go to)\b.{0,80}https?://",
-    r"フォーム|ポータル|ヘルプセンター|通報.{0,3}ボタン|(申請|申告|通報|オンライン|専用).{0,4}(窓口|ページ)"
-    r"|ページ(から|より|に入力)",
-)
-HINT_OF_REFUSAL = _any(
-    r"\b(denies|declines|lawful(ly)?|licensed|not our (problem|responsibility)|not (illegal|unlawful))\b",
-    r"\b(we|i)( will not| won't| shall not|'re not going|'m not going)|\bkeep(ing)? .{0,30}\b(online|up)\b",
-    r"\b(contact|ask|take it up with) the (uploader|poster|user|site)",
-    r"消(さない|しません|せません)|無理です|関与(いた)?しません|掲載を(継続|続け)|予定は(あり|ござい)ません"
-    r"|投稿者[とに]直接|当たらない",
-)
-HINT_OF_REMOVAL = _any(
-    rf"\b{_DONE}|\b(nuked|wiped|pulled|scrubbed|erased)\b|\b(delete|remove) already|already (delete"
-    rf"|remove)\b",
-    r"消し(とき|た)|削除(した|を確認|完了|.{0,3}実施済)|(閲覧|表示|アクセス)できない(こと|状態|よう)"
-    r"|対応(済み|(いた)?しました)",
-)
-HINT_OF_QUESTION = _any(
-    rf"\b(send|give|tell|need|missing|provide|which|what|where|have)\b.{{0,80}}({_DETAILS}|name|number"
-    rf"|authority)",
-    r"\b(could|can|would|do) you\b.{0,150}\?|\bon hold\b|\bmissing:",
-    r"(教え|教示|送っ|お送り|送付|再送|提出|お知らせ).{0,4}(ください|下さい|いただ[きけ]|願)|不備|補正"
-    r"|足りな|(どの|どれ|どこ|何).{0,30}か\?",
-)
-HINT_OF_RECEIPT = _any(
-    r"\bgot (it|your)|\bnoted\b|\bwill (look|check)|please wait|patience|\bclosed (from|until)|escalated"
-    r"|ongoing|under way",
-    r"了解|承知|届いて|届きました|見ます|見てみ|チェックします|待って|(改めて|追って|また|後ほど)ご?(連絡"
-    r"|回答|返信)",
-)
 # Mail that asks for a rating repeats the words of every outcome.
 SURVEY = _any(
     r"survey|feedback|\brate (our|your|us)|how did we do|satisf|newsletter|アンケート|満足度|メルマガ"
