@@ -9,7 +9,8 @@ from takedowns.findings import occurrences
 from takedowns.models import Ask, Event, Finding, Holder, Notice, NoticeFinding, Step, Ticket
 from takedowns.models.memory import Memory
 from takedowns.models.notices import ROUND_OF
-from takedowns.sites import holders, tickets
+from takedowns.sites import holders
+from takedowns.sites.replies import tickets
 
 ROWS_A_STEP = 500
 

@@ -16,7 +16,8 @@ from takedowns import access
 from takedowns.api.base import MAX_NOTE_CHARACTERS, CaseworkView, UploadSerializer, binary
 from takedowns.models import Lookup, Recipient
 from takedowns.notices.batches import web_forms
-from takedowns.sites import bounces, directory, directory_files, lookups
+from takedowns.sites import directory, directory_files, lookups
+from takedowns.sites.replies import bounces
 
 _FORM = {"form_fields", "form_limit"}
 

@@ -22,7 +22,7 @@ from takedowns.inbox.parsing.parsed import ParsedMail
 from takedowns.letters import composition
 from takedowns.models import Contact, ContactSource, EventKind, Mail, MailKind, Notice, NoticeState
 from takedowns.notices import correspondence, exports
-from takedowns.sites import bounces
+from takedowns.sites.replies import bounces
 
 _CLOCKS = ("sent_at", "deadline_at", "remind_at")
 

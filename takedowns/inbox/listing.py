@@ -20,7 +20,7 @@ from protection.vault import keys
 from takedowns.inbox import imap, threads
 from takedowns.inbox.parsing.parsed import ParsedMail
 from takedowns.models import Mail, MailAnswer, Mailbox, MailKind, NoticeFinding
-from takedowns.models.desk.inbox import MailQuerySet
+from takedowns.models.inbox import MailQuerySet
 
 # A mail server is often away for a few minutes.
 FAULT_TOLD_AFTER = timedelta(minutes=15)

@@ -5,7 +5,7 @@ import re
 from takedowns.inbox.parsing.parsed import ParsedMail
 from takedowns.inbox.sorting import own_words
 from takedowns.models import Mail, Notice
-from takedowns.sites import tickets
+from takedowns.sites.replies import tickets
 
 # A notice's Message-ID begins with its reference. That of an answer of ours has more after a dot.
 _OURS = re.compile(r"<((?:[2-9A-Z]{4}-){2}[2-9A-Z]{4})[.@]", re.IGNORECASE)

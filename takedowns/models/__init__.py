@@ -1,5 +1,9 @@
 from takedowns.models.desk.holders import Holder
-from takedowns.models.desk.inbox import (
+from takedowns.models.desk.sites import Contact, ContactSource, HolderHost, SiteProfile
+from takedowns.models.desk.suggested_media import SuggestedMedia
+from takedowns.models.evidence import Capture, Pack, PackBasis
+from takedowns.models.findings import Check, Finding, Import, ImportPart, Reason, State
+from takedowns.models.inbox import (
     AnswerState,
     Mail,
     MailAnswer,
@@ -9,10 +13,6 @@ from takedowns.models.desk.inbox import (
     MailTrace,
     Ticket,
 )
-from takedowns.models.desk.sites import Contact, ContactSource, HolderHost, SiteProfile
-from takedowns.models.desk.suggested_media import SuggestedMedia
-from takedowns.models.evidence import Capture, Pack, PackBasis
-from takedowns.models.findings import Check, Finding, Import, ImportPart, Reason, State
 from takedowns.models.ledgers import Ledger, LedgerState, PastRequest
 from takedowns.models.monthly import (
     Amendment,

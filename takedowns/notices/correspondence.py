@@ -15,7 +15,7 @@ from takedowns import access, routes
 from takedowns.checks import schedule
 from takedowns.models import UNSENT, Event, EventKind, Notice, NoticeState, Step, Suspension
 from takedowns.notices import deadlines, drafts
-from takedowns.sites import tickets
+from takedowns.sites.replies import tickets
 
 FIRST_CHECK_AFTER_SENDING = timedelta(hours=12)
 

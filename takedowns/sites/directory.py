@@ -19,7 +19,8 @@ from protection.staff.models import Staff
 from protection.staff.roles import Role, require_role
 from takedowns import routes
 from takedowns.models import NoticeState, Recipient, RecipientKind
-from takedowns.sites import bounces, hosts, notes
+from takedowns.sites import hosts, notes
+from takedowns.sites.replies import bounces
 
 FIELDS = ("name", "kind", "hosts", "email", "form_url", "language", "route", "country", "designated", "note")
 MAX_NAME_CHARACTERS = 200

@@ -16,7 +16,8 @@ from protection.web.paging import page_of
 from takedowns.access import notice_for
 from takedowns.forms.office import DirectoryFileForm, RecipientFilterForm, RecipientForm
 from takedowns.models import Recipient, TrackRecord
-from takedowns.sites import bounces, directory, directory_files
+from takedowns.sites import directory, directory_files
+from takedowns.sites.replies import bounces
 from takedowns.views.pages import ask, under
 
 

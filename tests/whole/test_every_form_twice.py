@@ -87,7 +87,13 @@ TYPED = {
 PASSKEY_FORMS = ("mfa/authenticate.html", "mfa/webauthn/add_form.html")
 ONLY_REDIRECTS = {"mfa_index", "mfa_list_webauthn"}
 # Their values are defaults for something new, or a filter's.
-PRESETS = {"cases:register", "mfa_add_webauthn", "crawl:write_skill", "takedowns:backlogs"}
+PRESETS = {
+    "cases:register",
+    "mfa_add_webauthn",
+    "crawl:write_skill",
+    "takedowns:backlogs",
+    "takedowns:monthly_report",
+}
 WRITE = re.compile(r'(?:INSERT INTO|UPDATE|DELETE FROM) "(\w+)"')
 
 

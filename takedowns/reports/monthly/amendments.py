@@ -11,7 +11,7 @@ from cases.models import Case
 from takedowns.models import Amendment
 from takedowns.reports.monthly import counting, freezing, imported
 from takedowns.reports.monthly.months import Month
-from takedowns.reports.monthly.tally import Counts, Tally, added
+from takedowns.reports.monthly.tally import Counts, MonthlyTally, added
 
 
 def _amend(changes: Mapping[Month, Counts], source: UUID) -> None:
@@ -49,11 +49,11 @@ def amending(
         list(Case.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True).values("pk"))
         freezing.locked()
         freezing.freeze_finished()
-        scope = Tally(ids, page_keys=page_keys)
+        scope = MonthlyTally(ids, page_keys=page_keys)
         known, before = imported.look(scope), counting.count(scope)
         yield
         imported.note(scope, known)
-        after = counting.count(Tally(ids, page_keys=page_keys, now=scope.now))
+        after = counting.count(MonthlyTally(ids, page_keys=page_keys, now=scope.now))
         differences = {
             month: difference
             for month in {*before, *after}

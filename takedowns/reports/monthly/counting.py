@@ -4,10 +4,10 @@ from cases.models import Case, CaseState
 from takedowns.models import Classification
 from takedowns.reports.monthly import people, removals
 from takedowns.reports.monthly.months import Month
-from takedowns.reports.monthly.tally import Counts, Tally
+from takedowns.reports.monthly.tally import Counts, MonthlyTally
 
 
-def count(tally: Tally) -> dict[Month, Counts]:
+def count(tally: MonthlyTally) -> dict[Month, Counts]:
     marked = tally.among(Classification.objects.filter(left_out=True))
     left_out = list(marked.values_list("case", flat=True))
     cases = tally.among(Case.objects.exclude(state=CaseState.ERASED), "pk").exclude(pk__in=left_out)
@@ -18,7 +18,7 @@ def count(tally: Tally) -> dict[Month, Counts]:
 
 def count_tombstones() -> dict[Month, Counts]:
     """Of a case that was erased before any totals were kept, only its dates and the audit log are left."""
-    tally = Tally()
+    tally = MonthlyTally()
     if erased := Case.objects.filter(state=CaseState.ERASED).only("created_at", "ended_at"):
         people.count(tally, erased)
     return dict(tally.months)

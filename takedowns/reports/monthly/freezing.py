@@ -21,7 +21,7 @@ from protection.jobs.models import Queue
 from takedowns.models import Classification, Freeze, ImportedEnd, MonthTotals
 from takedowns.reports.monthly import counting
 from takedowns.reports.monthly.months import Month
-from takedowns.reports.monthly.tally import Counts, Tally, added
+from takedowns.reports.monthly.tally import Counts, MonthlyTally, added
 
 JOB = "takedowns.freeze_months"
 LOOK_EVERY = timedelta(minutes=10)
@@ -80,7 +80,7 @@ def current() -> Freeze:
         return locked()
 
 
-def _count_open(freeze: Freeze, tally: Tally) -> dict[Month, Counts]:
+def _count_open(freeze: Freeze, tally: MonthlyTally) -> dict[Month, Counts]:
     months = stored(first_open(freeze))
     for month, counts in counting.count(tally).items():
         months[month] = added(months.get(month, {}), counts)
@@ -92,7 +92,7 @@ def open_months() -> dict[Month, Counts]:
     for holds_lock in _TRIES:
         with transaction.atomic() if holds_lock else nullcontext():
             freeze = locked() if holds_lock else current()
-            months = _count_open(freeze, Tally(None, first_open(freeze), freeze.at))
+            months = _count_open(freeze, MonthlyTally(None, first_open(freeze), freeze.at))
         if current().revision == freeze.revision:
             break
     return months
@@ -105,7 +105,7 @@ def is_due() -> bool:
 
 
 def _try_freezing(seen: Freeze) -> None:
-    tally = Tally(None, first_open(seen), seen.at)
+    tally = MonthlyTally(None, first_open(seen), seen.at)
     months = _count_open(seen, tally)
     with transaction.atomic():
         freeze = locked()
@@ -121,7 +121,7 @@ def _thaw() -> None:
     """A clock that ran ahead has frozen a month that is not over. What no case accounts for was erased."""
     freeze, running = locked(), Month.running()
     if (ahead := first_open(freeze)) and freeze.at and ahead > running:
-        months = counting.count(Tally(None, running, running.start, now=freeze.at))
+        months = counting.count(MonthlyTally(None, running, running.start, now=freeze.at))
         add({month: counts for month, counts in months.items() if month < ahead}, sign=-1)
         freeze.first_open, freeze.at = running.first_day, running.start
         written(freeze)
@@ -150,7 +150,7 @@ ledger.only_when(JOB, is_due)
 
 def erasing(case: Case) -> None:
     freeze = locked()
-    add(counting.count(Tally([case.pk], first_open(freeze), freeze.at)))
+    add(counting.count(MonthlyTally([case.pk], first_open(freeze), freeze.at)))
     written(freeze)
     for model in (Classification, ImportedEnd):
         model.objects.filter(case=case).delete()

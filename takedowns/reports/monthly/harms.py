@@ -21,7 +21,7 @@ from protection.audit.models import Entry
 from protection.staff.models import Staff
 from takedowns.models import Classification, Finding, Harm
 from takedowns.reports.monthly.months import Month
-from takedowns.reports.monthly.tally import Tally
+from takedowns.reports.monthly.tally import MonthlyTally
 
 # After the work itself.
 PANEL_ORDER = 90
@@ -37,7 +37,7 @@ class Classified:
     left_out: bool
 
 
-def _threats(scope: Tally) -> Iterator[tuple[Any, datetime]]:
+def _threats(scope: MonthlyTally) -> Iterator[tuple[Any, datetime]]:
     """A threat is recorded, or the case is only marked as urgent for one."""
     yield from scope.among(Threat.objects.all()).values_list("case", "recorded_at")
     entries = scope.among(Entry.objects.filter(facts__urgent=True), "case_id").order_by("-sequence")
@@ -48,7 +48,7 @@ def _threats(scope: Tally) -> Iterator[tuple[Any, datetime]]:
         yield pk, marked.get(pk, created_at)
 
 
-def _shown_by_cases(scope: Tally) -> Onsets:
+def _shown_by_cases(scope: MonthlyTally) -> Onsets:
     findings = scope.among(Finding.objects.standing()).order_by()
     signs = {
         Harm.POSTED: findings.values_list("case").annotate(Min("created_at")),
@@ -65,7 +65,7 @@ def _note(kinds: dict[str, Month], kind: str, since: Month) -> None:
     kinds[kind] = min(kinds.get(kind, since), since)
 
 
-def onsets(scope: Tally) -> Onsets:
+def onsets(scope: MonthlyTally) -> Onsets:
     found = _shown_by_cases(scope)
     for record in scope.among(Classification.objects.all()):
         kinds = found[record.case_id]
@@ -78,7 +78,7 @@ def onsets(scope: Tally) -> Onsets:
 
 
 def of(case: Case) -> Classified:
-    kinds = onsets(Tally([case.pk]))[case.pk]
+    kinds = onsets(MonthlyTally([case.pk]))[case.pk]
     left_out = Classification.objects.filter(case=case, left_out=True).exists()
     return Classified([kind for kind in Harm if kind in kinds], left_out)
 
@@ -91,7 +91,7 @@ def classify(case: Case, harms: Iterable[str], *, left_out: bool = False, actor:
     if wanted == set(before.harms) and left_out == before.left_out:
         return before
     record = Classification.objects.filter(case=case).first() or Classification(case=case)
-    shown: Collection[str] = _shown_by_cases(Tally([case.pk]))[case.pk]
+    shown: Collection[str] = _shown_by_cases(MonthlyTally([case.pk]))[case.pk]
     marks = dict(record.harms)
     marks |= {kind.value: str(Month.running()) for kind in wanted.difference(before.harms)}
     for kind in set(before.harms) - wanted:

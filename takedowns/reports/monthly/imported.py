@@ -11,7 +11,7 @@ from cases.models import Case, CaseState
 from protection.audit.models import Entry
 from takedowns.models import Finding, ImportedEnd, ImportedRemoval, Notice
 from takedowns.reports.monthly import people, removals
-from takedowns.reports.monthly.tally import Tally
+from takedowns.reports.monthly.tally import MonthlyTally
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,13 @@ class BeforeImport:
     removals: dict[UUID, datetime | None]
 
 
-def look(scope: Tally) -> BeforeImport:
+def look(scope: MonthlyTally) -> BeforeImport:
     ends = scope.among(Case.objects.all(), "pk").values_list("pk", "ended_at")
     removed = removals.findings_of(scope).filter(removed_at__isnull=False).values_list("pk", "removed_at")
     return BeforeImport(dict(ends), dict(removed))
 
 
-def _dormant(scope: Tally, new: Collection[UUID]) -> list[ImportedEnd]:
+def _dormant(scope: MonthlyTally, new: Collection[UUID]) -> list[ImportedEnd]:
     """A ledger leaves many old cases unclosed. Their people must not count as active ever since."""
     paused = scope.among(Case.objects.filter(state=CaseState.PAUSED), "pk")
     last = dict(paused.values_list("pk", "created_at"))
@@ -44,7 +44,7 @@ def _dormant(scope: Tally, new: Collection[UUID]) -> list[ImportedEnd]:
     return [ImportedEnd(case_id=pk, at=last[pk], closed=False) for pk in ids if last[pk] != noted.get(pk)]
 
 
-def note(scope: Tally, before: BeforeImport) -> None:
+def note(scope: MonthlyTally, before: BeforeImport) -> None:
     after = look(scope)
     ends = [
         ImportedEnd(case_id=pk, at=at) for pk, at in after.ends.items() if at and at != before.ends.get(pk)

@@ -19,7 +19,7 @@ from protection.audit.models import Entry
 from takedowns.models import ImportedEnd
 from takedowns.reports.monthly import harms
 from takedowns.reports.monthly.months import Month
-from takedowns.reports.monthly.tally import ANY_HARM, RESPONSE, Tally, harm_key
+from takedowns.reports.monthly.tally import ANY_HARM, RESPONSE, MonthlyTally, harm_key
 
 SUBMITTED = "case.submitted"
 # After each of these the case is open, whatever it was before.
@@ -37,7 +37,7 @@ class _History:
     dormant_at: datetime | None = None
 
 
-def _histories(tally: Tally) -> defaultdict[UUID | None, _History]:
+def _histories(tally: MonthlyTally) -> defaultdict[UUID | None, _History]:
     found: defaultdict[UUID | None, _History] = defaultdict(_History)
     entries = tally.among(Entry.objects.all(), "case_id")
     moves = entries.filter(action__in=(SUBMITTED, *OPENINGS, *ENDINGS)).order_by("sequence")
@@ -68,7 +68,7 @@ def _spells(case: Case, history: _History) -> list[tuple[datetime, datetime | No
     return list(zip_longest(starts, ends))
 
 
-def _count_client(tally: Tally, case: Case, history: _History, kinds: Mapping[str, Month]) -> None:
+def _count_client(tally: MonthlyTally, case: Case, history: _History, kinds: Mapping[str, Month]) -> None:
     active: set[Month] = set()
     closed: set[Month] = set()
     for start, end in _spells(case, history):
@@ -90,7 +90,7 @@ def _count_client(tally: Tally, case: Case, history: _History, kinds: Mapping[st
         tally.count_person(name, (month for month in active if month >= since))
 
 
-def _count_response(tally: Tally, case: Case, history: _History) -> None:
+def _count_response(tally: MonthlyTally, case: Case, history: _History) -> None:
     """It counts in the month of the response. In that of the request, a freeze would drop the slowest."""
     accepted = (at for at, opens in history.moves if opens)
     answered_at = min(filter(None, (history.first_message_at, *accepted)), default=None)
@@ -105,7 +105,7 @@ def _count_response(tally: Tally, case: Case, history: _History) -> None:
         tally.count("unanswered", month)
 
 
-def count(tally: Tally, cases: Iterable[Case]) -> None:
+def count(tally: MonthlyTally, cases: Iterable[Case]) -> None:
     histories, onsets = _histories(tally), harms.onsets(tally)
     for case in cases:
         history = histories[case.pk]

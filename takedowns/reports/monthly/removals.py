@@ -17,7 +17,7 @@ from protection.core.chunking import CHUNK
 from takedowns.checks.schedule import SECOND_CHECK_AFTER
 from takedowns.models import Check, EventKind, Finding, Notice, NoticeState, Reason, State, Step
 from takedowns.models.findings import FindingQuerySet
-from takedowns.reports.monthly.tally import Tally
+from takedowns.reports.monthly.tally import MonthlyTally
 
 _DATES = (
     *("created_at", "last_activity_at", "removed_at", "verified_at", "reappeared_at"),
@@ -44,7 +44,7 @@ class _Outcome(NamedTuple):
     known: datetime | None = None
 
 
-def findings_of(scope: Tally) -> FindingQuerySet:
+def findings_of(scope: MonthlyTally) -> FindingQuerySet:
     findings = scope.among(Finding.objects.order_by())
     return findings if scope.page_keys is None else findings.filter(page_key__in=scope.page_keys)
 
@@ -90,7 +90,7 @@ def _looks(findings: list[Any]) -> defaultdict[UUID, list[_Look]]:
     return looks
 
 
-def _count_finding(tally: Tally, row: Any, looks: list[_Look]) -> None:
+def _count_finding(tally: MonthlyTally, row: Any, looks: list[_Look]) -> None:
     outcomes = [_Outcome("found" if row.candidate_id else "brought", row.created_at), *_outcomes(looks)]
     if delisted_at := min(filter(None, (row.google_delisted_at, row.bing_delisted_at)), default=None):
         outcomes.append(_Outcome("delisted", delisted_at))
@@ -99,7 +99,7 @@ def _count_finding(tally: Tally, row: Any, looks: list[_Look]) -> None:
         tally.count(name, month)
 
 
-def _count_findings(tally: Tally, findings: QuerySet[Finding]) -> None:
+def _count_findings(tally: MonthlyTally, findings: QuerySet[Finding]) -> None:
     if tally.first_open:
         # Each outcome moves one of these dates, so the checks of all other findings need no reading.
         since = {f"{name}__gte": tally.first_open.start for name in _DATES}
@@ -114,7 +114,7 @@ def _count_findings(tally: Tally, findings: QuerySet[Finding]) -> None:
             _count_finding(tally, row, looks[row.pk])
 
 
-def _count_notices(tally: Tally, notices: QuerySet[Notice]) -> None:
+def _count_notices(tally: MonthlyTally, notices: QuerySet[Notice]) -> None:
     """Staff may record a sending some days after it."""
     entries = tally.among(Entry.objects.filter(action__in=_RECORDED_AS_SENT), "case_id")
     if tally.frozen_at:
@@ -125,7 +125,7 @@ def _count_notices(tally: Tally, notices: QuerySet[Notice]) -> None:
             tally.count(_NOTICE_KEYS.get(step, "follow_ups"), tally.month_for(sent_at, recorded.get(str(pk))))
 
 
-def count(tally: Tally, left_out: Collection[UUID]) -> None:
+def count(tally: MonthlyTally, left_out: Collection[UUID]) -> None:
     _count_findings(tally, findings_of(tally).standing().exclude(case__in=left_out))
     _count_notices(
         tally, tally.among(Notice.objects.filter(state=NoticeState.SENT)).exclude(case__in=left_out)

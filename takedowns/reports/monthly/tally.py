@@ -38,7 +38,7 @@ def added(counts: Counts, more: Counts, sign: int = 1) -> dict[str, int]:
 
 
 @dataclass
-class Tally:
+class MonthlyTally:
     """One count in progress: of these cases or of all, for the months from `first_open` to that of `now`."""
 
     case_ids: Collection[UUID] | None = None

@@ -17,7 +17,7 @@ from takedowns.inbox import receiving, triage
 from takedowns.models import Contact, EventKind, Finding, Mail, MailKind, Notice, Recipient, Ticket
 from takedowns.notices import correspondence, drafts, escalation, mailing
 from takedowns.reports import worklist
-from takedowns.sites import bounces
+from takedowns.sites.replies import bounces
 from tests.ledger import drain, race
 from tests.staff import api_as, portal_as
 from tests.takedowns.builders import drafted, follow_up, let_days_pass, listed, recipient

@@ -7,7 +7,7 @@ import pytest
 from takedowns.inbox.parsing import sandbox
 from takedowns.inbox.parsing.__main__ import parse
 from takedowns.inbox.sorting import kinds
-from takedowns.sites import tickets
+from takedowns.sites.replies import tickets
 from tests import material
 from tests.takedowns.builders import picture
 from tests.takedowns.inbox.letters import bounce, message, reply

@@ -25,7 +25,7 @@ def test_a_supervisor_moves_in(open_page, supervisor, language):
     page.get_by_role("link", name=correct).first.click()
     page.get_by_label("方", exact=True).select_option("client")
     page.get_by_role("button", name=read_again).click()
-    expect(page.locator(".ledger-lines")).to_contain_text("切れたURL")
+    expect(page.locator(".ledger-rows")).to_contain_text("切れたURL")
     page.check("[name=consents][value=removal]")
     page.check("[name=adult]")
     page.fill("[name=may_be_minor]", "４、９")

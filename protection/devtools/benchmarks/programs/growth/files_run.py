@@ -55,7 +55,7 @@ def _work(*left_out: str, until: Callable[[], bool] = lambda: False) -> None:
                 raise error
 
 
-class Office:
+class MeasuredOffice:
     def __init__(self, origin: str, asked: list[str], photos: list[bytes]) -> None:
         self.origin, self.asked, self.figures = origin, asked, dict[str, Any]()
         installation.prepare()
@@ -123,7 +123,7 @@ class Office:
             self.figures["pages"][name] = min(times)
 
 
-def _index(office: Office, planted: list[str]) -> None:
+def _index(office: MeasuredOffice, planted: list[str]) -> None:
     calibration = calibrations.current()
     strangers = np.random.default_rng(0).standard_normal((INDEXED, len(calibration.mean))).astype(np.float32)
     strangers /= np.linalg.norm(strangers, axis=1, keepdims=True)
@@ -132,7 +132,7 @@ def _index(office: Office, planted: list[str]) -> None:
     lookback.face_index().add(calibration.model_id, faces, FIRST_DAY)
 
 
-def _changes(office: Office, size: int, other_site: str) -> None:
+def _changes(office: MeasuredOffice, size: int, other_site: str) -> None:
     case = office.enrol(FIRST)
     office.crawl(f"{office.origin}/first/1/page/0")
     office.count()
@@ -175,7 +175,7 @@ def _changes(office: Office, size: int, other_site: str) -> None:
 def main(size: int) -> None:
     photos, asked = [drawn_people.portrait(person, size=(320, 320)) for person in PEOPLE], list[str]()
     with serving(photos, asked.append) as origin, serving([photos[STRANGER]], asked.append) as other_site:
-        office = Office(origin, asked, photos)
+        office = MeasuredOffice(origin, asked, photos)
         _changes(office, size, other_site)
     engine.close()
     subprocesses.answer(office.figures | {"hits": HITS, "arrivals": ARRIVALS, "budget": CROP_BUDGET})
