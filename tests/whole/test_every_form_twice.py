@@ -85,6 +85,8 @@ TYPED = {
 }
 # These are sent by the browser's passkey dialogue, with a signature that is good only once.
 PASSKEY_FORMS = ("mfa/authenticate.html", "mfa/webauthn/add_form.html")
+# Its route exists only in the demo, where `test_demo` presses it.
+DEMO_FORMS = ("demo/skip.html",)
 ONLY_REDIRECTS = {"mfa_index", "mfa_list_webauthn"}
 # Their values are defaults for something new, or a filter's.
 PRESETS = {
@@ -405,7 +407,7 @@ def test_every_form_acts_once_when_it_is_sent_twice(office, world, origins, sett
 
     assert {what: presser.failed[what] for what in presser.wanted - presser.done} == {}
     unseen = origins - {origin for _name, _button, origin in presser.done}
-    assert sorted(origin.partition(":")[0] for origin in unseen) == list(PASSKEY_FORMS), unseen
+    assert sorted(origin.partition(":")[0] for origin in unseen) == [*DEMO_FORMS, *PASSKEY_FORMS], unseen
     met = presser.opened | {name for name, _button, _origin in presser.done}
     routes = [
         route
