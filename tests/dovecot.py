@@ -102,7 +102,8 @@ def dovecot(settings, monkeypatch):
         server = Dovecot(folder := Path(name))
         _context, trusted = certificates.serving("localhost", folder)
         (folder / "users").write_text(f"{USER}:{{PLAIN}}{PASSWORD}\n")
-        os.chown(folder, account.pw_uid, account.pw_gid)
+        for path in (folder, folder / "users"):
+            os.chown(path, account.pw_uid, account.pw_gid)
         names = {"user": account.pw_name, "group": grp.getgrgid(account.pw_gid).gr_name}
         (folder / "dovecot.conf").write_text(CONFIG.format(**vars(server), **names))
         process = subprocess.Popen([program, "-F", "-c", folder / "dovecot.conf"])

@@ -11,6 +11,7 @@ from django.urls import reverse
 from selectolax.lexbor import LexborHTMLParser
 
 from protection.audit.models import Entry
+from takedowns.evidence import threat_screenshots
 from takedowns.evidence.packs import permission
 from takedowns.findings import actions
 from takedowns.letters import templates
@@ -20,7 +21,7 @@ from takedowns.views.urls import urlpatterns
 from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.staff import make_staff, portal_as
-from tests.takedowns.builders import drafted, listed, recipient, sent, suggest
+from tests.takedowns.builders import drafted, listed, picture, recipient, sent, suggest
 
 PAGE, FILE = "https://board.test/post/1?a=<b>", "https://board.test/files/1.jpg"
 
@@ -124,6 +125,7 @@ def every_page(case, finding, notice, pack):
     """Each address that names something of this case."""
     ids = {"case_id": case, "finding_id": finding, "notice_id": notice, "pack_id": pack}
     suggestion = suggest(finding)
+    screenshot = threat_screenshots.attach(case, picture(1), actor=pack.requested_by)
     for entry in urlpatterns:
         for tail in getattr(entry, "url_patterns", [None]):
             route = f"/{entry.pattern}{tail.pattern if tail else ''}"
@@ -131,6 +133,7 @@ def every_page(case, finding, notice, pack):
                 route = route.replace("<uuid:suggestion_id>", str(suggestion.pk)).replace(
                     "<slug:name>", "dsa"
                 )
+                route = route.replace("<uuid:screenshot_id>", str(screenshot.pk))
                 yield re.sub(r"<int:\w+>", "1", re.sub(r"<uuid:\w+>", str(ids[key[1]].pk), route))
 
 

@@ -24,6 +24,8 @@ ROUTES = {
     "matching:export_hashes": "POST",
     "takedowns:export_eml": "GET",
     "takedowns:export_letter": "GET",
+    "takedowns:export_monthly_pdf": "GET",
+    "takedowns:export_monthly_xlsx": "GET",
     "takedowns:export_notices": "POST",
     "takedowns:export_pack": "GET",
     "takedowns:export_pdf": "GET",

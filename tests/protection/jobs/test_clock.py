@@ -1,5 +1,4 @@
-from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
+from datetime import datetime, timedelta
 
 import pytest
 from django.urls import reverse
@@ -38,7 +37,6 @@ def set_clock(monkeypatch):
                 return datetime.now(tz) + timedelta(**distance)
 
         monkeypatch.setattr(timezone, "datetime", Shifted)
-        monkeypatch.setattr(pacing, "time", SimpleNamespace(time=lambda: Shifted.now(UTC).timestamp()))
 
     return set_to
 

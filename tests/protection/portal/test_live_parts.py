@@ -72,7 +72,7 @@ def finding(caseworker):
     ("page", "part"), [("takedowns:panel", "#removal"), ("takedowns:notices", "#notices")]
 )
 def test_drafting_for_all_hosts(caseworker, finding, page, part, monkeypatch):
-    monkeypatch.setattr(drafts, "_reference", lambda: f"SAME-EACH-TIME-{Notice.objects.count()}")
+    monkeypatch.setattr(drafts, "new_reference", lambda: f"SAME-EACH-TIME-{Notice.objects.count()}")
     bulk_drafting.start(finding.case, actor=caseworker)
     url = reverse(page, args=[finding.case_id])
     assert_never_stuck(caseworker, url, part, lambda: drain("jobs.casework"))

@@ -39,7 +39,9 @@ def erased(case, caseworker, steps, monkeypatch):
     """Its key has gone, and all its findings, notices and captures are still in their tables."""
     rows = listed(case, *URLS)
     for row in rows:
-        captures._keep(row, {captures.PAGE: b"A post"}, [captures._entry(captures.PAGE, b"A post")])
+        captures._keep(
+            row.case_id, row, {captures.PAGE: b"A post"}, [captures._entry(captures.PAGE, b"A post")]
+        )
     sent(drafted(rows, caseworker, recipient=recipient(caseworker)), caseworker)
     case.findings.update(due_at=timezone.now())
     monkeypatch.setattr(outcomes, "COUNTED_ON_EVERY_VIEW", 0)

@@ -34,7 +34,8 @@ URLS = [f"https://board.test/post/{number}" for number in range(45)]
 def captured(findings):
     body = b"<p>A post</p>"
     return [
-        captures._keep(row, {captures.PAGE: body}, [captures._entry(captures.PAGE, body)]) for row in findings
+        captures._keep(row.case_id, row, {captures.PAGE: body}, [captures._entry(captures.PAGE, body)])
+        for row in findings
     ]
 
 

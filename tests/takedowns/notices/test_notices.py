@@ -18,6 +18,7 @@ from takedowns.evidence.packs import permission
 from takedowns.findings import actions, imports
 from takedowns.letters import templates
 from takedowns.models import Finding, Notice, State
+from takedowns.models.monthly import Freeze, MonthTotals
 from takedowns.notices import bulk_drafting, correspondence, drafts, escalation, exports, preview
 from takedowns.routes import ROUTES
 from tests.cases.builders import new_case
@@ -337,4 +338,5 @@ def test_erasure_leaves_no_row_of_removal_work(case, rows, caseworker, superviso
     bulk_drafting.start(case, actor=caseworker)
     correspondence.suspend(case, actor=caseworker)
     erasure.erase(case, actor=caseworker)
-    assert [model for model in apps.get_app_config("takedowns").get_models() if model.objects.exists()] == []
+    left = [model for model in apps.get_app_config("takedowns").get_models() if model.objects.exists()]
+    assert left == [Freeze, MonthTotals]  # the funders' counts, which name nobody
