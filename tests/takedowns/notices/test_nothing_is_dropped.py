@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 
+import pytest
 from django.db import transaction
 from django.utils import timezone
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -190,6 +191,7 @@ class Desk(RuleBasedStateMachine):
             assert not cites or ("served again" not in text and Notice.objects.filter(state="sent").exists())
 
 
+@pytest.mark.repeat
 def test_each_live_finding_is_always_on_a_clock_in_a_queue_or_closed_by_a_person(site, case, caseworker):
     authority.sign(case, "Client A", actor=caseworker)
     with Site(host=FILES) as files:
