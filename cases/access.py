@@ -35,6 +35,14 @@ def locked_for(case: Case, actor: Anyone, role: Role = Role.CASEWORKER) -> Case:
     return case
 
 
+def locked_open(case: Case, actor: Anyone) -> Case:
+    """As `locked_for`, for what a case no longer takes once it has ended."""
+    case = locked_for(case, actor)
+    if not case.is_open:
+        raise case.wrong_state()
+    return case
+
+
 def locked_for_review(case: Case, actor: Staff) -> Case:
     """Also lets a reviewer in, who works on any case's candidates without seeing whose they are."""
     return locked_for(case, Actor.SYSTEM if actor.has_role(Role.REVIEWER) else actor)

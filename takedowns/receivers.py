@@ -193,7 +193,7 @@ def _at(urls: Iterable[str], rows: Iterable[UUID]) -> list[Finding]:
     choices += [Q(pk__in=chunk) for chunk in chunks(rows)]
     found = {row.pk: row for choice in choices for row in Finding.objects.filter(choice)}
     ids = {row.case_id for row in found.values()}
-    cases = Case.objects.order_by("pk").select_for_update(no_key=True).in_bulk(ids)
+    cases = Case.objects.locked().in_bulk(ids)
     for row in found.values():
         row.case = cases[row.case_id]
     return list(found.values())

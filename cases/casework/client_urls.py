@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases import hooks, minors
-from cases.access import Anyone, changed, locked_for, refuse_under_hold
+from cases.access import Anyone, changed, locked_for, locked_open, refuse_under_hold
 from cases.models import Address, Case
 from cases.models.case import ClientChange
 from cases.team import client_changes
@@ -73,9 +73,7 @@ def store(case: Case, urls: Iterable[str]) -> int:
 @transaction.atomic
 def add(case: Case, urls: Iterable[str], *, actor: Anyone) -> None:
     """For URLs of which the client has just said that they were 18 or over in the images."""
-    case = locked_for(case, actor)
-    if not case.is_open:
-        raise case.wrong_state()
+    case = locked_open(case, actor)
     urls = list(urls)
     passed = _as_spelt_now(case.addresses.exclude(passed_at=None))
     repeated = [url for url in urls if url in passed]

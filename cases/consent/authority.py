@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from cases.access import Anyone, changed, locked_for, note_read, staff_or_none
+from cases.access import Anyone, changed, locked_open, note_read, staff_or_none
 from cases.consent import wordings
 from cases.models import Authority, Case, ConsentText
 from protection.core.refusals import Conflict
@@ -20,9 +20,7 @@ def current(case: Case) -> Authority | None:
 @transaction.atomic
 def sign(case: Case, name: str, *, actor: Anyone, wording: ConsentText | None = None) -> Authority:
     """A member of staff as the actor is the witness of a signature made in front of them."""
-    case = locked_for(case, actor)
-    if not case.is_open:
-        raise case.wrong_state()
+    case = locked_open(case, actor)
     case.authorities.filter(revoked_at=None).update(revoked_at=timezone.now())
     authority = case.authorities.create(
         signed_name=name,

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cases import hooks
-from cases.access import Anyone, changed, locked_for, staff_or_none
+from cases.access import Anyone, changed, locked_for, locked_open, staff_or_none
 from cases.consent import withdrawals, wordings
 from cases.identity import photos, terms
 from cases.models import Case, Consent, ConsentKind, ConsentText, Policy
@@ -37,9 +37,7 @@ def add(case: Case, wording: ConsentText, actor: Anyone) -> Consent:
 @transaction.atomic
 def give(case: Case, kind: ConsentKind, *, actor: Anyone, wording: ConsentText | None = None) -> Consent:
     """Gives or renews. `wording` is the text that was on the screen, if there was one."""
-    case = locked_for(case, actor)
-    if not case.is_open:
-        raise case.wrong_state()
+    case = locked_open(case, actor)
     consent = add(case, wording or wordings.current(kind, case.language), actor)
     if kind == ConsentKind.SEARCH:
         photos.queue_checks(case)

@@ -87,6 +87,10 @@ class CaseQuerySet(models.QuerySet["Case"]):
     def searchable(self) -> "CaseQuerySet":
         return self.filter(state=CaseState.ACTIVE).consenting(ConsentKind.SEARCH)
 
+    def locked(self) -> "CaseQuerySet":
+        """Reading it locks them, always in one order, so that no two transactions wait for each other."""
+        return self.order_by("pk").select_for_update(no_key=True)
+
 
 def belongs_to(cases: CaseQuerySet) -> Exists:
     """Asks of each row, for a query that reads few, where listing all the cases first would cost more."""

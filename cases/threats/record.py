@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cases import hooks
-from cases.access import changed, locked_for
+from cases.access import changed, locked_open
 from cases.models import Case, Threat, ThreatTick
 from cases.threats import checklist
 from protection.core.refusals import Conflict, Refused
@@ -45,13 +45,6 @@ def ongoing(case: Case) -> Threat | None:
 def progress(threat: Threat) -> list[TickedStep]:
     ticks = {tick.step: tick for tick in threat.ticks.select_related("by")}
     return [TickedStep(step, ticks.get(step.key)) for step in checklist.steps()]
-
-
-def _open(case: Case, actor: Staff) -> Case:
-    case = locked_for(case, actor)
-    if not case.is_open:
-        raise case.wrong_state()
-    return case
 
 
 def _required(case: Case) -> Threat:
@@ -87,7 +80,7 @@ def note(case: Case) -> Threat:
 @transaction.atomic
 def save(case: Case, *, actor: Staff, **details: Any) -> Threat:
     """Records a threat, or changes those of its `DETAILS` that are given. A new one makes the case urgent."""
-    case = _open(case, actor)
+    case = locked_open(case, actor)
     earlier = ongoing(case)
     threat = earlier or note(case)
     fields = [name for name in DETAILS if name in details and details[name] != getattr(threat, name)]
@@ -110,7 +103,7 @@ def _check_year(deadline: datetime | None) -> None:
 @transaction.atomic
 def tick(case: Case, steps: Mapping[str, bool], *, actor: Staff) -> Threat:
     """Ticks or unticks these steps, by key, and leaves the others."""
-    case = _open(case, actor)
+    case = locked_open(case, actor)
     threat = _required(case)
     if unknown := sorted(set(steps) - set(checklist.keys())):
         detail = _("The checklist has no step “%(key)s”, or it was given twice.")
@@ -129,7 +122,7 @@ def tick(case: Case, steps: Mapping[str, bool], *, actor: Staff) -> Threat:
 @transaction.atomic
 def follow_up(case: Case, *, actor: Staff) -> Threat:
     """Staff have been in touch with the client since the deadline, which then leaves Today."""
-    case = _open(case, actor)
+    case = locked_open(case, actor)
     threat = _required(case)
     if not threat.has_passed:
         raise Conflict("deadline_ahead", _("There is no deadline that has passed."))
@@ -143,7 +136,7 @@ def follow_up(case: Case, *, actor: Staff) -> Threat:
 @transaction.atomic
 def end(case: Case, *, actor: Staff) -> Threat:
     """The case is no longer urgent. The record, the ticks and the evidence stay."""
-    case = _open(case, actor)
+    case = locked_open(case, actor)
     threat = _required(case)
     threat.ended_at = timezone.now()
     if threat.has_passed:  # or it would press again with the next threat

@@ -48,7 +48,7 @@ def locked(candidate: Candidate, actor: Staff) -> Candidate:
 
 def lock_cases(case_ids: Iterable[UUID]) -> None:
     """Every case first, and in one order, because the audit log's lock comes after them all."""
-    list(Case.objects.filter(pk__in=set(case_ids)).order_by("pk").select_for_update(no_key=True))
+    list(Case.objects.filter(pk__in=set(case_ids)).locked())
 
 
 def refuse_if_stopped(candidate: Candidate) -> None:

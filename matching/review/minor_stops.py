@@ -76,7 +76,7 @@ def _mark_hashes(rows: Iterable[Any], *, stopped: bool) -> None:
 def lifted(stop: MinorStop) -> None:
     """Another stop on the same item still holds."""
     marks = StoppedRow.objects.filter(item=stop.pk)
-    list(Case.objects.filter(pk__in=marks.values("case")).order_by("pk").select_for_update(no_key=True))
+    list(Case.objects.filter(pk__in=marks.values("case")).locked())
     rows = list(gate.stopped_rows(stop.pk))
     marks.delete()
     StoppedFile.objects.filter(item=stop.pk).delete()

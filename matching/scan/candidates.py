@@ -35,8 +35,7 @@ class MatchRecorder:
     """One transaction's matches. Make it before locking the search, and call `announce` last."""
 
     def __init__(self, case_ids: Iterable[UUID]) -> None:
-        # In one order, so that two workers cannot each wait for the other.
-        locked = Case.objects.filter(pk__in=set(case_ids)).order_by("pk").select_for_update(no_key=True)
+        locked = Case.objects.filter(pk__in=set(case_ids)).locked()
         self._groups = {case.pk: Groups(case) for case in locked}
         self._allowed = {pk: _allowed_kinds(groups.case) for pk, groups in self._groups.items()}
         self._news: dict[UUID, tuple[str, Candidate]] = {}

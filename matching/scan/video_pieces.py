@@ -51,7 +51,7 @@ def put_aside(batch: Batch[Media], media: Media, searched: Searched) -> None:
         if not held:
             return
         cases = Case.objects.searchable().filter(pk__in=[match.case_id for match in searched.matches])
-        allowed = set(cases.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
+        allowed = set(cases.locked().values_list("pk", flat=True))
         if not media.resume_at:
             forget([key])
         usual = None if searched.frames == searched.usual_frames else frames_to_bytes(searched.usual_frames)

@@ -70,8 +70,7 @@ def _extend_hotline_list(stop: MinorStop, item: Item) -> int:
 
 def _locked_cases(item: Item) -> dict[UUID, Case]:
     ids = {*item.case_of.values(), *MinorStop.objects.filter(pk=item.id).values_list("case", flat=True)}
-    # In one order, so that two stops cannot each wait for the other.
-    rows = Case.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True)
+    rows = Case.objects.filter(pk__in=ids).locked()
     return {case.pk: case for case in rows if not case.is_erased}
 
 

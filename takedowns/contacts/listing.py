@@ -62,7 +62,7 @@ def _of_kind(
     site: ListedSite, host: HolderHost, kind: RecipientKind, found: list[Contact], known: Directory
 ) -> None:
     recipient = known.for_host(host.name, kind)
-    is_settled = bool(recipient and recipient.confirmed_by_id and not recipient.is_out_of_reach)
+    is_settled = bool(recipient and recipient.is_settled)
     if recipient and not any(is_reached_by(each, recipient) for each in found):
         found = [_as_contact(recipient), *found]
     if not is_settled:

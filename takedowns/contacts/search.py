@@ -113,8 +113,7 @@ def read_site(run: ledger.Run, host_key: str, again: bool = False) -> None:
     if not again and host.searched_at and timezone.now() - host.searched_at < READ_AGAIN_AFTER:
         return
     recipient = Directory().for_host(host.name)
-    is_settled = recipient and recipient.confirmed_by_id and not recipient.is_out_of_reach
-    found = site_pages.read(url) if again or not is_settled else None
+    found = site_pages.read(url) if again or not (recipient and recipient.is_settled) else None
     with run.commit():
         sources = [
             ContactSource.GUESS,

@@ -61,7 +61,7 @@ def store(arrival: Arrival, actor: Anyone = Actor.SYSTEM) -> MailTrace:
     """In the caller's transaction. The mailbox does not bring back one that has expired, but staff may."""
     notices = threads.notices_of(arrival.content)
     rows = Case.objects.filter(pk__in=[each.case_id for each in notices]).exclude(state=CaseState.ERASED)
-    cases = list(rows.order_by("pk").select_for_update(no_key=True))
+    cases = list(rows.locked())
     notices = [each for each in notices if each.case_id in {case.pk for case in cases}]
     trace, is_new = MailTrace.objects.select_for_update().get_or_create(digest=arrival.digest)
     if not is_new and (trace.erased or not isinstance(actor, Staff) or hasattr(trace, "mail")):

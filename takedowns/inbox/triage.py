@@ -20,8 +20,8 @@ from protection.web import live
 from takedowns import access
 from takedowns.contacts import confirmation
 from takedowns.inbox import consequences, proposed_forms, receiving, threads
-from takedowns.models import UNSENT, Mail, MailKind, Notice, NoticeState, Step
-from takedowns.notices import drafts
+from takedowns.models import Mail, MailKind, Notice, NoticeState
+from takedowns.notices import correspondence, drafts
 
 MAX_AT_ONCE = 500
 
@@ -155,7 +155,7 @@ def use_form(mail: Mail, seen: str, *, actor: Staff) -> Notice | None:
         if notice.state != NoticeState.SENT or not findings:
             return notice.followers.exclude(state=NoticeState.CANCELLED).first()
         notice.asks.update(settled=True)
-        notice.followers.filter(step=Step.REMINDER, state__in=UNSENT).update(state=NoticeState.CANCELLED)
+        correspondence.cancel_reminders(notice)
         notice.recipient = recipient  # for the copy only
         made = drafts.copy(notice, findings, asked, follows=notice)
         changed("notice.drafted", notice.case, actor, made, route=made.route, replaces=notice.pk)

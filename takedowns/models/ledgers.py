@@ -52,7 +52,7 @@ class Ledger(models.Model):
     # In batches. The job goes on from `done`.
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
-    # The fields of a `writing.LedgerAdditions`.
+    # How much it has added, by the names in `batches.ADDED`.
     added = models.JSONField(default=dict)
     finished_at = models.DateTimeField(null=True)
 

@@ -56,6 +56,11 @@ class Recipient(models.Model):
     def is_out_of_reach(self) -> bool:
         return self.bounced_at is not None and not self.form_url
 
+    @property
+    def is_settled(self) -> bool:
+        """Nobody need look for another contact."""
+        return self.confirmed_by_id is not None and not self.is_out_of_reach
+
 
 class Lookup(models.Model):
     """What the registries say about one finding's hosts."""

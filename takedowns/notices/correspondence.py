@@ -100,9 +100,14 @@ def record(
     return notice
 
 
+def cancel_reminders(notice: Notice) -> None:
+    """Those that have not been sent. The caller holds the case."""
+    notice.followers.filter(step=Step.REMINDER, state__in=UNSENT).update(state=NoticeState.CANCELLED)
+
+
 def reopen(notice: Notice) -> None:
     """After a bounce, for a case that the caller holds. Nobody got it, so no clock runs."""
-    notice.followers.filter(step=Step.REMINDER, state__in=UNSENT).update(state=NoticeState.CANCELLED)
+    cancel_reminders(notice)
     notice.sent_at = notice.deadline_at = notice.remind_at = notice.followed_at = None
     notice.bounced_at = timezone.now()
     drafts.return_unsent(notice)

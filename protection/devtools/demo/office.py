@@ -4,7 +4,6 @@ import itertools
 import string
 import time
 from collections.abc import Sequence
-from typing import Any
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -22,7 +21,7 @@ from protection.audit.chain import Actor
 from protection.devtools.demo import clients, drawn_people, setup
 from protection.devtools.demo.operators import Conduct, Operators
 from protection.devtools.demo.post_office import PostOffice
-from protection.jobs import dispatch, ledger, runner, streams
+from protection.jobs import ledger, streams
 from protection.staff.roles import Role
 from takedowns import routes
 from takedowns.checks import schedule
@@ -37,16 +36,6 @@ FIRST_PERSON = 100
 PICTURE_SIZE = (360, 360)
 REMOVAL_ONLY = (ConsentKind.EVIDENCE, ConsentKind.REMOVAL)
 HOURS_A_WEEK = 7 * 24
-
-
-def _work_through(stream: streams.Stream[Any]) -> int:
-    """Gives the number of batches."""
-    batches = 0
-    while lease := dispatch.take(stream):
-        if error := runner.run(stream.name, lease.pk):
-            raise error
-        batches += 1
-    return batches
 
 
 class Office:
@@ -66,13 +55,13 @@ class Office:
 
     def _work_once(self) -> bool:
         due = [stream for stream in streams.registry.values() if stream.pending().exists() and stream.ready()]
-        if due and not sum(map(_work_through, due)):
+        if due and not sum(map(setup.work_through, due)):
             time.sleep(0.01)  # a row may be waiting for its host's turn
         return bool(due)
 
     def catch_up(self) -> None:
         """After time has passed: the checks, and then the reminders for what they still find."""
-        _work_through(streams.registry[schedule.STREAM])
+        setup.work_through(streams.registry[schedule.STREAM])
         ledger.enqueue("takedowns.follow_up")
         self.settle()
 

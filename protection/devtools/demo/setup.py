@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from ipaddress import ip_network
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
@@ -24,7 +25,7 @@ from protection.audit.chain import Actor
 from protection.core.refusals import Refused
 from protection.devtools.demo.clients import Cast
 from protection.devtools.demo.drawn_people import DRAWN_CALIBRATION
-from protection.jobs import streams
+from protection.jobs import dispatch, runner, streams
 from protection.organisation import details
 from protection.staff.administration import accounts
 from protection.staff.models import Staff
@@ -99,6 +100,16 @@ def confirm_pictures(case: Case, caseworker: Staff) -> None:
     offered = ranking.ranked(case)
     chosen = [each.row.pk for each in offered if each.likely]
     own_media.decide(case, chosen, [each.row.pk for each in offered if not each.likely], actor=caseworker)
+
+
+def work_through(stream: streams.Stream[Any]) -> int:
+    """In this thread, for when no worker runs. Gives the number of batches."""
+    batches = 0
+    while lease := dispatch.take(stream):
+        if error := runner.run(stream.name, lease.pk):
+            raise error
+        batches += 1
+    return batches
 
 
 def _wait_until(condition: Callable[[], object]) -> None:

@@ -131,7 +131,7 @@ def _add_addresses(
 def write(batch: LedgerBatch, terms: ImportTerms) -> Counter[str]:
     """Gives how much it added, by the names in `ADDED`. Writing a batch again adds nothing."""
     case_ids = sorted({portion.case_id for portion in batch.portions})
-    cases = Case.objects.order_by("pk").select_for_update(no_key=True).in_bulk(case_ids)
+    cases = Case.objects.locked().in_bulk(case_ids)
     # A client who has withdrawn here is not given more data by an old file.
     barred = {pk for pk, case in cases.items() if case.is_erased or _withdrew_here(case, terms)}
     added, recipients = Counter[tuple[UUID, str]](), terms.book.added

@@ -46,7 +46,7 @@ def amending(
     ids = list(case_ids)
     with transaction.atomic():
         # The cases first, in the order that an erasure takes.
-        list(Case.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True).values("pk"))
+        list(Case.objects.filter(pk__in=ids).locked().values("pk"))
         freezing.locked()
         freezing.freeze_finished()
         scope = MonthlyTally(ids, page_keys=page_keys)

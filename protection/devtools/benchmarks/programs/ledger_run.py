@@ -24,7 +24,7 @@ from cases.casework import lifecycle
 from cases.models import Case
 from protection.devtools.benchmarks.harness import subprocesses, write_locks
 from protection.devtools.demo import setup
-from protection.jobs import dispatch, runner, streams
+from protection.jobs import streams
 from protection.runtime import installation
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -85,10 +85,7 @@ def ledger_file(clients: int, size: int) -> bytes:
 
 def _run_jobs() -> None:
     """No worker runs, so no finding is checked and nothing is fetched."""
-    jobs = streams.registry["jobs.casework"]
-    while lease := dispatch.take(jobs):
-        if error := runner.run(jobs.name, lease.pk):
-            raise error
+    setup.work_through(streams.registry["jobs.casework"])
 
 
 class _Colleague:

@@ -18,7 +18,7 @@ from cases.models import Case, ConsentKind, LongAction
 from cases.privacy import erasure, export
 from protection.devtools.benchmarks.harness import subprocesses, write_locks
 from protection.devtools.demo import setup
-from protection.jobs import dispatch, runner, streams
+from protection.jobs import streams
 from protection.runtime import installation
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -35,10 +35,7 @@ RECORD_BYTES = 2000
 
 def _run_jobs() -> None:
     """No worker runs, so no finding is checked and nothing is fetched."""
-    jobs = streams.registry["jobs.casework"]
-    while lease := dispatch.take(jobs):
-        if error := runner.run(jobs.name, lease.pk):
-            raise error
+    setup.work_through(streams.registry["jobs.casework"])
     if LongAction.objects.exists():
         raise RuntimeError("An action did not finish.")
 
