@@ -1,6 +1,7 @@
 """What matching contributes to a case: its panel, the client's figures and copy, and erasure."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
@@ -14,11 +15,13 @@ from django.utils.translation import gettext as _
 from cases.hooks import Figure, NextStep, Panel, ToDo
 from cases.models import Case, CaseState, ConsentKind, Photo, PhotoState
 from matching.crawl import handoff
+from matching.crawl.sweep import page_cursor
 from matching.digests import lap_owner
 from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search, Watched
 from matching.models.candidates import TO_LOOK_AT
 from matching.review import decisions, queue
-from matching.search import generations, model_status, targets
+from matching.search import generations, model_status, targets, term_index
+from matching.search.enrolment import ask_for_texts
 from protection.staff.models import Staff
 from protection.staff.roles import Role
 
@@ -36,16 +39,24 @@ def coverage(case: Case) -> list[handoff.Coverage]:
     if not (enrolment and (enrolment.references or enrolment.watching)):
         return []
     by_face = bool(enrolment.references) or _has_given_photos(case)
-    return handoff.coverage_for(lap_owner(case.pk), by_face=by_face, by_copy=enrolment.watching)
+    sources = handoff.coverage_for(lap_owner(case.pk), by_face=by_face, by_copy=enrolment.watching)
+    unread = page_cursor.unfinished() if enrolment.terms else set()
+    return [replace(source, terms_left=source.source_id in unread) for source in sources]
 
 
 def figures(case: Case, sources: list[handoff.Coverage]) -> dict[str, Any]:
     """For the Overview's panel and the Search tab."""
     counts = dict(case.candidates.values_list("state").annotate(Count("state")))
+    on_sheets = case.candidates.filter(state=CandidateState.OPEN, beside__isnull=False).count()
+    terms = Enrolment.objects.filter(case=case).values_list("terms", flat=True).first() or []
     return {
         "case": case,
+        "on_sheets": on_sheets,
+        "terms": len(terms),
+        "suspended": case.terms.filter(suspended=True).exists(),
+        "terms_left": terms and len(page_cursor.unfinished()),
         "counts": counts,
-        "to_review": sum(counts.get(state, 0) for state in TO_LOOK_AT),
+        "to_review": sum(counts.get(state, 0) for state in TO_LOOK_AT) - on_sheets,
         "sources": len(sources),
         "complete": sum(source.complete for source in sources),
         "searched": sum(source.searched for source in sources),
@@ -71,8 +82,10 @@ def _held_up_by_models(staff: Staff) -> QuerySet[Case]:
 
 
 def next_step(case: Case, staff: Staff) -> NextStep | None:
-    if case.candidates.filter(state__in=TO_LOOK_AT).exists():
-        url = f"{reverse('matching:review')}?case={case.pk}"
+    waiting = case.candidates.filter(state__in=TO_LOOK_AT)
+    if waiting.exists():
+        singly = waiting.exclude(state=CandidateState.OPEN, beside__isnull=False).exists()
+        url = reverse("matching:review" if singly else "matching:same_post", query={"case": case.pk})
         return NextStep(_("Candidates from the search are waiting for review."), _("Review now"), url)
     if case.state == CaseState.VERIFIED and _held_up_by_models(staff).filter(pk=case.pk).exists():
         text = _("The photos are waiting for the face models. You can approve the search for copies now.")
@@ -121,11 +134,18 @@ def discard_dismissed(case: Case) -> None:
 
 def erase(case: Case) -> None:
     """The files go with the case's folder."""
-    for rows in (case.references, case.piece_matches):
+    for rows in (case.references, case.piece_matches, case.leads):
         rows.all().delete()
     Enrolment.objects.filter(case=case).delete()
     generations.revise(Search.locked())
+    ask_for_texts()
     transaction.on_commit(targets.let_go)
+    transaction.on_commit(term_index.forget)
+
+
+def forget_words(case: Case) -> None:
+    """They hold the terms, which are about to be deleted."""
+    case.candidates.exclude(words=None).update(words=None)
 
 
 def rows_to_erase(case: Case) -> list[QuerySet[Any]]:
@@ -154,5 +174,10 @@ def to_do(staff: Staff) -> list[ToDo]:
         ),
         ToDo(
             _("Reposts to confirm"), queue.count(staff, CandidateState.REPOSTED), reverse("matching:reposts")
+        ),
+        ToDo(
+            _("Other pictures of confirmed posts"),
+            queue.count_on_sheets(staff),
+            reverse("matching:same_post"),
         ),
     ]

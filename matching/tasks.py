@@ -8,11 +8,16 @@ from django.db.models import F
 from cases.identity import photos
 from cases.models import Case
 from matching import engine
-from matching.crawl import handoff
+from matching.crawl import handoff, texts
+from matching.crawl.frontier import scheduling
+from matching.crawl.models import PageTexts
 from matching.crawl.sweep import laps
+from matching.leads import term_hits
+from matching.leads import work as leads
 from matching.lookback import store as lookback
 from matching.models import Candidate, LocationState, Search
-from matching.models.candidates import UNDECIDED, VIEWABLE
+from matching.models.candidates import BY_PAGE, UNDECIDED, VIEWABLE
+from matching.models.leads import LEADS
 from matching.review import decisions, minor_stops, pictures
 from matching.scan import images, new_pages, video_pieces, videos
 from matching.search import (
@@ -61,6 +66,28 @@ streams.register(
         work=new_pages.work,
         give_up=lambda _sighting, _reason: None,
         batch_size=new_pages.BATCH_SIZE,
+    )
+)
+streams.register(
+    streams.Stream(
+        name=scheduling.TEXTS,
+        queue=Queue.CASEWORK,
+        rows=PageTexts.objects.all,
+        work=term_hits.work,
+        give_up=texts.give_up,
+        batch_size=term_hits.BATCH_SIZE,
+    )
+)
+streams.register(
+    streams.Stream(
+        name=LEADS,
+        queue=Queue.CASEWORK,
+        rows=leads.waiting,
+        narrow=leads.while_few_are_followed,
+        work=leads.work,
+        give_up=leads.give_up,
+        max_attempts=leads.MAX_ATTEMPTS,
+        time_limit=leads.TIME_LIMIT,
     )
 )
 
@@ -122,7 +149,7 @@ def watch(run: ledger.Run, case_id: str, candidate_id: str) -> None:
     """Adds a confirmed candidate to its case's watch list."""
     confirmed = Candidate.objects.filter(state__in=VIEWABLE, locations__state=LocationState.CONFIRMED)
     wanted = confirmed.filter(pk=candidate_id).exclude(case__watched__origin=candidate_id)
-    if not (candidate := wanted.first()):
+    if not (candidate := wanted.first()) or not frames_from_bytes(candidate.frames):
         return
     keypoints = None
     if candidate.picture_file and not candidate.is_video:
@@ -134,8 +161,10 @@ def watch(run: ledger.Run, case_id: str, candidate_id: str) -> None:
             entry = watching.entry(
                 case, frames, is_video=candidate.is_video, origin=candidate.pk, keypoints=keypoints
             )
-            # The first release found copies for cases that nobody had approved.
-            entry.added_by_id, entry.waiting = candidate.decided_by_id, case.approved_at is None
+            entry.added_by_id = candidate.decided_by_id
+            # Only one person says that a page's picture is the client's. And the first release found copies
+            # for cases that nobody had approved.
+            entry.waiting = candidate.kind in BY_PAGE or case.approved_at is None
             watching.add(case, [entry])
 
 

@@ -13,7 +13,16 @@ from matching.crawl.models import Lap, Media
 from matching.crawl.sources import census
 from matching.crawl.sweep import laps
 from matching.digests import lap_owner, media_hash
-from matching.models import Candidate, CandidateState, Enrolment, Location, MatchKind, Search, StoppedFile
+from matching.models import (
+    Candidate,
+    CandidateState,
+    Enrolment,
+    Location,
+    MatchKind,
+    Reference,
+    Search,
+    StoppedFile,
+)
 from matching.occurrences import Bond, Links
 from matching.review import locations, minor_stops
 from matching.search import catching_up
@@ -22,8 +31,9 @@ from matching.stops.candidates import occurrences_at
 from matching.vision.copies import frames_from_bytes
 from matching.watchlist import watching
 from protection.jobs import ledger
+from protection.jobs.models import Priority
 
-DATA_VERSION = 3
+DATA_VERSION = 4
 BATCH = 500
 
 
@@ -120,6 +130,11 @@ def run() -> None:
         _start_sweeping()
     if version < 2:
         _link_items()
+    if version < 4:
+        # References gain what finds turned and covered faces, and old files are then searched with that.
+        older = Reference.objects.filter(packed_variants=None, case__in=Case.objects.searchable())
+        for case_id in older.values_list("case", flat=True).distinct():
+            ledger.enqueue("matching.enrol", priority=Priority.BACKGROUND, case_id=case_id)
     if version < DATA_VERSION:
         Search.objects.update(data_version=DATA_VERSION)
     census.ensure_all()

@@ -3,13 +3,14 @@ from django.urls import include, path
 from matching.api import calibration as calibration_api
 from matching.api import candidates as candidates_api
 from matching.api import search as search_api
-from matching.views import candidate, console, grid, lists, search, settings, together, watch_list
+from matching.views import candidate, console, grid, lists, same_post, search, settings, together, watch_list
 
 _pages = [
     path("review/", console.review, name="review"),
     path("review/waiting/", console.waiting, name="waiting"),
     path("review/grid/", grid.sheet, name="grid"),
     path("review/reposts/", lists.reposts, name="reposts"),
+    path("review/same-post/", same_post.sheet, name="same_post"),
     path("review/undo/", together.undo, name="undo_together"),
     path("review/all/", lists.candidates, name="candidates"),
     path("review/<uuid:candidate_id>/", candidate.detail, name="candidate"),

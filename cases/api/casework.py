@@ -7,9 +7,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cases.api import input_serializers, serializers
-from cases.api.base import CASEWORKERS, CaseView
+from cases.api.base import CASEWORKERS, SUPERVISORS, CaseView
 from cases.casework import conversation, notes, timeline
-from cases.identity import terms
+from cases.identity import term_approval, terms
 from cases.team import client_changes
 
 
@@ -39,6 +39,39 @@ class Terms(CaseView):
         case, given = self.case, self.parse(input_serializers.TermsSerializer)["terms"]
         kept = terms.replace(case, (terms.NewTerm(**each) for each in given), actor=self.actor)
         return Response(input_serializers.TermsSerializer({"terms": kept}).data)
+
+
+class SearchedTerms(CaseView):
+    roles = {"GET": CASEWORKERS}
+
+    @extend_schema(responses=serializers.SearchedTermSerializer(many=True))
+    def get(self, request: Request, **_ids: Any) -> Response:
+        """Whether each term to search for is approved, waiting or suspended."""
+        return self.listing(self.read("terms").terms.filter(search=True), serializers.SearchedTermSerializer)
+
+
+class ApproveTerms(CaseView):
+    roles = {"POST": SUPERVISORS}
+
+    @extend_schema(request=input_serializers.TermIdsSerializer, responses={204: None})
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """Starts the search for terms that a colleague asked for, or resumes it for suspended ones."""
+        term_approval.approve(
+            self.case, self.parse(input_serializers.TermIdsSerializer)["terms"], actor=self.actor
+        )
+        return Response(status=204)
+
+
+class DeclineTerms(CaseView):
+    roles = {"POST": SUPERVISORS}
+
+    @extend_schema(request=input_serializers.TermIdsSerializer, responses={204: None})
+    def post(self, request: Request, **_ids: Any) -> Response:
+        """They go on marking findings."""
+        term_approval.decline(
+            self.case, self.parse(input_serializers.TermIdsSerializer)["terms"], actor=self.actor
+        )
+        return Response(status=204)
 
 
 class Messages(CaseView):

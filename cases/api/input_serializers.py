@@ -80,7 +80,7 @@ class _PhotosSerializer(s.Serializer):
 
 
 class ApprovalSerializer(_PhotosSerializer):
-    without_photos = s.BooleanField(default=False, help_text="Approve the search for copies alone.")
+    without_photos = s.BooleanField(default=False, help_text="Approve the search for copies and terms alone.")
 
 
 class IdentityCheckSerializer(_PhotosSerializer):
@@ -126,3 +126,7 @@ class TermSerializer(s.Serializer):
 
 class TermsSerializer(s.Serializer):
     terms = TermSerializer(many=True, max_length=1000)  # type: ignore[call-arg]
+
+
+class TermIdsSerializer(s.Serializer):
+    terms = s.ListField(child=s.IntegerField(min_value=0, max_value=2**62), min_length=1, max_length=1000)

@@ -3,7 +3,7 @@
 from rest_framework import serializers as s
 
 from cases import minors
-from cases.models import CaseState, ConsentKind, LongActionKind, MinorStop, PhotoState, Sensitivity
+from cases.models import CaseState, ConsentKind, LongActionKind, MinorStop, PhotoState, Sensitivity, TermState
 from cases.models.contact import WayToReach
 
 
@@ -48,6 +48,12 @@ class ReceiptSerializer(s.Serializer):
     code = s.CharField()
 
 
+class SearchedTermSerializer(s.Serializer):
+    id = s.IntegerField()
+    text = s.CharField()
+    state = s.ChoiceField(TermState.choices)
+
+
 class PhotoSerializer(s.Serializer):
     id = s.UUIDField()
     state = s.ChoiceField(PhotoState.choices)
@@ -56,6 +62,7 @@ class PhotoSerializer(s.Serializer):
     verified = s.BooleanField(source="is_verified")
     approved = s.BooleanField(source="is_approved")
     from_candidate = s.BooleanField()
+    view = s.CharField(help_text="`front`, `left` or `right`. It is empty until the photo has been checked.")
 
 
 class SupervisedPhotoSerializer(PhotoSerializer):

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from cases import hooks
 from cases.casework import codes
 from cases.consent import consents
+from cases.identity import term_approval
 from cases.identity.names import TO_HIRAGANA
 from cases.models import (
     Address,
@@ -63,7 +64,8 @@ def _may_search() -> Q:
 
 
 def _lists_waiting(approver: Staff | None) -> Q:
-    return Q(*map(_has, hooks.unapproved_watch_lists(approver)), _connector=Q.OR)
+    lists = [*hooks.unapproved_watch_lists(approver), term_approval.waiting(approver)]
+    return Q(*map(_has, lists), _connector=Q.OR)
 
 
 def _awaits_approval(staff: Staff) -> Q:

@@ -10,7 +10,7 @@ from cases import hooks
 from cases.casework import client_urls, conversation, timeline
 from cases.consent import authority, consents
 from cases.hooks import NextStep
-from cases.identity import identity_check, photos
+from cases.identity import identity_check, photos, term_approval
 from cases.models import Case, CaseState, ConsentKind
 from cases.models.case import ClientChange
 from cases.models.consent import Ending
@@ -68,11 +68,25 @@ def _copies_held_up(case: Case, staff: Staff) -> NextStep | None:
     return None
 
 
+def _terms_held_up(case: Case, staff: Staff) -> NextStep | None:
+    if case.state != CaseState.ACTIVE or not (rows := list(term_approval.waiting().filter(case=case))):
+        return None
+    if any(term.suspended for term in rows):
+        text = _("The search for a term is suspended, because it brought up too many pages.")
+        return NextStep(text, _("See the terms"), _page(case, "terms"))
+    if staff.has_role(Role.SUPERVISOR) and any(term.requested_by_id != staff.pk for term in rows):
+        text = _("A colleague has asked for a search by terms. They need your approval.")
+        return NextStep(text, _("Review and approve"), _page(case, "approve_terms"))
+    return NextStep(_("The terms are waiting for a supervisor who did not ask for them."))
+
+
 def _towards_copy_search(case: Case, staff: Staff) -> NextStep | None:
     """For a case that has no photo on its way to approval."""
     listed = identity_check.unapproved_watch_list(case)
-    if case.state == CaseState.OPEN and listed:
-        text = _("Copies are searched for only after the identity check and a supervisor’s approval.")
+    if case.state == CaseState.OPEN and (listed or term_approval.waiting().filter(case=case).exists()):
+        text = _(
+            "Copies and terms are searched for only after the identity check and a supervisor’s approval."
+        )
         return NextStep(text, _("Record the identity check"), _page(case, "verify"))
     may_approve = staff.has_role(Role.SUPERVISOR)
     if case.state == CaseState.VERIFIED and may_approve and case.verified_by_id != staff.pk:
@@ -154,7 +168,11 @@ def _consent_in_the_way(case: Case) -> NextStep | None:
 
 def _while_working(case: Case, staff: Staff) -> NextStep:
     """What is known to be up comes before a threat to post more, and both before setting up a search."""
-    steps = list(filter(None, [_copies_held_up(case, staff), *hooks.next_step(case, staff)]))
+    steps = list(
+        filter(
+            None, [_copies_held_up(case, staff), *hooks.next_step(case, staff), _terms_held_up(case, staff)]
+        )
+    )
     threat = None
     if not any(step.url for step in steps):
         threat = record.ongoing(case)

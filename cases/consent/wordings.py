@@ -17,7 +17,8 @@ TITLES = {**dict(ConsentKind.choices), AUTHORITY: _("Authority to act")}
 _FIRST_VERSIONS = {
     "search": _(
         "You may turn photos of my face into face data, and use it to keep searching the sites that you "
-        "have approved. Trained staff may look at possible matches. The photos are of me, as an adult."
+        "have approved. You may also search them for any names or titles that I give you for that. "
+        "Trained staff may look at possible matches. The photos are of me, as an adult."
     ),
     "evidence": _(
         "You may keep encrypted copies of pages and images confirmed to show me, and of threats made "

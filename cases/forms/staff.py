@@ -133,7 +133,13 @@ class ChoiceOfRowsForm(forms.Form):
     chosen = Ids(required=False)
 
 
+class TermIds(Ids):
+    def to_python(self, value: Any) -> list[Any]:
+        return [forms.IntegerField(min_value=0, max_value=2**62).clean(each) for each in value or ()]
+
+
 class ApprovalForm(ChoiceOfRowsForm):
+    terms = TermIds(required=False)
     seen = forms.CharField(required=False, empty_value=None)
 
 
@@ -186,9 +192,19 @@ class EraseForm(forms.Form):
 
 
 class TermsForm(EditForm):
-    text = Text(
-        label=_("Names, schools, handles"),
-        help_text=_("One on each line, and only those that the client agreed to. Add other spellings too."),
-        rows=6,
+    searched = Text(
+        label=_("To search for: full names, stage names, handles, product codes"),
+        help_text=_("Only those that the client asked us to search for. A second person approves each."),
+        rows=4,
         required=False,
     )
+    text = Text(
+        label=_("Only to mark findings: schools, employers, places, short names"),
+        help_text=_("One on each line, and only those that the client agreed to. Add other spellings too."),
+        rows=4,
+        required=False,
+    )
+
+
+class ChoiceOfTermsForm(forms.Form):
+    terms = TermIds(required=False)

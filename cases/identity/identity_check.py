@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from cases import hooks
 from cases.access import changed, locked_for
-from cases.identity import photos
+from cases.identity import photos, term_approval
 from cases.models import Case, CaseState, Concern, ConsentKind, Photo, PhotoReason, PhotoState
 from cases.models.case import AgeBasis, CheckMethod
 from protection.core.refusals import Conflict, Forbidden, Refused
@@ -93,12 +93,14 @@ def approve(
     leave_out: Collection[UUID] = (),
     without_photos: bool = False,
     seen: str | None = None,
+    term_ids: Collection[int] | None = None,
 ) -> Case:
     """Starts the search, or adds later photos to it.
 
     Without `photo_ids` it takes every accepted photo, except any that matches another case. With
-    `without_photos` it takes none, and only copies are searched for. The first approval also covers what
-    colleagues have put on the watch list by then. `seen` is the `digest` of that list as it was shown.
+    `without_photos` it takes none, and only copies and terms are searched for. The first approval also covers
+    what colleagues have put on the watch list by then. `seen` is the `digest` of that list as it was shown.
+    Without `term_ids` it takes the new terms that colleagues asked for, unless it only adds named photos.
     """
     case = locked_for(case, actor, Role.SUPERVISOR)
     if not case.is_working:
@@ -111,10 +113,20 @@ def approve(
         raise Conflict("consent_needed", _("The client has not consented to a search."))
     if without_photos and photo_ids:
         raise Refused("photos_named", _("Name photos, or approve without photos, but not both."))
+    is_first = case.state == CaseState.VERIFIED
+    if term_ids is None:
+        new = term_approval.waiting().filter(case=case, suspended=False)
+        covered = new.exclude(requested_by=actor) if is_first or photo_ids is None else new.none()
+        term_ids = list(covered.values_list("pk", flat=True))
+        if not is_first and photo_ids is None and new and not photos.awaiting_approval(case).exists():
+            if not term_ids:
+                raise term_approval.second_person_needed()
+            without_photos = True
+    terms = term_approval.start_searching(case, term_ids, actor)
     chosen = [] if without_photos else [photo.pk for photo in _choose(case, actor, photo_ids)]
     case.photos.filter(pk__in=chosen).update(approved_by=actor)
     left_out, listed = _leave_out(case, leave_out), []
-    if case.state == CaseState.VERIFIED:
+    if is_first:
         case.approved_by, case.approved_at = actor, timezone.now()
         case.save(update_fields=["approved_by", "approved_at"])
         case.move_to(CaseState.ACTIVE)
@@ -124,7 +136,7 @@ def approve(
             raise Conflict("list_changed", detail)
         hooks.watch_list_approved(case, listed, actor)
     hooks.search_changed(case)
-    changed("case.approved", case, actor, photos=chosen, left_out=left_out, watched=len(listed))
+    changed("case.approved", case, actor, photos=chosen, left_out=left_out, watched=len(listed), terms=terms)
     return case
 
 

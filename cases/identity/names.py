@@ -11,11 +11,13 @@ SHORTEST_LATIN = 3
 SHORTEST = 2
 
 TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
-_GAP = r"[\s\-\u2010-\u2015_.・\u200b-\u200d]"
+_GAP = r"[\s\-\u2010-\u2015\u2212_.・\u200b-\u200d]"
+# The long vowel mark is what a Japanese keyboard gives for the hyphen of a product code.
+_AS_HYPHEN = re.compile(r"ー(?<=[a-z0-9]ー)")
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().translate(TO_HIRAGANA)
+    return _AS_HYPHEN.sub("-", unicodedata.normalize("NFKC", text).casefold()).translate(TO_HIRAGANA)
 
 
 def letters_of(name: str) -> str:
@@ -27,12 +29,27 @@ def is_long_enough(name: str) -> bool:
     return len(letters) >= (SHORTEST_LATIN if letters.isascii() else SHORTEST)
 
 
+def _not_beside(letter: str, look: str) -> str:
+    if not (letter.isascii() and letter.isalnum()):
+        return ""
+    return f"({look}[0-9])" if letter.isdigit() else f"({look}[a-z])"
+
+
 def _pattern(name: str) -> str:
-    """A name in Latin letters is not found inside a longer word. Japanese has no spaces to tell by."""
+    """A name is not found inside a longer word, nor a number inside a longer one. Japanese has no spaces."""
     letters = letters_of(name)
-    before = "(?<![a-z])" * letters[0].isascii()
-    after = "(?![a-z])" * letters[-1].isascii()
-    return before + f"{_GAP}*+".join(map(re.escape, letters)) + after
+    spaced = f"{_GAP}*+".join(map(re.escape, letters))
+    return _not_beside(letters[0], "?<!") + spaced + _not_beside(letters[-1], "?!")
+
+
+def around(name: str, text: str, characters: int) -> tuple[str, str, str] | None:
+    """The name where the text first has it, with what stands before and after."""
+    folded, plain = _folded(text), unicodedata.normalize("NFKC", text)
+    if not (found := re.search(_pattern(name), folded)):
+        return None
+    shown, (start, end) = plain if len(plain) == len(folded) else folded, found.span()
+    before = "…" * (start > characters) + shown[max(0, start - characters) : start]
+    return before, shown[start:end], shown[end : end + characters] + "…" * (len(shown) > end + characters)
 
 
 def occur_in(names: Iterable[str], text: str) -> bool:

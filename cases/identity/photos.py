@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from cases import hooks
 from cases.access import Anyone, changed, locked_for, locked_for_review, note_read, refuse_under_hold
-from cases.models import Case, CaseState, Concern, ConsentKind, Photo, PhotoReason, PhotoState
+from cases.models import Case, CaseState, Concern, ConsentKind, Photo, PhotoReason, PhotoState, PhotoView
 from protection.audit.chain import Actor
 from protection.core.refusals import Refused
 from protection.jobs import ledger
@@ -125,3 +125,10 @@ def awaiting_approval(case: Case) -> QuerySet[Photo]:
 
 def usable(case: Case) -> QuerySet[Photo]:
     return case.photos.filter(state=PhotoState.ACCEPTED, approved_by__isnull=False)
+
+
+def lacking_views(case: Case) -> list[PhotoView]:
+    """Those that no photo shows which passed its check. One whose view is not known counts as frontal."""
+    views = case.photos.filter(state=PhotoState.ACCEPTED).values_list("view", flat=True)
+    held = {view or PhotoView.FRONT for view in views}
+    return [view for view in PhotoView if view not in held]

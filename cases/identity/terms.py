@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from cases import hooks
 from cases.access import changed, locked_for
-from cases.identity import names
-from cases.models import Case, ConsentKind, Term
+from cases.identity import names, searchable_terms
+from cases.models import Case, ConsentKind, Term, TermState
 from protection.core.refusals import Conflict, Refused
 from protection.staff.models import Staff
 
@@ -37,7 +37,10 @@ def _checked(terms: Iterable[NewTerm]) -> list[NewTerm]:
                 "term_too_short",
                 _("“%(text)s” is so short that it would be found on any page.") % {"text": text},
             )
-        distinct.setdefault(names.letters_of(text), NewTerm(text, term.search))
+        if term.search:
+            searchable_terms.check(text)
+        first = distinct.get(names.letters_of(text), NewTerm(text))
+        distinct[names.letters_of(text)] = NewTerm(first.text, first.search or term.search)
     if len(distinct) > MAX_TERMS:
         raise Refused("too_many_terms", _("A case has up to %(count)d terms.") % {"count": MAX_TERMS})
     return list(distinct.values())
@@ -45,17 +48,26 @@ def _checked(terms: Iterable[NewTerm]) -> list[NewTerm]:
 
 @transaction.atomic
 def replace(case: Case, terms: Iterable[NewTerm], *, actor: Staff) -> list[Term]:
-    """Emptying the list needs no consent."""
+    """Emptying the list needs no consent. A term that stays keeps its approval."""
     case, wanted = locked_for(case, actor), _checked(terms)
     if wanted and not any(map(case.has_consent, CONSENTS)):
         raise Conflict("consent_needed", _("The client has not agreed to removal requests."))
     if any(term.search for term in wanted) and not case.has_consent(ConsentKind.SEARCH):
         raise Conflict("consent_needed", _("The client has not agreed to the search."))
-    before = [NewTerm(term.text, term.search) for term in case.terms.all()]
-    if before != wanted:
-        case.terms.all().delete()
-        Term.objects.bulk_create(Term(case=case, text=term.text, search=term.search) for term in wanted)
+    before = {NewTerm(term.text, term.state != TermState.MARKING): term for term in case.terms.all()}
+    if list(before) != wanted:
+        kept = {(names.letters_of(text), search): row for (text, search), row in before.items()}
+        rows = [
+            kept.get((names.letters_of(text), search))
+            or Term(case=case, search=search, requested_by=actor if search else None)
+            for text, search in wanted
+        ]
+        case.terms.exclude(pk__in=[row.pk for row in rows if row.pk]).delete()
+        for position, (row, term) in enumerate(zip(rows, wanted, strict=True)):
+            row.text, row.position = term.text, position
+            row.save()
         hooks.terms_changed(case)
+        hooks.search_changed(case)
         changed("terms.changed", case, actor, terms=len(wanted))
     return list(case.terms.all())
 

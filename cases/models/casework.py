@@ -2,6 +2,7 @@ import uuid
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import pgettext_lazy
 
 from protection.staff.models import Staff
 from protection.vault.fields import SealedJSON, SealedText
@@ -28,6 +29,16 @@ class Address(models.Model):
         ordering = ["added_at", "id"]
 
 
+TERM_WAITS = models.Q(search=True) & (models.Q(approved_by__isnull=True) | models.Q(suspended=True))
+
+
+class TermState(models.TextChoices):
+    MARKING = "marking", pgettext_lazy("term", "Marks findings only")
+    WAITING = "waiting", pgettext_lazy("term", "Needs approval")
+    APPROVED = "approved", pgettext_lazy("term", "Approved for the search")
+    SUSPENDED = "suspended", pgettext_lazy("term", "Suspended: too common")
+
+
 class Term(models.Model):
     """A personal detail of the client's, such as a name, a school or a handle."""
 
@@ -35,9 +46,24 @@ class Term(models.Model):
     text = SealedText("term.text")
     # The client wants it searched for too. Nothing is searched by it without a second person's approval.
     search = models.BooleanField(default=False)
+    position = models.PositiveSmallIntegerField(default=0)
+    requested_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    approved_by = models.ForeignKey(Staff, models.PROTECT, null=True, related_name="+")
+    approved_at = models.DateTimeField(null=True)
+    # It was found on too many pages that did not show the client. Approving it again resumes the search.
+    suspended = models.BooleanField(default=False)
 
     class Meta:
-        ordering = ["id"]
+        ordering = ["position", "id"]
+        indexes = [models.Index(fields=["case"], condition=TERM_WAITS, name="term_waiting")]
+
+    @property
+    def state(self) -> TermState:
+        if not (self.search and self.requested_by_id):
+            return TermState.MARKING
+        if self.suspended:
+            return TermState.SUSPENDED
+        return TermState.APPROVED if self.approved_by_id else TermState.WAITING
 
 
 class Note(models.Model):

@@ -24,6 +24,14 @@ class PhotoReason(models.TextChoices):
     LEFT_OUT = "left_out", _("It was not chosen for the search.")
 
 
+class PhotoView(models.TextChoices):
+    """Left and right are the client's own."""
+
+    FRONT = "front", pgettext_lazy("photo", "From the front")
+    LEFT = "left", pgettext_lazy("photo", "Left side")
+    RIGHT = "right", pgettext_lazy("photo", "Right side")
+
+
 class Concern(models.TextChoices):
     """For the approving supervisor only: it could tell a client something about another."""
 
@@ -40,6 +48,8 @@ class Photo(models.Model):
     state = models.CharField(max_length=12, choices=PhotoState, default=PhotoState.WAITING)
     reason = models.CharField(max_length=24, choices=PhotoReason, blank=True)
     concern = models.CharField(max_length=24, choices=Concern, blank=True)
+    # Empty until the photo has been checked.
+    view = models.CharField(max_length=5, choices=PhotoView, blank=True, db_default="")
     # A crop of a search result. The client is never shown that it exists.
     from_candidate = models.BooleanField(default=False)
     added_at = models.DateTimeField(default=timezone.now)

@@ -1,18 +1,16 @@
-"""Messages, notes, reminders and terms."""
+"""Messages, notes and reminders."""
 
 from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cases.access import case_for, read_case
 from cases.casework import conversation, notes
-from cases.forms.staff import NoteForm, ReminderForm, ReplyForm, TermsForm
-from cases.identity import terms
+from cases.forms.staff import NoteForm, ReminderForm, ReplyForm
 from cases.team import assignment
-from cases.views.pages import ask, tab
+from cases.views.pages import tab
 from protection.organisation import saved_texts
 from protection.organisation.models import Audience
 from protection.staff.roles import Role
@@ -72,32 +70,3 @@ def reminder_done(request: StaffRequest, case_id: UUID, reminder_id: UUID) -> Ht
         get_object_or_404(case_for(request.user, case_id).reminders, pk=reminder_id), actor=request.user
     )
     return redirect("cases:notes", case_id)
-
-
-@allow(Role.CASEWORKER)
-def edit_terms(request: StaffRequest, case_id: UUID) -> HttpResponse:
-    case = read_case(request.user, case_id, "terms")
-    searched = {term.text: term.search for term in case.terms.all()}
-    form = TermsForm(posted(request), initial={"text": "\n".join(searched)})
-
-    def save() -> None:
-        lines = filter(None, map(str.strip, form.cleaned_data["text"].splitlines()))
-        terms.replace(
-            case, (terms.NewTerm(line, searched.get(line, False)) for line in lines), actor=request.user
-        )
-
-    return ask(
-        request,
-        case,
-        save,
-        form=form,
-        back="terms",
-        on_record=True,
-        done=_("Saved."),
-        template="terms",
-        lead=_(
-            "A finding whose page holds one of these is marked and goes first. Its notice asks for their "
-            "removal without repeating them. They are kept encrypted."
-        ),
-        button=_("Save"),
-    )

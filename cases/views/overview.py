@@ -36,6 +36,7 @@ def detail(request: StaffRequest, case_id: UUID) -> HttpResponse:
         authority=authority.current(case),
         usable=photo_count and photos.usable(case).count(),
         photo_count=photo_count,
+        lacking=photo_count and photos.lacking_views(case),
         waiting_addresses=client_urls.waiting(case).count(),
         stops=case.minor_stops.count() or sum(hooks.stopped_from_elsewhere(case)),
         reminders=case.reminders.filter(done_at=None),

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from cases.access import case_for, read_case
 from cases.forms.shared import PhotosForm
 from cases.forms.staff import ApprovalForm, IdentityCheckForm
-from cases.identity import identity_check, photos
+from cases.identity import identity_check, photos, term_approval
 from cases.models import CaseState
 from cases.views.pages import ask, tab
 from protection.staff.roles import Role
@@ -34,6 +34,7 @@ def gallery(request: StaffRequest, case_id: UUID) -> HttpResponse:
         # Read first, so that a page which no longer listens shows the outcome of every check.
         checking=photos.awaiting_check(case).exists(),
         photos=case.photos.all(),
+        lacking=photos.lacking_views(case),
         unattested=photos.unattested(case).exists(),
         approvable=photos.awaiting_approval(case).exclude(verified_by=request.user).exists(),
     )
@@ -99,14 +100,19 @@ def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
 
     def act() -> None:
         chosen, shown, seen = (form.cleaned_data[name] for name in ("chosen", "shown", "seen"))
+        term_ids = form.cleaned_data["terms"]
         if "decline" in request.POST:
             identity_check.decline(case, shown, actor=request.user)
         elif "without_photos" in request.POST:
-            identity_check.approve(case, without_photos=True, seen=seen, actor=request.user)
-            messages.success(request, _("Approved. Copies are searched for, and no face is."))
+            identity_check.approve(
+                case, without_photos=True, seen=seen, term_ids=term_ids, actor=request.user
+            )
+            messages.success(request, _("Approved. Copies and terms are searched for, and no face is."))
         else:
             left_out = set(shown) - set(chosen)
-            identity_check.approve(case, photo_ids=chosen, leave_out=left_out, seen=seen, actor=request.user)
+            identity_check.approve(
+                case, photo_ids=chosen, leave_out=left_out, seen=seen, term_ids=term_ids, actor=request.user
+            )
             messages.success(request, _("Approved. The search uses these photos from now on."))
 
     waiting = photos.awaiting_approval(case).select_related("verified_by")
@@ -125,6 +131,8 @@ def approve(request: StaffRequest, case_id: UUID) -> HttpResponse:
         own=checked_it or waiting.filter(verified_by=request.user).exists(),
         first=case.state == CaseState.VERIFIED and not checked_it,
         listed=len(listed),
+        has_terms=term_approval.waiting().filter(case=case).exists(),
+        terms=term_approval.waiting().filter(case=case, suspended=False).select_related("requested_by"),
         seen=identity_check.digest(listed),
         photos=photos.usable(case),
     )

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from cases.models import ConsentKind
-from cases.views import casework, consents, frame, listing, manage, overview, photos, settings, stops
+from cases.views import casework, consents, frame, listing, manage, overview, photos, settings, stops, terms
 from cases.views.threats import case as threat
 from cases.views.threats import settings as threat_settings
 
@@ -37,7 +37,8 @@ _ONE_CASE = [
     path("threat/followed-up/", threat.follow_up, name="threat_followed_up"),
     path("threat/end/", threat.end, name="end_threat"),
     path("neutral-mail/off/", manage.stop_mail, name="stop_mail"),
-    path("terms/", casework.edit_terms, name="terms"),
+    path("terms/", terms.edit, name="terms"),
+    path("terms/approve/", terms.approve, name="approve_terms"),
     path("manage/", manage.manage, name="manage"),
     *(path(f"{name}/", manage.move, {"name": name}, name) for name in manage.MOVES),
     path("edit/", manage.edit, name="edit"),

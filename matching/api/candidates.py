@@ -24,7 +24,7 @@ MAX_IN_BULK = 100
 
 class LocationSerializer(s.Serializer):
     page_url = s.CharField()
-    media_url = s.CharField()
+    media_url = s.CharField(help_text="Empty for a page that holds a term and no file.")
     seconds = s.FloatField(allow_null=True, help_text="Null for a still, else the best moment in the video.")
     state = s.ChoiceField(LocationState.choices)
 
@@ -51,6 +51,10 @@ class CandidateSerializer(NamelessCandidateSerializer):
     locations = LocationSerializer(
         many=True, source="places", help_text="Empty for a stranger’s picture, and for a possible minor."
     )
+    words = s.SerializerMethodField(help_text="What stood before a term, the term, and what followed it.")
+
+    def get_words(self, candidate: Candidate) -> list[str] | None:
+        return None if candidate.state == CandidateState.MINOR else candidate.words
 
 
 class CandidateQuerySerializer(s.Serializer):

@@ -32,6 +32,7 @@ class SourceCoverageSerializer(s.Serializer):
     faces_left = s.IntegerField(
         help_text="Analysed without the face models, so not yet for the client’s face."
     )
+    terms_left = s.BooleanField(help_text="Older pages are still being read for the client’s terms.")
     counted_at = s.DateTimeField(allow_null=True, help_text="Null if the files were counted just now.")
     complete = s.BooleanField()
 

@@ -48,6 +48,8 @@ __all__ = [
 Stage = Media.Stage
 # Workers that do not share a store, or its key, would otherwise fetch the same file for ever.
 MAX_LOSSES = 10
+# Some ten seconds of work for one core.
+BACKLOG_IMAGES = 200
 _FRESH_START = {"resume_at": 0, "resume_generation": None, "resume_faces": 0, "resume_faces_skipped": False}
 _RELEASED = {"attempts": 0, "lease": None, "scratch": "", **_FRESH_START}
 _RESULT_FIELDS = (
@@ -83,6 +85,13 @@ def waiting_images() -> QuerySet[Media]:
 
 def waiting_videos() -> QuerySet[Media]:
     return Media.objects.filter(stage=Stage.VIDEO)
+
+
+def images_pile_up() -> bool:
+    """Whether analysis is behind the crawl, by count or by the room that the pictures take."""
+    waiting = waiting_images().filter(due_at__isnull=False, lease=None)[:BACKLOG_IMAGES]
+    sizes = list(waiting.values_list("size", flat=True))
+    return len(sizes) == BACKLOG_IMAGES or 2 * sum(sizes) > scratch.store().share(scratch.Area.IMAGES)
 
 
 def read(media: Media) -> bytes:

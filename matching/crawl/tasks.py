@@ -9,10 +9,10 @@ from matching.crawl import renders, scratch
 from matching.crawl.browser import casework
 from matching.crawl.browser import work as browser
 from matching.crawl.frontier import page_marks, scheduling
-from matching.crawl.models import Census, Host, Media, RenderRequest, Source, Sweep
+from matching.crawl.models import Census, Host, Media, PageTexts, RenderRequest, Source, Sweep
 from matching.crawl.skills import monitoring
 from matching.crawl.sources import census, passes, skill_versions
-from matching.crawl.sweep import cursor
+from matching.crawl.sweep import cursor, page_cursor
 from matching.crawl.visits import host_visit
 from protection.jobs import ledger, streams
 from protection.jobs.flow_control import current_gear
@@ -79,6 +79,17 @@ streams.register(
 
 streams.register(
     streams.Stream(
+        name=scheduling.PAGE_SWEEPS,
+        queue=Queue.CRAWL,
+        rows=page_cursor.of_active_sources,
+        order=("due_at",),
+        work=page_cursor.step,
+        give_up=page_cursor.give_up,
+    )
+)
+
+streams.register(
+    streams.Stream(
         name=scheduling.CENSUS,
         queue=Queue.CRAWL,
         rows=Census.objects.all,
@@ -116,6 +127,6 @@ def tidy_scratch(run: ledger.Run) -> None:
     waiting = Media.objects.filter(stage__in=Media.WAITING, due_at__isnull=False)
     renders.forget(RenderRequest.objects.filter(created_at__lt=timezone.now() - renders.KEPT_FOR))
     in_use = waiting.values_list("scratch", flat=True).union(
-        RenderRequest.objects.values_list("scratch", flat=True)
+        *(model.objects.values_list("scratch", flat=True) for model in (RenderRequest, PageTexts))
     )
     scratch.store().remove_orphans(lambda: set(in_use.all()))

@@ -1,4 +1,5 @@
 from matching.models.candidates import Candidate, CandidateState, Decision, Location, LocationState, MatchKind
+from matching.models.leads import Lead
 from matching.models.review import ClientAnswer, ReviewPolicy, Shift
 from matching.models.search import Enrolment, Reference, Search, Watched
 from matching.models.stops import StoppedFile, StoppedRow
@@ -10,6 +11,7 @@ __all__ = [
     "ClientAnswer",
     "Decision",
     "Enrolment",
+    "Lead",
     "Location",
     "LocationState",
     "MatchKind",

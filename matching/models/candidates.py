@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from cases.models import Case, Photo, UnerasedManager
+from cases.models import Case, Photo, PhotoView, UnerasedManager
 from cases.models.case import WORKING, belongs_to
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -17,6 +17,12 @@ from protection.vault.fields import SealedBytes, SealedJSON, SealedText
 class MatchKind(models.TextChoices):
     FACE = "face", pgettext_lazy("candidate", "Face")
     COPY = "copy", pgettext_lazy("candidate", "Copy")
+    SAME_POST = "same_post", pgettext_lazy("candidate", "Same post")
+    TERM = "term", pgettext_lazy("candidate", "Term")
+
+
+# Nothing in the picture itself was recognised: only its page links it to the client.
+BY_PAGE = (MatchKind.SAME_POST, MatchKind.TERM)
 
 
 class CandidateState(models.TextChoices):
@@ -59,11 +65,11 @@ CandidateManager = UnerasedManager.from_queryset(CandidateQuerySet)
 
 
 class Candidate(models.Model):
-    """One picture or video that may show one client."""
+    """One picture or video that may show one client, or a page without one that holds a term of theirs."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     case = models.ForeignKey(Case, models.CASCADE, related_name="candidates", db_index=False)
-    kind = models.CharField(max_length=4, choices=MatchKind)
+    kind = models.CharField(max_length=9, choices=MatchKind)
     state = models.CharField(max_length=10, choices=CandidateState, default=CandidateState.OPEN)
     score = models.FloatField()
     # Review order, highest first: the score, raised by what the content classifier saw.
@@ -76,6 +82,14 @@ class Candidate(models.Model):
     crop_file = models.CharField(max_length=32, blank=True)
     picture_file = models.CharField(max_length=32, blank=True)
     found_at = models.DateTimeField(default=timezone.now)
+    # How the face is turned, if it is good enough to become a reference.
+    view = models.CharField(max_length=5, choices=PhotoView, blank=True)
+
+    # Of the same post: the id of the confirmed location that it stood beside, and its picture for the sheet.
+    beside = models.BigIntegerField(null=True)
+    blurred_file = models.CharField(max_length=32, blank=True)
+    # Of a term: what stood before it on the page, the term as it was written there, and what followed.
+    words = SealedJSON("candidate.words", null=True)
 
     # The reference photo that was cut from it, which must go if the confirmation does.
     promoted_to = models.OneToOneField(Photo, models.SET_NULL, null=True, related_name="+")
@@ -98,6 +112,9 @@ class Candidate(models.Model):
             models.Index(fields=["state", "-rank"]),
             models.Index(fields=["case", "state", "-rank"]),
             models.Index(fields=["-found_at"]),
+            models.Index(
+                fields=["state", "found_at"], condition=models.Q(beside__isnull=False), name="on_a_sheet"
+            ),
         ]
 
     @property
@@ -105,7 +122,7 @@ class Candidate(models.Model):
         """The locations that staff may read: none of a stranger's picture, or of a possible minor's."""
         if self.state in (CandidateState.REJECTED, CandidateState.MINOR):
             return []
-        return [location for location in self.locations.all() if location.media_url]
+        return [location for location in self.locations.all() if location.page_url]
 
 
 class LocationState(models.TextChoices):
@@ -123,7 +140,7 @@ class Location(models.Model):
     state = models.CharField(max_length=10, choices=LocationState, default=LocationState.NEW)
     # The place in the candidate's `history` of the decision that settled it, from 1.
     decision = models.PositiveSmallIntegerField(default=0)
-    # Both are empty once the picture is known to be a stranger's.
+    # Both are empty once the picture is known to be a stranger's. A term's page may have no file.
     page_url = SealedText("location.page")
     media_url = SealedText("location.media")
     # Then this alone lets the crawler say where it was, should the decision be undone.

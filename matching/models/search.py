@@ -7,12 +7,13 @@ from django.db import models
 from django.utils import timezone
 
 from cases.models import Case, Photo, UnerasedManager
-from matching.vision.results import Vector
+from matching.vision.results import Variants, Vector
 from protection.staff.models import Staff
 from protection.vault.fields import SealedBytes
 
 # How a vector is stored.
 VECTOR_TYPE = np.dtype("<f4")
+VARIANTS_VERSION = 1
 
 
 class Search(models.Model):
@@ -26,7 +27,7 @@ class Search(models.Model):
     # An adopted calibration file. Empty means the one that ships with the model.
     calibration = models.TextField(blank=True)
     # Below the default, `matching.upgrade` has work to do that needs the keys, which migrations lack.
-    data_version = models.PositiveSmallIntegerField(default=3)
+    data_version = models.PositiveSmallIntegerField(default=4)
     # Up to this day, a file's note that its faces are in the look-back index is not to be believed.
     unindexed_until = models.DateField(null=True)
 
@@ -49,10 +50,28 @@ class Reference(models.Model):
     model_id = models.CharField(max_length=100)
     embedding = SealedBytes("reference.embedding")
     crop = SealedBytes("reference.crop")
+    # See `pack_variants`. Null in a reference of the first release, until its photo has been embedded again.
+    packed_variants = SealedBytes("reference.variants", null=True)
 
     @property
     def vector(self) -> Vector:
         return np.frombuffer(self.embedding, VECTOR_TYPE)
+
+    @property
+    def variants(self) -> Variants | None:
+        if not self.packed_variants or self.packed_variants[0] != VARIANTS_VERSION:
+            return None
+        mirrored, *covered = np.frombuffer(self.packed_variants[1:], VECTOR_TYPE).reshape(
+            -1, len(self.vector)
+        )
+        return Variants(mirrored, tuple(covered))
+
+    @staticmethod
+    def pack_variants(variants: Variants) -> bytes:
+        return (
+            bytes([VARIANTS_VERSION])
+            + np.array([variants.mirrored, *variants.covered], VECTOR_TYPE).tobytes()
+        )
 
 
 class WatchedQuerySet(models.QuerySet["Watched"]):
@@ -103,6 +122,7 @@ class Enrolment(models.Model):
     references = models.JSONField(default=list)
     sensitivity = models.CharField(max_length=8, blank=True)
     watching = models.BooleanField(default=False)
+    terms = models.JSONField(default=list)
     # When this client last came to be looked for in a new way.
     generation = models.PositiveIntegerField(default=0)
     # What old files have been, or are being, searched with. Anything less finds nothing new in them.

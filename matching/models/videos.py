@@ -30,3 +30,4 @@ class PieceMatch(_Progress):
     moments = SealedJSON("piece.moments")
     crop = SealedBytes("piece.crop")
     still = SealedBytes("piece.still")
+    view = models.CharField(max_length=5, blank=True)

@@ -15,15 +15,24 @@ from cases import minors
 from cases.access import changed, locked_for_review
 from cases.models import Case
 from matching import hooks
-from matching.crawl import handoff
-from matching.models import Candidate, CandidateState, ClientAnswer, Decision, Location, LocationState
+from matching.crawl import handoff, texts
+from matching.models import (
+    Candidate,
+    CandidateState,
+    ClientAnswer,
+    Decision,
+    Location,
+    LocationState,
+    MatchKind,
+)
 from matching.models.candidates import DECIDED, UNDECIDED
 from matching.occurrences import Bond, Links
-from matching.review import locations, pictures
+from matching.review import locations, pictures, same_post
 from matching.search import enrolment
 from matching.stops import gate
 from matching.vision.copies.videos import frames_from_bytes
 from matching.watchlist import watching
+from protection.core.links import without_anchor
 from protection.core.refusals import Conflict, Forbidden
 from protection.jobs import ledger
 from protection.staff.models import Staff
@@ -86,7 +95,7 @@ def decide_many(candidates: Iterable[Candidate], decision: Decision, *, actor: S
 def _stop(candidate: Candidate, actor: Staff) -> None:
     """Possible in any state of the case and of the candidate. The stop's hook changes the candidate."""
     locations.recall(candidate)
-    stop = minors.stop(candidate.case, media_urls(candidate), actor=actor)
+    stop = minors.stop(candidate.case, _item_urls(candidate), actor=actor)
     if not stop.urls:  # no address is known any more, so only the candidate itself leads to the item
         gate.add(stop.pk, Links(rows={candidate.pk: Bond.SAME}))
     candidate.refresh_from_db()
@@ -94,6 +103,11 @@ def _stop(candidate: Candidate, actor: Staff) -> None:
 
 def media_urls(candidate: Candidate) -> set[str]:
     return {location.media_url for location in candidate.locations.all() if location.media_url}
+
+
+def _item_urls(candidate: Candidate) -> set[str]:
+    """Its files or, if it has none, its page."""
+    return {row.media_url or row.page_url for row in candidate.locations.all()} - {""}
 
 
 def _check_may_decide(candidate: Candidate, decision: Decision) -> None:
@@ -104,7 +118,7 @@ def _check_may_decide(candidate: Candidate, decision: Decision) -> None:
     if decision == Decision.NOT_CLIENT and has_confirmed_places(candidate):
         detail = _("This picture was confirmed before. If that was a mistake, undo that decision.")
         raise Conflict("already_confirmed", detail)
-    if decision == Decision.REMOVE and not media_urls(candidate):
+    if decision == Decision.REMOVE and not _item_urls(candidate):
         detail = _("Its address was forgotten when it was dismissed, and the search has not met it again.")
         raise Conflict("no_location", detail)
 
@@ -145,6 +159,7 @@ def discard_if_dismissed(candidate: Candidate) -> None:
     """The caller saves the candidate."""
     if candidate.state in (State.LEFT, State.REJECTED) and not candidate.case.legal_hold:
         pictures.discard(candidate)
+        candidate.words = None
         if candidate.state == State.REJECTED:
             locations.forget(candidate)
 
@@ -164,6 +179,7 @@ def _confirm(candidate: Candidate, locations: list[Location], actor: Staff) -> N
         hooks.Confirmation(candidate.pk, location.page_url, location.media_url, fingerprints, said_so)
         for location in locations
     ]
+    same_post.ask_for(candidate, locations)
     hooks.confirmed(candidate.case, confirmations, actor)
     candidate.refresh_from_db()  # a finding may have shown it to be part of a stopped item
 
@@ -223,8 +239,15 @@ def _back_to_review(candidate: Candidate, was_confirmed: bool) -> None:
             start_again(candidate)  # nothing is left of the earlier confirmation either
     candidate.save()
     watching.review_unvouched_reposts(candidate.case)
+    same_post.withdraw_unvouched(candidate.case, spare=candidate)
+    _fetch_what_was_discarded(candidate)
+
+
+def _fetch_what_was_discarded(candidate: Candidate) -> None:
     if not candidate.picture_file:
         handoff.refetch(urls=media_urls(candidate), urgent=True)
+    if candidate.kind == MatchKind.TERM and not candidate.words:
+        texts.read_again({without_anchor(row.page_url) for row in candidate.places})
 
 
 def start_again(candidate: Candidate) -> None:
@@ -234,8 +257,7 @@ def start_again(candidate: Candidate) -> None:
     candidate.state, candidate.history = State.OPEN, []
     candidate.decided_by = candidate.decided_at = None
     candidate.save()
-    if not candidate.picture_file:
-        handoff.refetch(urls=media_urls(candidate), urgent=True)
+    _fetch_what_was_discarded(candidate)
 
 
 def stop_searching_with(candidate: Candidate) -> None:

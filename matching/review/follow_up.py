@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from cases.access import locked_for
 from cases.identity import photos
-from cases.models import Photo
+from cases.models import CaseState, Photo, PhotoState, PhotoView
 from matching import hooks
 from matching.models import Candidate, CandidateState, ClientAnswer
 from matching.review import decisions, pictures, viewing
@@ -61,6 +61,23 @@ def promote(candidate: Candidate, *, actor: Staff) -> Photo:
     candidate.promoted_to = photo
     candidate.save(update_fields=["promoted_to"])
     return photo
+
+
+def lacking_view(candidate: Candidate) -> PhotoView | None:
+    """How a confirmed candidate's face is turned, if no reference is, and none is on its way."""
+    case, is_new = (
+        candidate.case,
+        candidate.state == CandidateState.CONFIRMED and not candidate.promoted_to_id,
+    )
+    if (
+        not (is_new and candidate.view and candidate.crop_file)
+        or case.look_alike
+        or case.state != CaseState.ACTIVE
+    ):
+        return None
+    proposed = case.candidates.filter(view=candidate.view, promoted_to__state=PhotoState.WAITING)
+    is_lacking = candidate.view in photos.lacking_views(case) and not proposed.exists()
+    return PhotoView(candidate.view) if is_lacking else None
 
 
 def denied_by_client(case_id: UUID) -> set[UUID]:

@@ -9,6 +9,7 @@ from cases.models import Case
 from matching.crawl import file_pages
 from matching.digests import media_hash
 from matching.models import Candidate, Location, LocationState
+from protection.core.links import without_anchor
 from protection.vault import keys
 
 
@@ -25,7 +26,8 @@ def new(candidate: Candidate, page_url: str, media_url: str, content: str, secon
         seconds=seconds,
         place_hash=place_hash(page_url, media_url),
         page_hash=media_hash(page_url),
-        media_hash=media_hash(media_url),
+        # What stops a page without a file is its own address.
+        media_hash=media_hash(media_url or without_anchor(page_url)),
         content_hash=content,
     )
 
@@ -35,7 +37,7 @@ def confirmed(case: Case, pairs: Collection[tuple[str, str]]) -> QuerySet[Locati
     return Location.objects.filter(
         case=case,
         state=LocationState.CONFIRMED,
-        media_hash__in=[media_hash(url) for _page, url in pairs],
+        media_hash__in=[media_hash(url or without_anchor(page)) for page, url in pairs],
         place_hash__in=[place_hash(*pair) for pair in pairs],
     )
 
@@ -43,7 +45,9 @@ def confirmed(case: Case, pairs: Collection[tuple[str, str]]) -> QuerySet[Locati
 def forget(candidate: Candidate) -> None:
     """Where a stranger's picture is, is not ours to keep. The hashes stay, so that it does not return."""
     for location in candidate.locations.filter(crawl_key=None):
-        location.crawl_key = file_pages.key_of_file(location.media_url)
+        page, mark, anchor = location.page_url.partition("#")
+        key = file_pages.key_of_file(location.media_url)
+        location.crawl_key = key if location.media_url else [file_pages.key_of_page(page), mark + anchor]
         location.page_url = location.media_url = location.page_hash = ""
         location.save()
 
@@ -51,7 +55,11 @@ def forget(candidate: Candidate) -> None:
 def recall(candidate: Candidate) -> None:
     """Asks the crawl for the forgotten addresses. One that it has forgotten too stays empty."""
     for location in candidate.locations.exclude(crawl_key=None):
-        url, pages = file_pages.places_of(location.crawl_key) or ("", [])
+        if isinstance(location.crawl_key, list):
+            key, anchor = location.crawl_key
+            url, pages = "", [page + anchor for page in file_pages.addresses_of_page(key)]
+        else:
+            url, pages = file_pages.places_of(location.crawl_key) or ("", [])
         if page := next(
             (each for each in [*pages, url] if place_hash(each, url) == location.place_hash), None
         ):

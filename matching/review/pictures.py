@@ -1,4 +1,4 @@
-"""A candidate's two stored pictures: the face, and the whole picture or still."""
+"""A candidate's stored pictures: the face, the whole picture or still, and a blurred one for a sheet."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from matching.crawl import file_pages
 from matching.crawl.models import Media, Source
 from matching.models import Candidate
 from matching.search.interruptions import again_while_killed
+from matching.vision.faces.kinds.turn import view_of
 from matching.vision.results import Face
 from protection.vault import files
 
@@ -18,6 +19,12 @@ CROP_LABEL = "candidate.crop"
 PICTURE_LABEL = "candidate.picture"
 # Enough to judge a picture and to describe it for the watch list.
 PICTURE_SIDE = 1280
+BLURRED_LABEL = "candidate.blurred"
+BLURRED_SIDE = 256
+# The size of face that enrolment asks for.
+VIEW_SIZE = 64
+# What `keep` and `discard` change.
+FIELDS = ("crop_file", "picture_file", "blurred_file", "view")
 
 
 @dataclass(frozen=True)
@@ -26,18 +33,28 @@ class Pictures:
 
     crop: bytes | None = field(default=None, repr=False)
     picture: bytes | None = field(default=None, repr=False)
+    # How the face in `crop` is turned, if it is good enough to become a reference.
+    view: str = ""
+    # For the sheet of a post.
+    blurred: bytes | None = field(default=None, repr=False)
 
 
 # For a file whose candidate needed no pictures when it was analysed. Compare by identity.
 NOT_RENDERED = Pictures()
 
 
-def render(data: bytes, face: Face | None) -> Pictures:
+def render(data: bytes, face: Face | None, *, blurred: bool = False) -> Pictures:
     """Call it outside any transaction."""
     analyser = engine.analyser()
     face_only = again_while_killed(lambda: analyser.render(data, face.box, face.landmarks)) if face else None
     whole = again_while_killed(lambda: analyser.render(data, max_side=PICTURE_SIDE))
-    return Pictures(*(jpeg if isinstance(jpeg, bytes) else None for jpeg in (face_only, whole)))
+    small = None
+    if blurred:
+        small = again_while_killed(lambda: analyser.render(data, max_side=BLURRED_SIDE, blur=True, grey=True))
+    crop, picture, tile = (jpeg if isinstance(jpeg, bytes) else None for jpeg in (face_only, whole, small))
+    return Pictures(
+        crop, picture, view_of(face) if face and face.usable and face.size >= VIEW_SIZE else "", tile
+    )
 
 
 def keep(candidate: Candidate, pictures: Pictures) -> None:
@@ -47,13 +64,17 @@ def keep(candidate: Candidate, pictures: Pictures) -> None:
         candidate.crop_file = files.put(candidate.case_id, CROP_LABEL, pictures.crop)
     if pictures.picture:
         candidate.picture_file = files.put(candidate.case_id, PICTURE_LABEL, pictures.picture)
+    if pictures.blurred:
+        candidate.blurred_file = files.put(candidate.case_id, BLURRED_LABEL, pictures.blurred)
+    candidate.view = pictures.view
 
 
 def discard(candidate: Candidate) -> None:
     """The caller saves the candidate."""
     files.delete(candidate.case_id, candidate.crop_file)
     files.delete(candidate.case_id, candidate.picture_file)
-    candidate.crop_file = candidate.picture_file = ""
+    files.delete(candidate.case_id, candidate.blurred_file)
+    candidate.crop_file = candidate.picture_file = candidate.blurred_file = ""
 
 
 def being_fetched(candidates: Iterable[Candidate]) -> set[UUID]:
@@ -72,3 +93,7 @@ def crop(candidate: Candidate) -> bytes:
 
 def picture(candidate: Candidate) -> bytes:
     return files.get(candidate.case_id, PICTURE_LABEL, candidate.picture_file)
+
+
+def blurred(candidate: Candidate) -> bytes:
+    return files.get(candidate.case_id, BLURRED_LABEL, candidate.blurred_file)

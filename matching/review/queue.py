@@ -31,10 +31,18 @@ def _of_cases(cases: CaseQuerySet) -> QuerySet[Candidate]:
     return Candidate.objects.filter(belongs_to(cases)).order_by("-rank")
 
 
+def _for_the_console(staff: Staff, cases: CaseQuerySet) -> QuerySet[Candidate]:
+    """The rest of a post has a sheet of its own. A term may be a name, so it is for the case's staff."""
+    rows = _of_cases(cases).exclude(kind=MatchKind.SAME_POST, state=CandidateState.OPEN)
+    if staff.has_role(Role.REVIEWER):
+        rows = rows.filter(~Q(kind=MatchKind.TERM) | Q(belongs_to(Case.objects.visible_to(staff))))
+    return rows
+
+
 def waiting(staff: Staff, state: CandidateState, cases: CaseQuerySet | None = None) -> QuerySet[Candidate]:
     """Likeliest first. What this person was unsure of is for a colleague."""
     cases = cases_for(staff) if cases is None else cases
-    rows = _of_cases(cases).filter(state=state)
+    rows = _for_the_console(staff, cases).filter(state=state)
     return rows.exclude(decided_by=staff) if state == CandidateState.UNSURE else rows
 
 
@@ -71,7 +79,7 @@ def claim_next(
     """
     cases = cases_for(staff).filter(pk=case_id) if case_id else cases_for(staff)
     urgent = list(cases.filter(urgent=True).values_list("pk", flat=True))
-    free = _free(_of_cases(cases), staff)
+    free = _free(_for_the_console(staff, cases), staff)
     unsure, new = Q(state=CandidateState.UNSURE) & ~Q(decided_by=staff), Q(state=CandidateState.OPEN)
     turns = [Q(pk=first) & (unsure | new)] if first else []
     turns += [Q(case__in=urgent) & state for state in (unsure, new) if urgent]
@@ -110,6 +118,30 @@ def claim_least_likely(staff: Staff, wanted: int) -> list[Candidate]:
     if len(case_ids) > CASES_A_SHEET:
         chosen = _take(faces.filter(case__in=case_ids[:CASES_A_SHEET]), wanted)
     return _claim(chosen, staff, timedelta())
+
+
+def on_sheets(staff: Staff, case_id: UUID | None = None) -> QuerySet[Candidate]:
+    """The undecided rest of confirmed pictures' posts, oldest first."""
+    cases = cases_for(staff).filter(pk=case_id) if case_id else cases_for(staff)
+    return _of_cases(cases).filter(state=CandidateState.OPEN, beside__isnull=False).order_by("found_at")
+
+
+def count_on_sheets(staff: Staff) -> int:
+    return on_sheets(staff).order_by()[: ToDo.COUNT_UP_TO].count()
+
+
+def to_decide_on_a_sheet(staff: Staff) -> QuerySet[Candidate]:
+    return _free(on_sheets(staff), staff)
+
+
+@transaction.atomic
+def claim_sheet(staff: Staff, most: int, case_id: UUID | None = None) -> list[Candidate]:
+    """The rest of one post: what this person has in hand, or else an urgent case's, or else the oldest."""
+    free = _free(on_sheets(staff, case_id), staff)
+    for turn in (Q(claimed_by=staff), Q(case__urgent=True), Q()):
+        if (beside := free.filter(turn).values_list("beside", flat=True).first()) is not None:
+            return _claim(_take(free.filter(beside=beside), most), staff, CLAIM_TIME)
+    return []
 
 
 def keep(ids: Collection[UUID], staff: Staff, lasting: timedelta = CLAIM_TIME) -> None:

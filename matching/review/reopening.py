@@ -5,7 +5,7 @@ from uuid import UUID
 
 from cases.models import Case
 from matching.models import Candidate, CandidateState, LocationState
-from matching.review import decisions, locations
+from matching.review import decisions, locations, same_post
 from matching.watchlist import watching
 from protection.core.chunking import chunks
 from protection.jobs import ledger
@@ -25,6 +25,7 @@ def retract_places(case: Case, retracted: Iterable[tuple[str, str]]) -> None:
             decisions.start_again(candidate)
             live.publish("candidates", case.pk)
     watching.review_unvouched_reposts(case)
+    same_post.withdraw_unvouched(case)
 
 
 def resume(candidate: Candidate) -> None:

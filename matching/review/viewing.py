@@ -37,6 +37,8 @@ class Faces:
     candidate: Candidate
     crop: bytes | None = field(repr=False)
     references: list[bytes] = field(repr=False)
+    # The whole picture, for the sheet of a post.
+    blurred: bytes | None = field(default=None, repr=False)
 
 
 def may_show(candidate: Candidate) -> bool:
@@ -67,7 +69,12 @@ def faces(candidates: Sequence[Candidate], *, actor: Staff) -> list[Faces]:
         for case_id, ids in by_case.items():
             audit.record("candidate.viewed", actor=actor, case_id=case_id, candidates=ids)
     return [
-        Faces(row, pictures.crop(row) if row.crop_file else None, references[row.case_id])
+        Faces(
+            row,
+            pictures.crop(row) if row.crop_file else None,
+            references[row.case_id],
+            pictures.blurred(row) if row.blurred_file else None,
+        )
         if may_show(row)
         else Faces(row, None, [])
         for row in rows

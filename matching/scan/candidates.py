@@ -13,7 +13,7 @@ from cases.models import Case
 from matching.crawl.extraction.links.signed import signed_again
 from matching.digests import media_hash
 from matching.models import Candidate, CandidateState, Location, LocationState, MatchKind
-from matching.models.candidates import TO_LOOK_AT, VIEWABLE
+from matching.models.candidates import BY_PAGE, TO_LOOK_AT, UNDECIDED, VIEWABLE
 from matching.occurrences import Bond, Links
 from matching.review import locations, pictures
 from matching.scan.grouping import Groups
@@ -37,12 +37,12 @@ class MatchRecorder:
     def __init__(self, case_ids: Iterable[UUID]) -> None:
         locked = Case.objects.filter(pk__in=set(case_ids)).locked()
         self._groups = {case.pk: Groups(case) for case in locked}
-        self._allowed = {pk: _allowed_kinds(groups.case) for pk, groups in self._groups.items()}
+        self._allowed = {pk for pk, groups in self._groups.items() if groups.case.is_searchable}
         self._news: dict[UUID, tuple[str, Candidate]] = {}
 
-    def record(self, item: ScannedFile, pages: Sequence[str], match: Match) -> None:
-        if not self._permits(match.case_id, match.kind) or minors.stopped_among([item.url]):
-            return
+    def record(self, item: ScannedFile, pages: Sequence[str], match: Match) -> Candidate | None:
+        if not self._permits(match.case_id) or minors.stopped_among([item.url] if item.url else pages):
+            return None
         match = self._as_of_now(item, match)
         groups = self._groups[match.case_id]
         candidate = groups.find(item, match)
@@ -53,10 +53,11 @@ class MatchRecorder:
             self._improve(candidate, item, match)
             self._strengthen(candidate, match)
         self._place(candidate, item.url, pages or [item.url], item.content_hash, match.seconds)
+        return candidate
 
     def seen_again(self, known: Location, pages: Sequence[str]) -> None:
         """A file that has already matched is on more pages."""
-        if known.media_url and self._permits(known.case_id, known.candidate.kind):
+        if known.media_url and self._permits(known.case_id):
             candidate = Candidate.objects.get(pk=known.candidate_id)
             self._place(candidate, known.media_url, pages, known.content_hash, known.seconds)
 
@@ -66,8 +67,8 @@ class MatchRecorder:
         for case_id in {candidate.case_id for _action, candidate in self._news.values()}:
             live.publish("candidates", case_id)
 
-    def _permits(self, case_id: UUID, kind: str) -> bool:
-        if kind in self._allowed[case_id]:
+    def _permits(self, case_id: UUID) -> bool:
+        if case_id in self._allowed:
             return True
         # A consent can run out unannounced. Noting it now makes a renewal search this item again.
         if not (case := self._groups[case_id].case).is_erased:
@@ -94,6 +95,8 @@ class MatchRecorder:
             frames=frames_to_bytes(item.frames),
             moments=match.moments,
             copy_of=match.copy_of,
+            beside=match.beside,
+            words=match.words,
         )
         pictures.keep(candidate, match.pictures)
         candidate.save(force_insert=True)
@@ -105,24 +108,33 @@ class MatchRecorder:
 
     def _improve(self, candidate: Candidate, item: ScannedFile, match: Match) -> None:
         """Brings back the pictures of a candidate whose rejection was undone, or whose stop was lifted."""
-        if candidate.state not in VIEWABLE or candidate.picture_file:
+        if match.words and candidate.state in UNDECIDED and not candidate.words:
+            candidate.words = match.words
+            candidate.save(update_fields=["words"])
+        if candidate.state not in VIEWABLE or candidate.picture_file or not item.url:
             return
         if match.pictures.picture:
             pictures.keep(candidate, match.pictures)
-            candidate.save(update_fields=["crop_file", "picture_file"])
+            candidate.save(update_fields=pictures.FIELDS)
             self._news.setdefault(candidate.pk, ("candidate.fetched_again", candidate))
         elif match.pictures is pictures.NOT_RENDERED and candidate.state in TO_LOOK_AT:
             # The Undo came during this analysis, and so took the file for one that was on its way.
             ledger.enqueue("matching.fetch_again", case_id=candidate.case_id, candidate_id=candidate.pk)
 
     def _strengthen(self, candidate: Candidate, match: Match) -> None:
-        """A new photo or a newly watched picture can make a doubtful face a sure match."""
-        if candidate.state not in TO_LOOK_AT or candidate.kind != MatchKind.FACE:
+        """A new photo or a newly watched picture can make a doubtful candidate a sure match."""
+        if candidate.state not in TO_LOOK_AT or candidate.kind == MatchKind.COPY or match.kind in BY_PAGE:
             return
-        if match.kind == MatchKind.COPY or match.score > candidate.score + SAME_SCORE:
+        if candidate.kind in BY_PAGE and match.pictures.picture:
+            pictures.keep(candidate, match.pictures)
+        if (
+            candidate.kind in BY_PAGE
+            or match.kind == MatchKind.COPY
+            or match.score > candidate.score + SAME_SCORE
+        ):
             candidate.rank += match.score - candidate.score
-            candidate.kind, candidate.score = match.kind, match.score
-            candidate.save(update_fields=["kind", "score", "rank"])
+            candidate.kind, candidate.score, candidate.beside = match.kind, match.score, None
+            candidate.save(update_fields=["kind", "score", "rank", "beside", *pictures.FIELDS])
             live.publish("candidates", candidate.case_id)
 
     def _place(
@@ -156,10 +168,6 @@ def _is_signed_again(candidate: Candidate, page: str, url: str, content: str) ->
     """The same bytes on the same page, under an address that differs only in its tokens, are one location."""
     same = candidate.locations.filter(page_hash=media_hash(page), content_hash=content)
     return any(signed_again(location.media_url, url) for location in same)
-
-
-def _allowed_kinds(case: Case) -> set[str]:
-    return {MatchKind.FACE, MatchKind.COPY} if case.is_searchable else set()
 
 
 def _dismiss_on_known_hosts(candidate: Candidate, new: list[Location]) -> None:

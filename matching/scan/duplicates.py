@@ -1,5 +1,6 @@
 """The same bytes at another address are not analysed again, as long as nothing new could be found in them."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID
@@ -9,7 +10,7 @@ from matching.crawl.models import Lap
 from matching.crawl.sweep import laps, needs, stored
 from matching.digests import content_hash
 from matching.models import Location, MatchKind
-from matching.models.candidates import VIEWABLE
+from matching.models.candidates import BY_PAGE, VIEWABLE
 from matching.scan.matches import Match
 from matching.search.targets import Targets
 from matching.vision.copies import Fingerprint, Frame, frames_from_bytes
@@ -49,6 +50,22 @@ def short_digest(sha256: str) -> UUID:
 
 def needs_pictures(location: Location) -> bool:
     return location.candidate.state in VIEWABLE and not location.candidate.picture_file
+
+
+def awaiting_pictures(content_hashes: Collection[str]) -> dict[str, list[Match]]:
+    """For files that are fetched again after an Undo. No comparison would lead back to these candidates."""
+    rows = Location.objects.filter(
+        content_hash__in=content_hashes,
+        candidate__kind__in=BY_PAGE,
+        candidate__state__in=VIEWABLE,
+        candidate__picture_file="",
+    )
+    found = defaultdict(list)
+    for content, case_id, kind, score in set(
+        rows.values_list("content_hash", "case", "candidate__kind", "candidate__score")
+    ):
+        found[content].append(Match(case_id, MatchKind(kind), score))
+    return found
 
 
 def _is_behind(earlier: Media, open_laps: list[Lap]) -> bool:

@@ -1,7 +1,7 @@
 """Scans a batch of fetched pictures."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +15,7 @@ from matching.crawl.handoff import AnalysedMedia, Media
 from matching.digests import content_hash
 from matching.lookback import store as lookback
 from matching.models import Location, MatchKind, Search
+from matching.models.candidates import BY_PAGE
 from matching.occurrences import HEAD_BYTES, Bond, Links, Occurrence, digests_of
 from matching.review import pictures
 from matching.scan import duplicates, failures, stopped, strangers
@@ -28,6 +29,7 @@ from matching.stops import hashes
 from matching.vision.analyser import GPU_PICTURES
 from matching.vision.copies.videos import Frame
 from matching.vision.results import Analysis, Face, Failure
+from matching.vision.second_look import with_second_looks
 from matching.watchlist import watching
 from protection.jobs import meters
 from protection.jobs.streams import Batch
@@ -71,11 +73,11 @@ def _compare(analysis: Analysis, watch: Targets) -> list[tuple[Match, Face | Non
     if analysis.keypoints is not None:
         for part in watch.keypoints.search(analysis.keypoints):
             matches.setdefault(part.owner.case_id, Match(part.owner.case_id, MatchKind.COPY, part.score))
-    vectors = [face.vector for face in analysis.faces]
-    if vectors and watch.faces:
-        for best in watch.faces.scores(vectors).max(axis=1).tolist():
+    if analysis.faces and watch.faces:
+        scores = watch.faces.face_scores(analysis.faces)
+        for best in scores.max(axis=1).tolist():
             meters.SCORES.observe(best)
-        for hit in watch.faces.match(vectors):
+        for hit in watch.faces.hits(scores):
             matches.setdefault(hit.owner, Match(hit.owner, MatchKind.FACE, hit.score))
             faces.setdefault(hit.owner, analysis.faces[hit.face])
     return [(match, faces.get(case_id)) for case_id, match in matches.items()]
@@ -84,7 +86,7 @@ def _compare(analysis: Analysis, watch: Targets) -> list[tuple[Match, Face | Non
 def _needs_pictures(item: ScannedFile, match: Match) -> bool:
     """Not when a pass meets the same file again."""
     known = Location.objects.filter(case=match.case_id, content_hash=item.content_hash).last()
-    return known is None or duplicates.needs_pictures(known)
+    return known is None or duplicates.needs_pictures(known) or known.candidate.kind in BY_PAGE
 
 
 def _with_original(match: Match, item: ScannedFile, analysis: Analysis) -> Match:
@@ -106,15 +108,26 @@ def _identified(
     return Occurrence(Links({media.url: Bond.SAME}, digests), frames=frames), item
 
 
-def _scan(media: Media, data: bytes, sha256: str, analysis: Analysis | Failure, watch: Targets) -> _Outcome:
+def _scan(
+    media: Media,
+    data: bytes,
+    sha256: str,
+    analysis: Analysis | Failure,
+    watch: Targets,
+    awaited: Mapping[str, list[Match]],
+) -> _Outcome:
     if isinstance(analysis, Failure):
         return analysis
     if analysis.moving or not analysis.fingerprint:
         return _Moving()
     file, item = _identified(media, data, sha256, [Frame(0, analysis.fingerprint)])
     found = [(_with_original(match, item, analysis), face) for match, face in _compare(analysis, watch)]
+    matched = {match.case_id for match, _face in found}
+    found += [(match, None) for match in awaited.get(item.content_hash, ()) if match.case_id not in matched]
     matches = [
-        replace(match, pictures=pictures.render(data, face)) if _needs_pictures(item, match) else match
+        replace(match, pictures=pictures.render(data, face, blurred=match.kind == MatchKind.SAME_POST))
+        if _needs_pictures(item, match)
+        else match
         for match, face in found
     ]
     summary = AnalysedMedia(
@@ -146,9 +159,11 @@ def _groups(rows: list[Media]) -> list[list[Media]]:
     return groups
 
 
-def _analyses(files: dict[str, bytes], keypoints: bool, faces: bool) -> dict[str, Analysis | Failure]:
+def _analyses(
+    files: dict[str, bytes], keypoints: bool, faces: bool, hurried: bool
+) -> dict[str, Analysis | Failure]:
     def of(*items: bytes) -> list[Analysis | Failure]:
-        return engine.analyser().analyse_images(items, keypoints=keypoints, faces=faces)
+        return engine.analyser().analyse_images(items, keypoints=keypoints, faces=faces, closely=not hurried)
 
     def alone(data: bytes) -> Analysis | Failure:
         return of(data)[0]
@@ -157,6 +172,8 @@ def _analyses(files: dict[str, bytes], keypoints: bool, faces: bool) -> dict[str
     for sha256, result in results.items():
         if was_killed(result):
             results[sha256] = again_while_killed(partial(alone, files[sha256]))
+    faceless = sum(isinstance(result, Analysis) and not result.faces for result in results.values())
+    meters.CLOSER_SEARCHES.add("skipped" if hurried else "made", amount=faceless * faces)
     return results
 
 
@@ -170,19 +187,23 @@ def _analyse(rows: list[Media]) -> dict[Media, _Outcome]:
     before = targets.current()
     known = duplicates.among({sha256 for _, sha256 in files.values()}, by_face=before.by_face)
     with_keypoints = len(before.keypoints) > 0
-    analyses = _analyses(
-        {sha256: data for data, sha256 in files.values() if sha256 not in known},
-        with_keypoints,
-        before.by_face,
-    )
+    new = {sha256: data for data, sha256 in files.values() if sha256 not in known}
+    hurried = handoff.images_pile_up()
+    analyses = _analyses(new, with_keypoints, before.by_face, hurried)
     # Read afresh, or each confirmation during the analysis would have the whole batch analysed again.
     watch = targets.current()
     if watch.by_face != before.by_face or (len(watch.keypoints) and not with_keypoints):
         watch = before
+    if watch.faces:
+        looked = with_second_looks(
+            engine.analyser(), list(new.values()), list(analyses.values()), watch.faces, hurried=hurried
+        )
+        analyses = dict(zip(new, looked, strict=True))
+    awaited = duplicates.awaiting_pictures([content_hash(sha256) for sha256 in new])
     return {
         media: _repeat(media, data, sha256, known[sha256], before)
         if sha256 in known
-        else _scan(media, data, sha256, analyses[sha256], watch)
+        else _scan(media, data, sha256, analyses[sha256], watch, awaited)
         for media, (data, sha256) in files.items()
     }
 

@@ -1,5 +1,6 @@
 """What scanning hands to `candidates`: an item of media, and whom it matched."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from matching.vision.copies.videos import Frame
 
 @dataclass(frozen=True)
 class ScannedFile:
+    # Empty for a page that holds a term and no file.
     url: str = field(repr=False)
     content_hash: str
     # A picture is one frame.
@@ -29,3 +31,6 @@ class Match:
     moments: tuple[tuple[float, float], ...] = ()
     # The watched candidate or finding that it is a copy of.
     copy_of: UUID | None = None
+    # As on `Candidate`.
+    beside: int | None = None
+    words: Sequence[str] | None = field(default=None, repr=False)

@@ -70,6 +70,7 @@ def put_aside(batch: Batch[Media], media: Media, searched: Searched) -> None:
                 moments=match.moments,
                 crop=match.pictures.crop,
                 still=match.pictures.picture,
+                view=match.pictures.view,
             )
             for match in searched.matches
             if match.case_id in allowed
@@ -95,7 +96,7 @@ def with_earlier(media: Media, last: Searched) -> Searched:
             row.case_id,
             MatchKind.FACE,
             row.score,
-            pictures=Pictures(row.crop, row.still),
+            pictures=Pictures(row.crop, row.still, row.view),
             seconds=row.seconds,
             moments=row.moments,
         )

@@ -1,6 +1,7 @@
 """Scans a video one piece at a time, and records its matches when the last piece is done."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import IO
@@ -91,7 +92,23 @@ def _with_copies(file: IO[bytes], whole: Searched, watch: Targets) -> list[Match
     return list(matches.values())
 
 
-def _digest(file: IO[bytes]) -> str:
+def still_of(file: IO[bytes], frames: Sequence[Frame], *, blurred: bool) -> Pictures:
+    """For a video in which nothing was recognised. Its start is often only a title."""
+    seconds = frames[len(frames) // 2].seconds if frames else 0
+    jpeg = again_while_killed(partial(engine.analyser().video_still, file, seconds))
+    return pictures.render(jpeg, None, blurred=blurred) if isinstance(jpeg, bytes) else Pictures()
+
+
+def _with_awaited(file: IO[bytes], item: ScannedFile, matches: list[Match]) -> list[Match]:
+    matched = {match.case_id for match in matches}
+    return matches + [
+        replace(match, pictures=still_of(file, item.frames, blurred=match.kind == MatchKind.SAME_POST))
+        for match in duplicates.awaiting_pictures([item.content_hash])[item.content_hash]
+        if match.case_id not in matched
+    ]
+
+
+def digest_of(file: IO[bytes]) -> str:
     file.seek(0)
     digest = hashlib.sha256()
     while chunk := file.read(1024 * 1024):
@@ -145,7 +162,7 @@ def _finish(batch: Batch[Media], media: Media, file: IO[bytes], last: Searched, 
     )
     while True:
         watch = targets.current()
-        matches = _with_copies(file, whole, watch)
+        matches = _with_awaited(file, item, _with_copies(file, whole, watch))
         if _commit(batch, item, head, matches, replace(summary, generation=watch.generation)):
             return
 
@@ -160,7 +177,7 @@ def _repeats(batch: Batch[Media], media: Media, file: IO[bytes], sha256: str, wa
 
 def _advance(batch: Batch[Media], media: Media, file: IO[bytes]) -> None:
     watch = targets.current()
-    sha256 = "" if media.resume_at else _digest(file)
+    sha256 = "" if media.resume_at else digest_of(file)
     if sha256 and _repeats(batch, media, file, sha256, watch):
         return
     # A piece that has failed again and again ends the search, so that what was found before it is kept.
@@ -179,7 +196,7 @@ def _advance(batch: Batch[Media], media: Media, file: IO[bytes]) -> None:
     else:
         searched = Searched([], [], [], watch.generation, partial=True)
     if searched.resume_at is None:
-        _finish(batch, media, file, searched, sha256 or _digest(file))
+        _finish(batch, media, file, searched, sha256 or digest_of(file))
     else:
         video_pieces.put_aside(batch, media, searched)
 

@@ -1,13 +1,14 @@
-"""Keeps what is searched for in step with each case's state, consent and photos."""
+"""Keeps what is searched for in step with each case's state, consent, photos and terms."""
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from cases.access import changed, locked_for
 from cases.consent import consents
-from cases.identity import photos
+from cases.identity import photos, term_approval
 from cases.models import Case, CaseState, ConsentKind, Photo, PhotoState
 from cases.models.case import Sensitivity
+from matching.crawl import texts
 from matching.lookback import store as lookback
 from matching.models import Enrolment, Search
 from matching.search import catching_up, generations, photo_checks
@@ -28,8 +29,9 @@ def may_list(case: Case) -> bool:
 
 
 def without_reference(case: Case, model_id: str) -> QuerySet[Photo]:
-    """After a change of model, or when a client who withdrew has come back."""
-    return photos.usable(case).exclude(reference__model_id=model_id)
+    """After a change of model, when a client who withdrew has come back, or if it lacks its variants."""
+    whole = case.references.filter(model_id=model_id).exclude(packed_variants=None)
+    return photos.usable(case).exclude(pk__in=whole.values("photo"))
 
 
 def sync(case: Case, *, watch_list_grew: bool = False, embed: bool = True) -> None:
@@ -49,8 +51,19 @@ def sync(case: Case, *, watch_list_grew: bool = False, embed: bool = True) -> No
     enrolled, _created = Enrolment.objects.get_or_create(case=case)
     catching_up.with_faces(case, search, enrolled, catching_up.Reach(wanted, case.sensitivity))
     catching_up.with_copies(case, search, enrolled, watching)
+    known_terms = enrolled.terms
+    enrolled.terms = (
+        sorted(term_approval.approved(case).values_list("pk", flat=True)) if case.is_searchable else []
+    )
     enrolled.save()
+    if enrolled.terms != known_terms:
+        ask_for_texts(afresh=not set(enrolled.terms) <= set(known_terms))
     generations.revise(search)
+
+
+def ask_for_texts(*, afresh: bool = False) -> None:
+    """Tells the crawl whether any term is searched for. The caller holds the search."""
+    texts.want(Enrolment.objects.exclude(terms=[]).exists(), afresh=afresh)
 
 
 def store_embedded(case: Case, inspected: photo_checks.Inspected, model_id: str) -> None:

@@ -16,6 +16,8 @@ from matching.lookback import store as lookback
 from matching.lookback.index import IndexUnusable
 from matching.models import CandidateState, Enrolment, Location, MatchKind, Search
 from matching.search import calibrations, targets
+from matching.vision.faces.calibration import Calibration
+from matching.vision.faces.gallery import GalleryEntry
 from protection.core.chunking import chunks
 from protection.jobs import ledger
 
@@ -56,6 +58,15 @@ def _covered_from(model_id: str) -> date | None:
     return max(oldest, doubted + timedelta(days=1)) if oldest and doubted else oldest
 
 
+def _hits(entry: GalleryEntry[UUID], calibration: Calibration) -> list[str]:
+    """The index does not know the kind of a face, so each is tried as every kind. The fresh match decides."""
+    urls = [hit.url for hit in lookback.search(calibration, entry.references, entry.threshold)]
+    for kind, own in calibration.kinds.items():
+        as_kind = entry.of_kind(kind, calibration)
+        urls += [hit.url for hit in lookback.search(own, as_kind.references, as_kind.threshold)]
+    return list(dict.fromkeys(urls))
+
+
 def look_back(run: ledger.Run, case_id: UUID) -> None:
     """Whatever the index cannot answer for is left to the sweep."""
     own = list(laps.in_force().filter(owner=lap_owner(case_id), seeks=Lap.Seeks.FACES, looked_up=False))
@@ -64,8 +75,7 @@ def look_back(run: ledger.Run, case_id: UUID) -> None:
     if own and (calibration := calibrations.on_record()):
         try:
             for entry in targets.entries(enrolments, calibration):
-                hits = lookback.search(calibration, entry.references, entry.threshold)
-                for files in stored.with_the_bytes_of(hit.url for hit in hits):
+                for files in stored.with_the_bytes_of(_hits(entry, calibration)):
                     fetch_hits(run, case_id, files, own)
                 # Asked afterwards, since a day may have expired meanwhile.
                 covered_from = _covered_from(calibration.model_id)

@@ -2,11 +2,13 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from uuid import UUID
+
+from django.db.models import F, QuerySet
 
 from matching.models import Enrolment, Reference, Search, Watched
 from matching.search import calibrations, model_status
@@ -16,7 +18,8 @@ from matching.vision.errors import EngineError
 from matching.vision.faces import references
 from matching.vision.faces.calibration import Calibration
 from matching.vision.faces.gallery import Gallery, GalleryEntry
-from matching.vision.results import Vector
+from matching.vision.faces.kinds.turn import FaceView
+from matching.vision.faces.references import Enrolled
 from protection.core.chunking import chunks
 from protection.vault import keys
 
@@ -42,23 +45,31 @@ class Targets:
         return self.faces is not None
 
 
+def enrolled_by_case(
+    rows: QuerySet[Reference], among: Container[str] | None = None
+) -> dict[UUID, list[Enrolled]]:
+    found = list(rows.defer("crop").annotate(view=F("photo__view")).order_by("photo__added_at"))
+    keys.preload(row.case_id for row in found)
+    by_case: dict[UUID, list[Enrolled]] = defaultdict(list)
+    for row in found:
+        if among is None or str(row.pk) in among:
+            by_case[row.case_id].append(
+                Enrolled(row.vector, FaceView(row.view or FaceView.FRONT), row.variants)
+            )
+    return by_case
+
+
 def entries(enrolments: list[Enrolment], calibration: Calibration) -> list[GalleryEntry[UUID]]:
     """Only vectors of the calibration's model: those of another would give scores that mean nothing."""
     wanted = {pk for enrolment in enrolments for pk in enrolment.references}
-    rows = Reference.objects.filter(model_id=calibration.model_id).defer("crop").order_by("photo__added_at")
-    vectors: dict[UUID, list[Vector]] = defaultdict(list)
+    rows = Reference.objects.filter(model_id=calibration.model_id)
+    photos: dict[UUID, list[Enrolled]] = {}
     for chunk in chunks(enrolment.case_id for enrolment in enrolments):
-        for row in rows.filter(case__in=chunk):
-            if str(row.pk) in wanted:
-                vectors[row.case_id].append(row.vector)
+        photos |= enrolled_by_case(rows.filter(case__in=chunk), wanted)
     return [
-        GalleryEntry(
-            enrolment.case_id,
-            references.combine(vectors[enrolment.case_id], calibration),
-            calibration.thresholds[enrolment.sensitivity],
-        )
-        for enrolment in enrolments
-        if vectors[enrolment.case_id]
+        references.entry_for(each.case_id, own, calibration, calibration.thresholds[each.sensitivity])
+        for each in enrolments
+        if (own := photos.get(each.case_id))
     ]
 
 
@@ -90,7 +101,6 @@ def _clients(held: _Held, calibration: Calibration, is_same: bool) -> dict[UUID,
     states = {pk: (row.references, row.sensitivity) for pk, row in enrolments.items()}
     kept = {pk: known for pk, known in held.clients.items() if is_same and known.made_of == states.get(pk)}
     stale = [row for pk, row in enrolments.items() if pk not in kept]
-    keys.preload(row.case_id for row in stale)
     return kept | {entry.owner: _Client(states[entry.owner], entry) for entry in entries(stale, calibration)}
 
 

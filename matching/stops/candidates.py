@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q
 
+from cases import minors
 from matching.crawl import file_pages
 from matching.digests import media_hash
 from matching.models import Candidate, Location, LocationState, MatchKind, Watched
@@ -47,7 +48,14 @@ def _in_full(candidate: Candidate) -> Iterator[Occurrence]:
         urls = {row.media_url: Bond.SAME for row in locations if row.media_url}
         pages = {row.page_url for row in locations if row.page_url}
         links = Links(urls, {digest: Bond.SAME}, {candidate.pk: bond})
-        yield replace(outline, links=links, pages=pages, confirmed=digest in confirmed)
+        bare_page = () if urls else {form for page in pages for form in minors.forms_of(page)}
+        yield replace(
+            outline,
+            links=links,
+            pages=pages if urls else (),
+            bare_page=bare_page,
+            confirmed=digest in confirmed,
+        )
 
 
 def of_watched(entry: Watched) -> Occurrence:
@@ -92,4 +100,5 @@ def shown_on(pages: Collection[str]) -> Iterator[Shown]:
         yield Shown(file.page_url, file.media_url, pages=file.pages, site_pages=file.site_pages)
     for chunk in chunks(map(media_hash, pages)):
         for location in Location.objects.filter(page_hash__in=chunk):
-            yield Shown(location.page_url, location.media_url, held=True)
+            if location.media_url:
+                yield Shown(location.page_url, location.media_url, held=True)

@@ -7,6 +7,7 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
@@ -54,6 +55,7 @@ def detail(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
     context = {
         "card": shown[0],
         "undecided": candidate.state in UNDECIDED and candidate.case.is_working,
+        "view": follow_up.lacking_view(candidate),
         "held": queue.claimed_by_another(candidate, request.user),
     }
     return render(request, "matching/comparison.html" if request.htmx else "matching/candidate.html", context)
@@ -77,7 +79,8 @@ def ask_client(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
 @require_POST
 def promote(request: StaffRequest, candidate_id: UUID) -> HttpResponse:
     follow_up.promote(candidate_for(request.user, candidate_id), actor=request.user)
-    messages.success(
-        request, _("The face is proposed as a reference. A supervisor other than you must approve it.")
-    )
+    proposed = _("The face is proposed as a reference. A supervisor other than you must approve it.")
+    if request.htmx:
+        return HttpResponse(format_html('<p class="last" role="status">{}</p>', proposed))
+    messages.success(request, proposed)
     return redirect("matching:candidate", candidate_id)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from cases.models import Case
 from matching.models import Candidate, CandidateState, ClientAnswer, Location, LocationState, MatchKind
+from matching.models.candidates import BY_PAGE
 from matching.review import pictures, viewing
 from matching.search import calibrations
 from matching.vision.faces.calibration import Calibration, Sensitivity
@@ -55,6 +56,19 @@ class Card:
         return getattr(self.candidate, "answer", None)
 
     @property
+    def by_page(self) -> bool:
+        return self.candidate.kind in BY_PAGE
+
+    @property
+    def is_only_a_page(self) -> bool:
+        return any(not place.media_url for place in self.candidate.places)
+
+    @property
+    def words(self) -> list[str] | None:
+        """They hold a name, as an address can."""
+        return self.candidate.words if self.own_case and viewing.may_show(self.candidate) else None
+
+    @property
     def can_reveal(self) -> bool:
         return viewing.may_show(self.candidate) and bool(self.candidate.picture_file)
 
@@ -81,13 +95,22 @@ def awaited(candidates: Iterable[Candidate]) -> set[UUID]:
 
 def stamp(candidate: Candidate, being_fetched: bool) -> str:
     """Changes when a card must be drawn again. An open page sends it back, to ask without looking."""
-    facts = viewing.may_show(candidate), bool(candidate.crop_file or candidate.picture_file), being_fetched
-    return f"{candidate.state}-{''.join(str(int(fact)) for fact in facts)}"
+    facts = (
+        viewing.may_show(candidate),
+        bool(candidate.crop_file or candidate.picture_file),
+        being_fetched,
+        bool(candidate.words),
+    )
+    return f"{candidate.state}-{candidate.kind}-{''.join(str(int(fact)) for fact in facts)}"
 
 
 def likeness(candidate: Candidate, calibration: Calibration | None) -> str:
     if candidate.kind == MatchKind.COPY:
         return _("Seems to be a copy of a watched picture")
+    if candidate.kind == MatchKind.SAME_POST:
+        return _("In the same post as a confirmed picture")
+    if candidate.kind == MatchKind.TERM:
+        return _("Its page holds one of the client’s terms")
     strict = calibration.thresholds[Sensitivity.STRICT] if calibration else 1
     if candidate.score >= strict + VERY_CLOSE_MARGIN:
         return _("Very close likeness")

@@ -16,7 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
 from cases.hooks import ToDo
 from matching.models import Candidate, CandidateState, Decision
 from matching.models.candidates import TO_LOOK_AT
-from matching.review import batches, decisions, exposure, queue, viewing
+from matching.review import batches, decisions, exposure, follow_up, queue, viewing
 from matching.views.cards import REVIEWERS, candidate_for, cards
 from protection.core.refusals import Refused
 from protection.staff.signin.access_control import StaffRequest, allow
@@ -51,6 +51,9 @@ def _deck(request: StaffRequest, case_id: UUID | None, first: UUID | None, **out
         "cards": cards(chosen, request.user),
         "case_id": case_id or "",
         "minutes": exposure.note_activity(request.user) if chosen else 0,
+        "view": follow_up.lacking_view(decided)
+        if isinstance(decided := outcome.get("decided"), Candidate)
+        else None,
         **outcome,
     }
     return render(request, "matching/deck.html" if request.htmx else "matching/review.html", context)
@@ -74,6 +77,7 @@ def waiting(request: StaffRequest) -> HttpResponse:
     context = {
         "waiting": queue.count(request.user, *TO_LOOK_AT),
         "reposts": queue.count(request.user, CandidateState.REPOSTED),
+        "on_sheets": queue.count_on_sheets(request.user),
         "most": ToDo.COUNT_UP_TO,
     }
     return render(request, "matching/waiting.html", context)

@@ -57,7 +57,13 @@ def settings(request: StaffRequest) -> HttpResponse:
         for level in Sensitivity
         if calibration
     ]
-    context = {"policy": policy, "upload": upload, "search": Search.current(), "levels": levels}
+    context = {
+        "policy": policy,
+        "upload": upload,
+        "search": Search.current(),
+        "levels": levels,
+        "lacks_kinds": calibration and not calibration.kinds,
+    }
     return render(request, "matching/settings.html", context)
 
 

@@ -1,4 +1,4 @@
-"""What the grid and the reposts share: one decision on the ticked candidates, and its Undo."""
+"""What the grid, the reposts and a post's sheet share: one decision on many candidates, and its Undo."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -33,7 +33,7 @@ OFFERED_FOR = timedelta(minutes=10)
 
 
 class UndoingTogether(forms.Form):
-    page = forms.ChoiceField(choices=[(name, name) for name in ("grid", "reposts")])
+    page = forms.ChoiceField(choices=[(name, name) for name in ("grid", "reposts", "same_post")])
     case = forms.UUIDField(required=False)
 
 
@@ -71,10 +71,12 @@ def last(request: StaffRequest) -> LastDecision | None:
     return LastDecision(str(Decision(noted["decision"]).label), noted["made"])
 
 
-def decide(request: StaffRequest, rows: QuerySet[Candidate], decision: Decision) -> HttpResponse:
-    """Decides those of `rows` that were ticked, and leads back to the page."""
+def decide(
+    request: StaffRequest, rows: QuerySet[Candidate], decision: Decision, chosen: set[UUID] | None = None
+) -> HttpResponse:
+    """Decides those of `rows` that were `chosen`, or else ticked, and leads back to the page."""
     back = redirect(request.get_full_path())
-    if not (ticked := ids_of(request.POST.getlist("candidates"))):
+    if not (ticked := chosen or ids_of(request.POST.getlist("candidates"))):
         messages.error(request, _("Tick at least one row first."))
         return back
     # Whatever comes of it, an earlier decision is no longer the one that Undo means.

@@ -14,9 +14,21 @@ from matching.vision import limits
 from matching.vision.config import VisionConfig
 from matching.vision.device.searchers import Searchers
 from matching.vision.errors import InvalidModel
+from matching.vision.faces.kinds.covers import ON_REFERENCES
 from matching.vision.images.formats import FormatKind, sniff
 from matching.vision.models import store
-from matching.vision.results import Analysis, Box, CleanPhoto, Code, Face, Failure, Landmarks, Portrait, Probe
+from matching.vision.results import (
+    Analysis,
+    Box,
+    CleanPhoto,
+    Code,
+    Face,
+    Failure,
+    Landmarks,
+    Portrait,
+    Probe,
+    Variants,
+)
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.pool import Pool
 from matching.vision.triage.content import Rating, read_manifest
@@ -101,11 +113,12 @@ class Analyser:
         return self._searchers.fault if self._searchers.failed_at_work or not at_work else ""
 
     def analyse_images(
-        self, items: Sequence[bytes], *, keypoints: bool = False, faces: bool = True
+        self, items: Sequence[bytes], *, keypoints: bool = False, faces: bool = True, closely: bool = False
     ) -> list[Analysis | Failure]:
         """One result for each item, in order. The items are spread over the workers.
 
         With `faces` off it needs no models, and a result's lack of faces says nothing about its picture.
+        With `closely`, a picture that gives no face is searched again for small faces that are turned.
         """
         processes = self._searchers if faces else self._hashers
         results = [_answer_without_decoding(item) for item in items]
@@ -114,7 +127,7 @@ class Analyser:
         if wanted and processes.crew().device:
             size = GPU_PICTURES
         batches = [tuple(wanted[start : start + size]) for start in range(0, len(wanted), size)]
-        analyse = partial(self._analyse_batch, processes, keypoints=keypoints)
+        analyse = partial(self._analyse_batch, processes, keypoints=keypoints, closely=closely)
         if len(batches) > 1 and self.workers > 1:
             with ThreadPoolExecutor(self.workers, "analyser") as threads:
                 answers = list(threads.map(analyse, batches))
@@ -126,7 +139,20 @@ class Analyser:
     def inspect_portrait(self, data: bytes) -> Portrait | Failure:
         """The enrolment checks: `no_face`, `face_too_small`, `several_faces` and `blurred`."""
         portrait = self._ask(self._searchers, messages.InspectPortrait(data), Portrait, urgent=True)
-        return portrait if isinstance(portrait, Failure) or self._plausible([portrait.face]) else _MALFORMED
+        if isinstance(portrait, Failure):
+            return portrait
+        is_whole = portrait.variants and self._are_whole([portrait.variants], covered=True)
+        return portrait if is_whole and self._plausible([portrait.face]) else _MALFORMED
+
+    def variants(
+        self, data: bytes, faces: Sequence[Face], *, covered: bool = False
+    ) -> list[Variants] | Failure:
+        """Embeds these faces of the picture mirrored and, with `covered`, with covers drawn on."""
+        request = messages.LookAgain(data, tuple(face.landmarks for face in faces), covered)
+        answer = self._ask(self._searchers, request, tuple[Variants, ...])
+        if isinstance(answer, Failure):
+            return answer
+        return list(answer) if len(answer) == len(faces) and self._are_whole(answer, covered) else _MALFORMED
 
     def clean_photo(self, data: bytes) -> CleanPhoto | Failure:
         """An upload as an upright JPEG of bounded size, without metadata. It needs no models."""
@@ -257,9 +283,9 @@ class Analyser:
         return pool.ask(request, reply, urgent=urgent)
 
     def _analyse_batch(
-        self, processes: Searchers, items: tuple[bytes, ...], keypoints: bool
+        self, processes: Searchers, items: tuple[bytes, ...], keypoints: bool, closely: bool
     ) -> list[Analysis | Failure]:
-        answer = processes.ask(messages.Analyse(items, keypoints), tuple[Analysis | Failure, ...])
+        answer = processes.ask(messages.Analyse(items, keypoints, closely), tuple[Analysis | Failure, ...])
         if not isinstance(answer, Failure):
             faces = [face for result in answer if isinstance(result, Analysis) for face in result.faces]
             if len(answer) == len(items) and self._plausible(faces):
@@ -268,14 +294,22 @@ class Analyser:
         if len(items) == 1:
             return [answer]
         # Any of them may be the cause, and only that one is to be lost.
-        return [result for item in items for result in self._analyse_batch(processes, (item,), keypoints)]
+        return [
+            result for item in items for result in self._analyse_batch(processes, (item,), keypoints, closely)
+        ]
 
     def _plausible(self, faces: Sequence[Face]) -> bool:
         """A vector of another length would break the matrix product for everything compared with it."""
         return all(
-            face.vector.shape == (self.models.dimension,) and abs(np.linalg.norm(face.vector) - 1) < 1e-3
+            face.vector.shape == (self.models.dimension,)
+            and abs(np.linalg.norm(face.vector) - 1) < 1e-3
+            and face.mirrored is None
             for face in faces
         )
+
+    def _are_whole(self, answers: Sequence[Variants], covered: bool) -> bool:
+        shapes = [(self.models.dimension,)] * (1 + covered * len(ON_REFERENCES))
+        return all([vector.shape for vector in (each.mirrored, *each.covered)] == shapes for each in answers)
 
 
 def _answer_without_decoding(data: bytes) -> Analysis | Failure | None:

@@ -64,6 +64,19 @@ class Face:
     vector: Vector = field(repr=False)
     # False for a face too small, blurred or doubtful to keep. It is still worth comparing.
     usable: bool
+    # By which its kind is told.
+    texture: Vector = field(default_factory=lambda: np.empty(0, np.float32), repr=False)
+    # The vector of its mirror image, once it has had a second look.
+    mirrored: Vector | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Variants:
+    """Further vectors of one face."""
+
+    mirrored: Vector = field(repr=False)
+    # One for each group of `covers.ON_REFERENCES`, if they were asked for.
+    covered: tuple[Vector, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +104,7 @@ class Portrait:
     crop: bytes = field(repr=False)
     # Of the whole photo.
     fingerprint: Fingerprint = field(repr=False)
+    variants: Variants | None = field(default=None, repr=False)
 
     @property
     def vector(self) -> Vector:

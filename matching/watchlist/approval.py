@@ -27,7 +27,7 @@ def is_the_clients(entry: Watched, faces: Sequence[Face]) -> bool:
         return False
     if faces and (calibration := calibrations.on_record()):
         own = targets.entries(list(Enrolment.objects.filter(case=entry.case_id)), calibration)
-        if own and Gallery(calibration, own).match([face.vector for face in faces]):
+        if own and Gallery(calibration, own).match_faces(faces):
             return True
     keypoints = Keypoints.from_bytes(entry.keypoints) if entry.keypoints else None
     approved, frames = Watched.objects.in_use().filter(case=entry.case_id), frames_from_bytes(entry.frames)

@@ -73,7 +73,7 @@ class Appraiser:
         return Appraisal(Traits())
 
     def _of_picture(self, data: bytes, *, faces: bool) -> Appraisal | None:
-        (found,) = analyser().analyse_images([data], faces=faces)
+        (found,) = analyser().analyse_images([data], faces=faces, closely=True)
         if not isinstance(found, Analysis) or found.fingerprint is None:
             return None
         side = max(found.width, found.height)
@@ -92,8 +92,6 @@ class Appraiser:
         return Appraisal(
             Traits(tuple(frame.fingerprint for frame in frames), side),
             is_copy=bool(self._watched.like(frames, is_video)),
-            shows_client=bool(
-                faces and self._gallery and self._gallery.match([face.vector for face in faces])
-            ),
+            shows_client=bool(faces and self._gallery and self._gallery.match_faces(faces)),
             has_clear_faces=any(face.usable for face in faces),
         )

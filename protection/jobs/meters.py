@@ -74,7 +74,10 @@ CACHE = Meter(
     "cache_lookups", "A hit is an unchanged page, or media that was already known.", ("cache", "result")
 )
 ANALYSIS = Meter("analysis_seconds", "Time for which analysis processes were busy.", ("kind",))
-ALL = (LATENCY, SCORES, DONE, PUT_BACK, ERRORS, FETCHED, CACHE, ANALYSIS)
+CLOSER_SEARCHES = Meter(
+    "closer_searches", "Pictures without a face, by whether a backlog left time to look closer.", ("result",)
+)
+ALL = (LATENCY, SCORES, DONE, PUT_BACK, ERRORS, FETCHED, CACHE, ANALYSIS, CLOSER_SEARCHES)
 
 
 @contextmanager

@@ -33,6 +33,7 @@ SEARCH_STAGES = (
     scheduling.IMAGES,
     scheduling.VIDEOS,
     scheduling.LOCATIONS,
+    scheduling.TEXTS,
 )
 
 

@@ -94,7 +94,12 @@ def _steps(living: list[Worker], waiting: dict[str, int], stalled: set[str]) -> 
 
     return {
         "pages": step(
-            _("Reading pages"), traffic_meters.PAGES, scheduling.HOSTS, scheduling.PASSES, scheduling.BROWSER
+            _("Reading pages"),
+            traffic_meters.PAGES,
+            scheduling.HOSTS,
+            scheduling.PASSES,
+            scheduling.BROWSER,
+            scheduling.TEXTS,
         ),
         "media": step(_("Fetching pictures and videos"), traffic_meters.MEDIA, scheduling.HOSTS),
         "images": step(_("Analysing pictures"), scheduling.IMAGES, scheduling.IMAGES, scheduling.LOCATIONS),

@@ -74,7 +74,8 @@ def _learn(finding: Finding, location: NewLocation) -> dict[str, object]:
         fields |= {"retracted_at": None, "wants_capture": True}
     if location.client_confirmed and not finding.client_confirmed:
         fields["client_confirmed"] = True
-    if location.candidate_id and (finding.reason == Reason.UNCHECKED or not finding.last_seen_at):
+    was_seen = location.candidate_id and location.media_url
+    if was_seen and (finding.reason == Reason.UNCHECKED or not finding.last_seen_at):
         memory = Memory.load(finding.memory).knowing(map(Fingerprint.from_bytes, location.fingerprints))
         fields |= {"state": State.LIVE, "reason": Reason.REVIEWED, "last_seen_at": timezone.now()}
         fields["memory"] = memory.dump() | {"video": len(location.fingerprints) > 1}

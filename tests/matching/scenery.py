@@ -27,6 +27,10 @@ def edited(jpeg, change=lambda picture: picture, quality=70):
     return buffer.getvalue()
 
 
+def images(*names):
+    return "".join(f'<img src="/{name}.bin">' for name in names)
+
+
 def let_days_pass(days):
     """For the sweep, and nothing else."""
     by = timedelta(days=days)
@@ -52,6 +56,12 @@ class World:
         self.site.routes[f"/{name}"] = page(f'<{tag} src="/{file or name}.bin"></{tag}>')
         if content:
             self.site.routes[f"/{name}.bin"] = content
+
+    def show(self, name, markup, head="", **files):
+        """A page at /NAME, and each file at /FILE.bin."""
+        self._posts.append(name)
+        self.site.routes[f"/{name}"] = page(markup, head)
+        self.site.routes |= {f"/{file}.bin": content for file, content in files.items()}
 
     def search(self):
         terms = approvals.Terms(requests_per_second=1000)

@@ -132,6 +132,7 @@ def _draw(visitor: Visitor, traffic: Traffic, url: str, referer: str, purpose: P
         listings=(),
         inlined={url: data for _, found in drawn for url, data in found.inlined.items()},
         referers={**top.referers, **referers, **traffic.referers},
+        markup=documents[0][1] if purpose is Purpose.TEXT else "",
     )
     return Drawing(top_url, found, tuple(traffic.faults))
 

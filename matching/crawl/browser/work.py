@@ -3,18 +3,19 @@
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from matching.crawl import texts
 from matching.crawl.browser import chromium
 from matching.crawl.browser.rendering import render
 from matching.crawl.extraction import Extraction
 from matching.crawl.fetching.files import store_inlined
 from matching.crawl.fetching.pacing import Postponed
 from matching.crawl.fetching.pages import purpose_of
-from matching.crawl.fetching.results import FetchedFile, FetchResult, Problem
+from matching.crawl.fetching.results import FetchedFile, FetchResult, PageText, Problem
 from matching.crawl.fetching.session import FetchSession
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock
 from matching.crawl.frontier.shapes import Shapes
-from matching.crawl.models import Host, Page, Source
+from matching.crawl.models import Host, Page, Source, TextDemand
 from matching.crawl.scope import host_of
 from matching.crawl.sources import passes
 from matching.crawl.visits.recording import Recorder
@@ -34,6 +35,7 @@ def work(batch: Batch[Page]) -> None:
     (page,) = batch.rows
     found, problem, outcome = None, page.problem, FetchResult()
     inlined: dict[str, FetchedFile] = {}
+    generation = TextDemand.current()
     # Pages queued together with the first trials of their kind need not all repeat a failure.
     if Shapes(page.source).browser_worth_trying(page):
         try:
@@ -43,7 +45,9 @@ def work(batch: Batch[Page]) -> None:
                 referer = fetcher.come_from(Page.objects.filter(pk=page.parent_id or 0).first(), page)
                 fetcher.cookies.load(page.cookies)
                 is_frame = page.role == Page.Role.FRAME
-                found = render(fetcher, page.address, referer, purpose_of(page), is_frame=is_frame)
+                found = render(
+                    fetcher, page.address, referer, purpose_of(page, generation), is_frame=is_frame
+                )
                 inlined, page.cookies = store_inlined(found.inlined), fetcher.cookies.dump()
         except chromium.BrowserUnavailable:
             problem = "no_browser"
@@ -52,9 +56,17 @@ def work(batch: Batch[Page]) -> None:
         except Postponed:
             _postpone(batch, page, tried=outcome.requests > 0)
             return
+    aside = texts.put_aside([_text_of(page, found)] if found and found.text else [])
     with frontier_lock(), batch.commit() as held:
         if held:
             _record(batch, page, found, problem, outcome, inlined)
+            is_late = page.role == Page.Role.PAGE and (page.text_generation or 0) < TextDemand.current()
+            texts.hand_over(aside, late=[page.source_id] * is_late)
+
+
+def _text_of(page: Page, found: Extraction) -> PageText:
+    body = found.markup.encode(errors="replace")
+    return PageText(page.pk, page.address, "text/html; charset=utf-8", found.text, body)
 
 
 def _postpone(batch: Batch[Page], page: Page, *, tried: bool) -> None:

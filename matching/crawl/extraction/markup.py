@@ -60,6 +60,8 @@ def read_html(
         has_player=has_player,
         has_video=reader.has_video,
     )
+    if purpose is Purpose.TEXT:
+        return replace(found, text=_with_labels(tree, words))
     if purpose is Purpose.CHECK:
         words = " ".join(words.split())
         return replace(found, characters=len(words), says_away=walls.says_away(words))
@@ -80,9 +82,13 @@ def read_stylesheet(text: str, url: str) -> Extraction:
 def readable_text(text: str) -> str:
     """All that a visitor or a search engine could read on a page, with its descriptions of pictures."""
     tree = parse(text)
+    return _with_labels(tree, _words(tree))
+
+
+def _with_labels(tree: LexborHTMLParser, words: str) -> str:
     described = tree.css("[alt], [title], meta[name][content], meta[property][content]")
     labels = [node.attributes.get(name) for node in described for name in ("alt", "title", "content")]
-    return " | ".join([*filter(None, labels), _words(tree)])
+    return " | ".join([*filter(None, labels), words])
 
 
 def _words(tree: LexborHTMLParser) -> str:

@@ -26,6 +26,7 @@ class Purpose(enum.StrEnum):
     """Why a page is read."""
 
     SEARCH = "search"
+    TEXT = "text"  # as for the search, and for all its words too
     VIEWER = "viewer"  # for its main file alone
     OWN = "own"  # for what was posted on it, or in the post that its address points at
     CHECK = "check"  # to judge a removal, so with more suspicion of walls, and with a look at its words
@@ -59,6 +60,34 @@ class FeedEntry:
 
 
 @dataclass(frozen=True, slots=True)
+class Passage:
+    text: str
+    # The files that it is the caption of, if it is one.
+    of: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """One post of a thread, or all that was posted on a page outside such posts."""
+
+    anchor: str
+    media: tuple[str, ...]
+    # Its media, and their thumbnails and smaller sizes.
+    shows: tuple[str, ...]
+    # The frames and viewer pages that may hold more of its files.
+    documents: tuple[str, ...]
+    passages: tuple[Passage, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class PagePosts:
+    # What lies outside a thread's posts comes last.
+    posts: tuple[Post, ...]
+    # Every file that the markup names, in the site's own parts too.
+    named: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Extraction:
     media: tuple[Found, ...] = ()
     renditions: tuple[str, ...] = ()  # smaller sizes and placeholders of `media`, not worth fetching
@@ -82,6 +111,9 @@ class Extraction:
     # Only of its own part: links to files that are not shown, and the thumbnails of links to other pages.
     lockers: tuple[str, ...] = ()
     teasers: tuple[str, ...] = ()
+    # Only for its text: all that can be read on it and, if a browser drew it, the markup as drawn.
+    text: str = field(default="", repr=False)
+    markup: str = field(default="", repr=False)
 
     @property
     def has_content(self) -> bool:

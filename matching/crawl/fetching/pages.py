@@ -17,11 +17,12 @@ from matching.crawl.extraction import (
     wall_for,
 )
 from matching.crawl.extraction.normalisation import kind_by_name
+from matching.crawl.extraction.sandbox.pool import page_text
 from matching.crawl.extraction.walls import is_login_address
 from matching.crawl.fetching import documents
 from matching.crawl.fetching.files import store_inlined
 from matching.crawl.fetching.politeness import Fetcher
-from matching.crawl.fetching.results import FetchedPage, Problem
+from matching.crawl.fetching.results import FetchedPage, PageText, Problem
 from matching.crawl.fetching.visitor import PAGE_LIMITS, refuse_errors
 from matching.crawl.models import Page, key_of
 from matching.crawl.scope import Scope
@@ -34,9 +35,11 @@ MAX_VALIDATOR_LENGTH = 256
 SiteSkill = Callable[[str, str], Extraction]
 
 
-def fetch_page(fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | None = None) -> FetchedPage:
+def fetch_page(
+    fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | None = None, text_generation: int = 0
+) -> FetchedPage:
     """A page's move is a link like any other. That of a frame or a viewer is followed here."""
-    document, visited = _fetch(fetcher, page, referer, skill), [page.url]
+    document, visited = _fetch(fetcher, page, referer, skill, text_generation), [page.url]
     while page.role in Page.SHOWN_IN_OTHERS and document.found and not document.found.has_content:
         if (onward := documents.next_move(document.found, visited)) is None:
             break
@@ -51,14 +54,17 @@ def fetch_page(fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | No
     found = document.found
     if found and page.role == Page.Role.PAGE and _only_leads_away(found, fetcher.source.scope):
         document = replace(document, problem=document.problem or _why_away(found.onward))
-    return replace(
-        document, cookies=fetcher.cookies.dump(), inlined=store_inlined(found.inlined if found else {})
-    )
+    inlined = store_inlined(found.inlined if found else {})
+    return replace(document, cookies=fetcher.cookies.dump(), inlined=inlined, text_generation=text_generation)
 
 
-def _fetch(fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | None) -> FetchedPage:
-    headers = documents.page_headers(referer)
-    headers |= {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
+def _fetch(
+    fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | None, text_generation: int = 0
+) -> FetchedPage:
+    headers, purpose = documents.page_headers(referer), purpose_of(page, text_generation)
+    owes_text = purpose is Purpose.TEXT and (page.text_generation or 0) < text_generation
+    if not owes_text:
+        headers |= {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
     limits = LISTING_LIMITS if page.role == Page.Role.LISTING else PAGE_LIMITS
     scope = fetcher.source.scope
     within = {Page.Role.PAGE: scope, Page.Role.LISTING: replace(scope, folder="")}.get(Page.Role(page.role))
@@ -89,12 +95,32 @@ def _fetch(fetcher: Fetcher, page: Page, referer: str, skill: SiteSkill | None) 
     validators = [download.headers.get(name, "") for name in ("etag", "last-modified")]
     etag, last_modified = (value if len(value) <= MAX_VALIDATOR_LENGTH else "" for value in validators)
     document = FetchedPage(url, etag, last_modified, key_of(body), problem=_standing_wall(page))
-    if document.digest == page.digest:
-        return document
-    return _read(document, page, download, body, None if page.role == Page.Role.VIEWER else skill)
+    if document.digest != page.digest:
+        document = _read(
+            document, page, download, body, None if purpose is Purpose.VIEWER else skill, purpose
+        )
+        words = document.found.text if document.found else ""
+    else:
+        words = _words(download, body) if owes_text else ""
+    return (
+        replace(document, text=PageText(page.pk, url, download.content_type, words, body))
+        if words
+        else document
+    )
 
 
-def purpose_of(page: Page) -> Purpose:
+def _words(download: net.Download, body: bytes) -> str:
+    if sniff(body) not in (BodyFormat.HTML, BodyFormat.TEXT):
+        return ""
+    try:
+        return page_text(body, download.content_type, download.url)
+    except UnreadableDocument as error:
+        raise Problem(error.reason) from None
+
+
+def purpose_of(page: Page, text_generation: int = 0) -> Purpose:
+    if text_generation and page.role == Page.Role.PAGE:
+        return Purpose.TEXT
     return Purpose.VIEWER if page.role == Page.Role.VIEWER else Purpose.SEARCH
 
 
@@ -104,12 +130,17 @@ def _standing_wall(page: Page) -> str:
 
 
 def _read(
-    document: FetchedPage, page: Page, download: net.Download, body: bytes, skill: SiteSkill | None
+    document: FetchedPage,
+    page: Page,
+    download: net.Download,
+    body: bytes,
+    skill: SiteSkill | None,
+    purpose: Purpose,
 ) -> FetchedPage:
     is_css = page.role == Page.Role.STYLESHEET and sniff(body) is BodyFormat.TEXT
     content_type, url = "text/css" if is_css else download.content_type, download.url
     try:
-        found = documents.read(download, body, purpose_of(page), content_type)
+        found = documents.read(download, body, purpose, content_type)
     except UnreadableDocument as error:
         raise Problem(error.reason) from None
     skill_found = None

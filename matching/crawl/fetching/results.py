@@ -21,6 +21,17 @@ class Problem(Exception):
 
 
 @dataclass(frozen=True, slots=True)
+class PageText:
+    """A page's words, for a first quick search, and its markup, for reading the few that hold a term."""
+
+    page_id: int
+    url: str
+    content_type: str
+    words: str = field(repr=False)
+    body: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
 class FetchedPage:
     """A page that was read. `found` is None if it has not changed."""
 
@@ -33,6 +44,8 @@ class FetchedPage:
     skill_found: int | None = None  # None if no skill ran
     cookies: str = ""  # see `net.Cookies.dump`
     inlined: Mapping[str, "FetchedFile"] = field(default_factory=dict)
+    text: PageText | None = None
+    text_generation: int = 0  # see `TextDemand`
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,11 +21,13 @@ PASSES = "crawl.passes"
 BROWSER = "crawl.browser"
 RENDERS = "crawl.renders"
 SWEEPS = "crawl.sweeps"
+PAGE_SWEEPS = "crawl.page_sweeps"
 CENSUS = "crawl.census"
 START_SWEEPS = "crawl.start_sweeps"
 IMAGES = "scan.images"
 VIDEOS = "scan.videos"
 LOCATIONS = "scan.locations"
+TEXTS = "scan.texts"
 
 URGENT = int(Priority.URGENT)
 # The latest posts, searched again for an urgent client.

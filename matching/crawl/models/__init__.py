@@ -5,6 +5,7 @@ from matching.crawl.models.media import Barred, Media, Sighting, VideoHashes
 from matching.crawl.models.renders import RenderRequest
 from matching.crawl.models.sources import ModelUse, Skill, Source
 from matching.crawl.models.sweep import Arrears, Census, Lap, Sweep
+from matching.crawl.models.texts import PageSweep, PageTexts, TextDemand
 
 __all__ = [
     "Arrears",
@@ -16,12 +17,15 @@ __all__ = [
     "Media",
     "ModelUse",
     "Page",
+    "PageSweep",
+    "PageTexts",
     "RenderRequest",
     "Shape",
     "Sighting",
     "Skill",
     "Source",
     "Sweep",
+    "TextDemand",
     "VideoHashes",
     "key_of",
 ]

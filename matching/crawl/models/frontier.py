@@ -83,6 +83,8 @@ class Page(Leased):
     has_player = models.BooleanField(default=False)
     # No picture is missed if it cannot be read: a style sheet, or a page for signing in.
     incidental = models.BooleanField(default=False)
+    # See `TextDemand`.
+    text_generation = models.BigIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "key"], name="page_once")]

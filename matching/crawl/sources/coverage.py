@@ -44,6 +44,8 @@ class Coverage:
     counted_at: datetime | None = None  # None if it was just now
     # Analysed without the face models, where a face is to be searched for.
     faces_left: int = 0
+    # Some of its older pages have not been read for the client's terms.
+    terms_left: bool = False
 
     @property
     def percent(self) -> int:
@@ -62,6 +64,7 @@ class Coverage:
             _("Videos searched only in part: %(count)s")
             % {"count": self.searched_in_part}: self.searched_in_part,
             _("Not searched for faces: %(count)s") % {"count": f"{self.faces_left:,}"}: self.faces_left,
+            _("Older pages are being read for the terms"): self.terms_left,
             _("Cut off by its page limit"): self.cut_off,
         }
         return [gap for gap, present in gaps.items() if present]

@@ -117,7 +117,7 @@ def end_finished(source_ids: Iterable[UUID]) -> None:
 
 def _has_work(source: Source, by: datetime) -> bool:
     return (
-        Page.objects.filter(source=source, due_at__lte=by).exists()
+        Page.objects.filter(source=source, due_at__lte=by).exclude(priority=scheduling.SWEEP).exists()
         or Media.objects.filter(source=source, stage=Media.Stage.FETCH, due_at__lte=by)
         .exclude(priority=scheduling.SWEEP)
         .exists()

@@ -108,7 +108,10 @@ def _find(sweep: Sweep, open_laps: Sequence[Lap], rows: QuerySet[Media], floor: 
 
 def _stride_length(host_id: int) -> int:
     newest = Media.objects.filter(host=host_id).order_by("-pk")
-    rate = newest.values_list("source__requests_per_second", flat=True).first() or 1
+    return stride_at(newest.values_list("source__requests_per_second", flat=True).first() or 1)
+
+
+def stride_at(rate: float) -> int:
     return max(LEAST_STRIDE, min(LONGEST_STRIDE, round(rate * STRIDE_SECONDS)))
 
 

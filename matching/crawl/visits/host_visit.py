@@ -16,7 +16,7 @@ from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
-from matching.crawl import scratch
+from matching.crawl import scratch, texts
 from matching.crawl.extraction import MediaKind
 from matching.crawl.fetching.files import NoRoom, fetch_file
 from matching.crawl.fetching.pacing import Postponed
@@ -27,10 +27,10 @@ from matching.crawl.fetching.streams import VIDEO_SECONDS
 from matching.crawl.frontier import scheduling
 from matching.crawl.frontier.bulk import frontier_lock
 from matching.crawl.frontier.shapes import Shapes
-from matching.crawl.models import Host, Media, Page, Source
+from matching.crawl.models import Host, Media, Page, Source, TextDemand
 from matching.crawl.skills.monitoring import active_skill
 from matching.crawl.sources import passes
-from matching.crawl.sweep import cursor
+from matching.crawl.sweep import cursor, page_cursor
 from matching.crawl.visits import traffic_meters
 from matching.crawl.visits.recording import record
 from matching.crawl.visits.thread_pool import ThreadPool
@@ -55,6 +55,7 @@ class _Request:
     fetcher: Fetcher
     referer: str
     skill: SiteSkill | None
+    text_generation: int
     started: float | None = None
     done: bool = False
 
@@ -81,6 +82,8 @@ class _Visit:
         self._sources: dict[UUID, Source] = {}
         self._no_room: set[MediaKind] = set()
         self._taken = 0
+        self._text_generation = 0
+        self._texts_wait = False
         self._threads = ThreadPool(current_gear.current().fetches)
 
     def run(self) -> None:
@@ -115,8 +118,19 @@ class _Visit:
         done = [request for request in self._requests if request.done]
         self._requests = [request for request in self._requests if request not in done]
         kinds = self._kinds_with_room() if self._wants_more() else None
+        read = {
+            request: result
+            for request in done
+            if isinstance(result := request.fetcher.outcome.result, FetchedPage)
+        }
+        aside = texts.put_aside([page.text for page in read.values() if page.text])
         with frontier_lock(), self._batch.commit():
             record([(request.row, request.fetcher.outcome) for request in done])
+            self._text_generation = TextDemand.current()
+            began = {
+                request.row.source_id for request in read if request.text_generation < self._text_generation
+            }
+            texts.hand_over(aside, late=began)
             self._refresh_sources()
             taken = self._take(kinds) if kinds is not None else []
         self._requests += taken
@@ -138,6 +152,7 @@ class _Visit:
         areas = {MediaKind.IMAGE: scratch.Area.IMAGES, MediaKind.VIDEO: scratch.Area.VIDEOS}
         try:
             self._no_room.update(kind for kind in MediaKind if not scratch.store().has_room(areas[kind]))
+            self._texts_wait = bool(self._text_generation or TextDemand.current()) and not texts.has_room()
         except OSError:
             logger.warning("The scratch store cannot be reached")
             self._no_room.update(MediaKind)
@@ -168,7 +183,7 @@ class _Visit:
             rows += media.order_by(*order)[: limits[kind]]
         pages = scheduling.pages_of(self._host.pk).filter(due_at__lte=now).exclude(pk__in=busy_pages)
         urgent = sum(row.priority <= scheduling.NEW for row in rows)
-        rows += pages.order_by(*order)[: max(0, BATCH_ROWS - urgent)]
+        rows += pages.order_by(*order)[: 0 if self._texts_wait else max(0, BATCH_ROWS - urgent)]
         # Among equals media goes first: a picture searched is worth more than a page known.
         rows.sort(key=lambda row: scheduling.rank(row, now))
         # A row that may have killed a worker goes without others, so that it costs them no attempts.
@@ -187,7 +202,8 @@ class _Visit:
         for row in rows:
             parent = shown_on.get((row.parent_id if isinstance(row, Page) else row.page_id) or 0)
             fetcher = Fetcher(self._politeness, sources[row.source_id])
-            request = _Request(row, fetcher, fetcher.come_from(parent, row), skills[row.source_id])
+            referer = fetcher.come_from(parent, row)
+            request = _Request(row, fetcher, referer, skills[row.source_id], self._text_generation)
             row.attempts += 1
             if row.attempts > scheduling.MAX_ATTEMPTS:
                 request.fetcher.outcome.result = Problem("worker_lost")
@@ -227,7 +243,9 @@ class _Visit:
 
     def _result(self, request: _Request) -> FetchedPage | FetchedFile:
         if isinstance(request.row, Page):
-            return fetch_page(request.fetcher, request.row, request.referer, request.skill)
+            return fetch_page(
+                request.fetcher, request.row, request.referer, request.skill, request.text_generation
+            )
         if request.row.kind in self._no_room:
             raise Postponed
         url = request.row.link or request.row.url
@@ -239,7 +257,7 @@ class _Visit:
             if due and due <= now + scheduling.SOON:
                 self._politeness.pacer.back_off((due - now).total_seconds())
                 due = now
-            if self._no_room and not self._taken:
+            if (self._no_room or self._texts_wait) and not self._taken:
                 self._politeness.pacer.back_off(NO_ROOM_SECONDS)
             self._politeness.save()
             turn = Host.objects.values_list("not_before", flat=True).get(pk=self._host.pk)
@@ -247,4 +265,5 @@ class _Visit:
                 held, due_at=max(due, turn) if due and turn > now + scheduling.LONGEST_PENDING_WAIT else due
             )
             cursor.go_on(self._host.pk)
+            page_cursor.go_on(self._sources)
             passes.end_finished(self._sources)

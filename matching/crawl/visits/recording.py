@@ -27,6 +27,7 @@ PAGE_FIELDS = (
     *Page.LEDGER_FIELDS,
     *("final_url", "role", "tier", "fetched_at", "problem", "etag", "last_modified", "digest"),
     *("unchanged", "next_pass", "has_content", "needs_browser", "has_player", "cookies", "incidental"),
+    "text_generation",
 )
 MEDIA_FIELDS = (*Media.LEDGER_FIELDS, "kind", "stage", "problem", "scratch", "size", "cut_short", "renewals")
 SOURCE_FIELDS = (
@@ -124,6 +125,7 @@ class Recorder:
             self._first_readings.append((page, found))
         page.final_url = "" if document.url == page.url else document.url
         page.etag, page.last_modified, page.digest = document.etag, document.last_modified, document.digest
+        page.text_generation = document.text_generation or page.text_generation
         page.cookies = document.cookies or ("" if found else page.cookies)
         self._settle(page, document.problem, changed=found is not None)
         self.add_inlined(document.inlined)

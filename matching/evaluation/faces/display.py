@@ -11,11 +11,21 @@ from rich.markup import escape
 from rich.table import Table
 
 from matching.evaluation.faces.alterations import ROLLS
+from matching.evaluation.faces.kind_trial import KindResult, KindRow
 from matching.evaluation.faces.report import AccuracyReport, OperatingPoint
 from matching.evaluation.faces.subjects import Progress
 from matching.evaluation.faces.trial import Share
 
 BAR_WIDTH = 30
+KIND_ROWS = {
+    KindRow.CLEAR: "Clear",
+    KindRow.PROFILE: "Profile, from frontal photos",
+    KindRow.PROFILE_WITH_SIDE_PHOTO: "Profile, with one side photo",
+    KindRow.BAR: "Bar over the eyes",
+    KindRow.MOSAIC: "Mosaic over the eyes",
+    KindRow.MASK: "Mask",
+    KindRow.SIDEWAYS: "60 px and sideways in 1080p",
+}
 
 
 @contextlib.contextmanager
@@ -50,6 +60,8 @@ def print_report(report: AccuracyReport, console: Console) -> None:
         console.print(
             f"Background faces that matched (some may be clients): {_rare(report.bystander_matches)}"
         )
+    if report.kinds:
+        console.print(_kinds(report.kinds))
     if report.altered:
         table = Table("Change", "Found", title="Altered copies, at the normal threshold")
         worst = min(ROLLS, key=lambda name: report.altered[name].count)
@@ -109,6 +121,15 @@ def _operating(title: str, rows: Mapping[str, OperatingPoint]) -> Table:
     for name, row in rows.items():
         cells = [f"{row.threshold:.3f}", _rare(row.false_matches), _percent(row.frontal_found)]
         table.add_row(escape(name), *cells, *[_percent(row.profile_found)] * profiles)
+    return table
+
+
+def _kinds(rows: Mapping[str, KindResult]) -> Table:
+    headings = ("Face", "Found", "False matches", "Found as a clear face", "Kind told")
+    table = Table(*headings, title="Kinds of face, at the normal threshold")
+    for name, row in rows.items():
+        plain, told = (f"{share.rate or 0:.1%}" for share in (row.found_as_clear, row.told_rightly))
+        table.add_row(KIND_ROWS[KindRow(name)], _percent(row.found), _rare(row.false_matches), plain, told)
     return table
 
 

@@ -1,6 +1,6 @@
 """Fits a calibration to a population."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -46,16 +46,26 @@ def fit(populations: Sequence[Sequence[Subject]], model_id: str, note: str = "")
     )
     for _ in range(ROUNDS):
         strangers = [FaceTrial(subjects, calibration, EVERYONE).strangers() for subjects in populations]
-        thresholds = {
-            level.value: max(_threshold(each, rate / 1e6) for each in strangers)
-            for level, rate in FALSE_PER_MILLION.items()
-        }
+        thresholds = thresholds_for(strangers, calibration.false_per_million)
         calibration = replace(
             calibration, thresholds=thresholds, comparisons=sum(s.comparisons for s in strangers)
         )
-    if not 0 < thresholds[Sensitivity.WIDE] < thresholds[Sensitivity.STRICT] < 1:
+    if not tells_apart(thresholds):
         raise UnusableFolder("The model cannot tell these people apart. Is anyone in two subfolders?")
     return calibration
+
+
+def thresholds_for(
+    strangers: Sequence[Strangers], false_per_million: Mapping[str, float]
+) -> dict[str, float]:
+    return {
+        level: max(_threshold(each, rate / 1e6) for each in strangers)
+        for level, rate in false_per_million.items()
+    }
+
+
+def tells_apart(thresholds: Mapping[str, float]) -> bool:
+    return 0 < thresholds[Sensitivity.WIDE] < thresholds[Sensitivity.STRICT] < 1
 
 
 def _threshold(strangers: Strangers, rate: float) -> float:

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from matching.evaluation.faces import hard_faces, kind_trial
 from matching.evaluation.faces import subjects as analysed
 from matching.evaluation.faces.alterations import ALTERATIONS, shot_of
+from matching.evaluation.faces.kind_trial import KindResult
 from matching.evaluation.faces.people import Person, UnusableFolder
 from matching.evaluation.faces.subjects import Progress, Subject
 from matching.evaluation.faces.trial import (
@@ -19,6 +21,7 @@ from matching.evaluation.faces.trial import (
     Protocol,
     Share,
     Strangers,
+    spread,
 )
 from matching.evaluation.faces.videos import VideoReport, try_video
 from matching.vision.analyser import Analyser
@@ -27,6 +30,8 @@ from matching.vision.faces.calibration import Calibration, Sensitivity
 FORMAT_VERSION = 1
 # Each is analysed thirty times over, so this many take about as long as 3,000 photos.
 ALTERED_PROBES = 100
+# With a hundred clients, this many make comparisons enough to count one false match in 10,000.
+COVERED_PROBES = 600
 CURVE_THRESHOLDS = np.arange(10, 81) / 100
 FALSE_MATCH_RATES = (1e-4, 1e-5)
 
@@ -61,6 +66,8 @@ class AccuracyReport:
     groups: dict[str, OperatingPoint]
     curve: list[OperatingPoint]
     video: VideoReport | None
+    # Keyed by `KindRow`.
+    kinds: dict[str, KindResult] = field(default_factory=dict)
 
 
 def evaluate(
@@ -70,6 +77,7 @@ def evaluate(
     altered_probes: int = ALTERED_PROBES,
     video_seconds: int = 0,
     progress: Progress = lambda *_: None,
+    covered_probes: int = COVERED_PROBES,
 ) -> AccuracyReport:
     unseen = [person for person in people if person.key not in calibration.fitted_on]
     if len(unseen) < 2:
@@ -79,6 +87,10 @@ def evaluate(
     subjects = analysed.analyse(analyser, unseen, progress)
     standard = any(len(subject.frontal) >= STANDARD.min_photos for subject in subjects)
     protocol = STANDARD if standard else SPARSE
+    subjects = hard_faces.with_variants(analyser, subjects, protocol, progress, covered=covered_probes > 0)
+    kinds = kind_trial.prepare(
+        analyser, subjects, protocol, progress, covered=covered_probes, sideways=altered_probes
+    )
     trial = FaceTrial(subjects, calibration, protocol)
     scores, normal = _Scores.of(trial), calibration.thresholds[Sensitivity.NORMAL]
     bystanders = trial.bystanders()
@@ -98,10 +110,11 @@ def evaluate(
             if scores.strangers.comparisons * rate >= 1
         },
         bystander_matches=Share(bystanders.reaching(normal), bystanders.comparisons),
-        altered=_altered(analyser, trial, _spread(trial.frontal, altered_probes), normal, progress),
+        altered=_altered(analyser, trial, spread(trial.frontal, altered_probes), normal, progress),
         groups=_groups(subjects, calibration, protocol),
         curve=[scores.at(threshold) for threshold in CURVE_THRESHOLDS.tolist()],
         video=try_video(analyser, trial, video_seconds, progress) if video_seconds else None,
+        kinds={row.value: each.result(calibration) for row, each in kinds.items()},
     )
 
 
@@ -140,12 +153,6 @@ def _groups(
     }
 
 
-def _spread(probes: Sequence[ProbePhoto], count: int) -> list[ProbePhoto]:
-    """Evenly spaced, so that as many clients as possible are in the sample."""
-    count = min(count, len(probes))
-    return [probes[n * len(probes) // count] for n in range(count)]
-
-
 def _altered(
     analyser: Analyser, trial: FaceTrial, probes: Sequence[ProbePhoto], threshold: float, progress: Progress
 ) -> dict[str, Share]:
@@ -163,7 +170,7 @@ def _altered_scores(analyser: Analyser, trial: FaceTrial, probe: ProbePhoto) -> 
         return [MISSED] * len(ALTERATIONS)
     shots = (alter(original) for alter in ALTERATIONS.values())
     files, centres = zip(*((shot.jpeg(), tuple(shot.centre)) for shot in shots), strict=True)
-    results = analyser.analyse_images(files)
+    results = analyser.analyse_images(files, closely=True)
     return [
         trial.score(probe.client, analysed.nearest_face(*pair)) for pair in zip(results, centres, strict=True)
     ]

@@ -11,7 +11,8 @@ import numpy as np
 
 from matching.evaluation.faces.people import Person, is_profile, read_photo
 from matching.vision.analyser import Analyser
-from matching.vision.results import Analysis, Face, Failure, Point, Vector
+from matching.vision.faces.references import Enrolled
+from matching.vision.results import Analysis, Face, Failure, Point, Variants, Vector
 
 # Called with the name of a stage, how much of it is done, and its total.
 Progress: TypeAlias = Callable[[str, int, int], None]
@@ -27,6 +28,7 @@ class AnalysedPhoto:
     # The face nearest the centre is taken to be the person's.
     face: Face | None
     bystanders: tuple[Face, ...] = ()
+    variants: Variants | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,7 @@ def analyse(analyser: Analyser, people: Sequence[Person], progress: Progress) ->
     photos: dict[Path, AnalysedPhoto] = {}
     for start in range(0, len(paths), BATCH):
         batch = paths[start : start + BATCH]
-        results = analyser.analyse_images([read_photo(path) for path in batch])
+        results = analyser.analyse_images([read_photo(path) for path in batch], closely=True)
         photos |= {path: _photo(path, result) for path, result in zip(batch, results, strict=True)}
         progress("Photos", len(photos), len(paths))
     return [Subject(person, tuple(photos[path] for path in person.photos)) for person in people]
@@ -66,6 +68,10 @@ def read_pixels(analyser: Analyser, path: Path) -> np.ndarray | None:
 
 def vectors(photos: Sequence[AnalysedPhoto]) -> list[Vector]:
     return [photo.face.vector for photo in photos if photo.face]
+
+
+def enrolled(photos: Sequence[AnalysedPhoto]) -> list[Enrolled]:
+    return [Enrolled.of(photo.face, photo.variants) for photo in photos if photo.face]
 
 
 def centre(face: Face) -> Point:

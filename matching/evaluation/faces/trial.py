@@ -1,14 +1,15 @@
 """Scores people against each other with the product's own references and gallery."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
 
 import numpy as np
 
-from matching.evaluation.faces.subjects import AnalysedPhoto, Subject, vectors
+from matching.evaluation.faces.subjects import AnalysedPhoto, Subject, enrolled
 from matching.vision.faces import references
 from matching.vision.faces.calibration import Calibration, Sensitivity
-from matching.vision.faces.gallery import Gallery, GalleryEntry
+from matching.vision.faces.gallery import Gallery
 from matching.vision.results import Face
 
 # Thresholds have three decimals, so counting scores in steps of a thousandth loses nothing.
@@ -16,6 +17,7 @@ STEPS = 1000
 # Faces scored at once, which bounds the memory that a large folder takes.
 CHUNK = 2048
 MISSED = -1.0
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,13 @@ class Strangers:
     comparisons: int
     at_least: np.ndarray
 
+    @classmethod
+    def among(cls, chunks: Iterable[np.ndarray]) -> Self:
+        counts = np.zeros(STEPS + 2, np.int64)
+        for scores in chunks:
+            counts += np.bincount((scores * STEPS).astype(int).clip(0, STEPS), minlength=len(counts))
+        return cls(int(counts.sum()), counts[::-1].cumsum()[::-1])
+
     def reaching(self, threshold: float) -> int:
         return int(self.at_least[round(threshold * STEPS)])
 
@@ -72,11 +81,11 @@ class FaceTrial:
             ProbePhoto(n, photo) for n in self.clients for photo in subjects[n].frontal[protocol.references :]
         ]
         self.profile = [ProbePhoto(n, photo) for n in self.clients for photo in subjects[n].profile]
-        enrolled = {n: vectors(subjects[n].frontal[: protocol.references]) for n in self.clients}
+        given = {n: enrolled(subjects[n].frontal[: protocol.references]) for n in self.clients}
         threshold = calibration.thresholds[Sensitivity.NORMAL]
         self.gallery = Gallery(
             calibration,
-            (GalleryEntry(n, references.combine(own, calibration), threshold) for n, own in enrolled.items()),
+            (references.entry_for(n, own, calibration, threshold) for n, own in given.items()),
         )
         self._columns = {owner: column for column, owner in enumerate(self.gallery.owners)}
 
@@ -84,7 +93,7 @@ class FaceTrial:
         """A photo in which no face was found, or whose client has no reference, is a miss."""
         if face is None or client not in self._columns:
             return MISSED
-        return float(self.gallery.scores(face.vector)[0, self._columns[client]])
+        return float(self.gallery.face_scores(as_scanned([face], self.gallery))[0, self._columns[client]])
 
     def genuine(self, probes: Sequence[ProbePhoto]) -> np.ndarray:
         return np.array([self.score(probe.client, probe.photo.face) for probe in probes])
@@ -100,10 +109,26 @@ class FaceTrial:
         )
 
     def _count(self, faces: list[tuple[int, Face]]) -> Strangers:
-        counts = np.zeros(STEPS + 2, np.int64)
-        for start in range(0, len(faces), CHUNK):
-            whose, chunk = zip(*faces[start : start + CHUNK], strict=True)
-            scores = self.gallery.scores([face.vector for face in chunk])
-            others = scores[np.array(whose)[:, None] != np.array(self.gallery.owners, int)]
-            counts += np.bincount((others * STEPS).astype(int).clip(0, STEPS), minlength=len(counts))
-        return Strangers(int(counts.sum()), counts[::-1].cumsum()[::-1])
+        return Strangers.among(self._of_others(faces[n : n + CHUNK]) for n in range(0, len(faces), CHUNK))
+
+    def _of_others(self, faces: list[tuple[int, Face]]) -> np.ndarray:
+        whose, chunk = zip(*faces, strict=True)
+        scores = self.gallery.face_scores(as_scanned(chunk, self.gallery))
+        return scores[np.not_equal.outer(whose, self.gallery.owners)]
+
+
+def without_mirrors(faces: Sequence[Face]) -> list[Face]:
+    return [replace(face, mirrored=None) for face in faces]
+
+
+def as_scanned(faces: Sequence[Face], gallery: Gallery[int]) -> list[Face]:
+    """Only a face that nearly matches somebody has its mirror image looked at."""
+    plain = without_mirrors(faces)
+    near = set(gallery.near_misses(plain))
+    return [face if row in near else plain[row] for row, face in enumerate(faces)]
+
+
+def spread(probes: Sequence[T], count: int) -> list[T]:
+    """Evenly spaced, so that as many clients as possible are in the sample."""
+    count = min(count, len(probes))
+    return [probes[n * len(probes) // count] for n in range(count)]

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
@@ -12,9 +12,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from matching.vision.results import Vector
+from matching.vision.faces.kinds.classifier import (
+    COVERED,
+    SURE_ODDS,
+    TEXTURE_LENGTH,
+    FaceKind,
+    KindClassifier,
+)
+from matching.vision.faces.kinds.turn import FaceView, view_of
+from matching.vision.results import Face, Vector
 
-FORMAT_VERSION = 1
+# Version 1 has no `kinds` and no `classifier`.
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("calibrations")
 
 
@@ -43,6 +52,24 @@ class Calibration:
     note: str = ""
     # Short hashes of the people whom it was fitted on, so that `evaluate` can leave them out.
     fitted_on: frozenset[str] = field(default=frozenset(), repr=False)
+    # For turned and covered faces. A kind that is not here is compared as a clear face only.
+    kinds: Mapping[FaceKind, "Calibration"] = field(default_factory=dict, repr=False)
+    classifier: KindClassifier | None = field(default=None, repr=False)
+
+    def kind_of(self, face: Face) -> FaceKind:
+        kind = self.classifier.kind_of(face) if self.classifier else FaceKind.CLEAR
+        return kind if kind in self.kinds else FaceKind.CLEAR
+
+    def is_clear(self, face: Face) -> bool:
+        """Whether it is seen so well that a poor score means that it is somebody else's."""
+        if not face.usable or view_of(face) is not FaceView.FRONT:
+            return False
+        return self.classifier is None or self.classifier.kind_of(face, SURE_ODDS) is FaceKind.CLEAR
+
+    def converted(self, scores: ArrayLike, to: "Calibration") -> np.ndarray:
+        """On another kind's scale, so that each of our thresholds becomes its own."""
+        ours, theirs = ([each.thresholds[level] for level in reversed(Sensitivity)] for each in (self, to))
+        return np.interp(np.asarray(scores), [-1, *ours, 1], [-1, *theirs, 1])
 
     @property
     def step_per_decade(self) -> float:
@@ -65,29 +92,48 @@ class Calibration:
             "version": FORMAT_VERSION,
             "model_id": self.model_id,
             "note": self.note,
-            "people": self.people,
-            "comparisons": self.comparisons,
-            "thresholds": dict(self.thresholds),
-            "false_per_million": dict(self.false_per_million),
-            "mean": [round(value, 6) for value in self.mean.tolist()],
+            **self._fitted_values(),
+            "kinds": {kind: each._fitted_values() for kind, each in self.kinds.items()},
+            "classifier": self.classifier and self.classifier.weights.astype(float).round(4).tolist(),
             "fitted_on": " ".join(sorted(self.fitted_on)),
         }
         lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in values.items())
         return f"{{\n{lines}\n}}\n"
 
+    def _fitted_values(self) -> dict[str, Any]:
+        return {
+            "people": self.people,
+            "comparisons": self.comparisons,
+            "thresholds": dict(self.thresholds),
+            "false_per_million": dict(self.false_per_million),
+            "mean": [round(value, 6) for value in self.mean.tolist()],
+        }
+
+    @classmethod
+    def _from_fitted_values(cls, model_id: str, values: Any) -> Self:
+        return cls(
+            model_id=model_id,
+            mean=np.array(values["mean"], np.float32),
+            thresholds=_by_sensitivity(values["thresholds"]),
+            false_per_million=_by_sensitivity(values["false_per_million"]),
+            people=int(values.get("people", 0)),
+            comparisons=int(values.get("comparisons", 0)),
+        )
+
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         try:
             values = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
-            if values["version"] != FORMAT_VERSION:
-                raise InvalidCalibration(f"This release reads calibrations of version {FORMAT_VERSION} only.")
-            calibration = cls(
-                model_id=str(values["model_id"]),
-                mean=np.array(values["mean"], np.float32),
-                thresholds=_by_sensitivity(values["thresholds"]),
-                false_per_million=_by_sensitivity(values["false_per_million"]),
-                people=int(values.get("people", 0)),
-                comparisons=int(values.get("comparisons", 0)),
+            if values["version"] not in range(1, FORMAT_VERSION + 1):
+                raise InvalidCalibration(f"This release reads calibrations up to version {FORMAT_VERSION}.")
+            model_id, weights = str(values["model_id"]), values.get("classifier")
+            calibration = replace(
+                cls._from_fitted_values(model_id, values),
+                kinds={
+                    FaceKind(kind): cls._from_fitted_values(model_id, each)
+                    for kind, each in dict(values.get("kinds", {})).items()
+                },
+                classifier=None if weights is None else KindClassifier(np.array(weights, np.float32)),
                 note=str(values.get("note", "")),
                 fitted_on=frozenset(str(values.get("fitted_on", "")).split()),
             )
@@ -95,7 +141,7 @@ class Calibration:
             raise
         except KeyError as error:
             raise InvalidCalibration(f"The calibration has no {error}.") from error
-        except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise InvalidCalibration("This is not a calibration file.") from error
         calibration._check()
         return calibration
@@ -108,6 +154,15 @@ class Calibration:
             raise InvalidCalibration("The thresholds must lie between 0 and 1, and fall from strict to wide.")
         if not all(math.isfinite(rate) and rate >= 0 for rate in self.false_per_million.values()):
             raise InvalidCalibration("The expected false candidates must be numbers of 0 or more.")
+        for kind, each in self.kinds.items():
+            each._check()
+            if kind is FaceKind.CLEAR or each.mean.shape != self.mean.shape or self.classifier is None:
+                raise InvalidCalibration(f"The part for the kind {kind} does not fit the rest.")
+        weights = self.classifier.weights if self.classifier else None
+        if weights is not None and not (
+            weights.shape == (len(COVERED), TEXTURE_LENGTH + 1) and np.isfinite(weights).all()
+        ):
+            raise InvalidCalibration("The classifier of kinds has the wrong shape.")
 
 
 @cache

@@ -28,6 +28,8 @@ MIN_SEARCH_SCALE = 1 / 3
 MAX_SEARCH_PIXELS = 1_500_000
 # Three more searches, a quarter turn apart, see this share of its side.
 TURNED_SCALE = 0.36
+# The closer turned searches see this many times the upright search's area: 29 px of a 60 px face in 1080p.
+CLOSER_AREA = 1.7
 # The detector loses a face that fills the frame; it is found again in a thumbnail of this side.
 THUMBNAIL_SIDE = 128
 
@@ -88,14 +90,36 @@ class Locator:
         """Faces, largest first, and how many more there seemed to be beyond the limit."""
         return self.locate_all([pixels], limit)[0]
 
-    def locate_all(self, pictures: Sequence[np.ndarray], limit: int) -> list[tuple[list[Located], int]]:
-        """The detector is given each step's views of all the pictures at once."""
-        search = together([_locate(pixels, limit) for pixels in pictures])
+    def locate_all(
+        self, pictures: Sequence[np.ndarray], limit: int, *, closely: bool = False
+    ) -> list[tuple[list[Located], int]]:
+        """The detector is given each step's views of all the pictures at once.
+
+        With `closely`, a picture that gives no face is searched turned again, at a larger size.
+        """
+        search = together([_locate(pixels, limit, closely) for pixels in pictures])
         return complete(search, lambda views: self._detector.look(views, PROPOSAL_SCORE))
 
 
-def _locate(pixels: np.ndarray, limit: int) -> Steps[tuple[list[Located], int]]:
-    proposals = [face for face in (yield from _propose(pixels)) if face.size >= MIN_FACE_SIZE]
+def _locate(pixels: np.ndarray, limit: int, closely: bool) -> Steps[tuple[list[Located], int]]:
+    area = pixels.shape[0] * pixels.shape[1]
+    wanted = min(max(SEARCH_PIXELS, area * MIN_SEARCH_SCALE**2), MAX_SEARCH_PIXELS)
+    search = geometry.shrink(pixels, math.sqrt(wanted / area), GRID)
+    turned = geometry.shrink(search, TURNED_SCALE * max(1, SEARCH_PIXELS / area) ** 0.25, GRID)
+    thumbnail = geometry.shrink(turned, THUMBNAIL_SIDE / max(turned.shape[:2]))
+    views = [(search, 0), (turned, 1), (turned, 2), (turned, 3), (thumbnail, 0)]
+    faces, left_out = yield from _search(pixels, views, limit)
+    if closely and not faces and turned is not search:
+        closer = geometry.shrink(pixels, math.sqrt(min(wanted * CLOSER_AREA, MAX_SEARCH_PIXELS) / area), GRID)
+        return (yield from _search(pixels, [(closer, 1), (closer, 2), (closer, 3)], limit))
+    return faces, left_out
+
+
+def _search(
+    pixels: np.ndarray, smaller: list[tuple[np.ndarray, int]], limit: int
+) -> Steps[tuple[list[Located], int]]:
+    """Takes shrunk copies of the picture, each with the quarter turns to give it."""
+    proposals = [face for face in (yield from _propose(pixels, smaller)) if face.size >= MIN_FACE_SIZE]
     sure = _largest_first([face for face in proposals if face.score >= SURE_SCORE])
     doubtful = [face for face in proposals if face.score < SURE_SCORE][:MAX_DOUBTFUL]
     tried = sure[:limit] + doubtful
@@ -108,17 +132,9 @@ def _locate(pixels: np.ndarray, limit: int) -> Steps[tuple[list[Located], int]]:
     return _largest_first(faces)[:limit], max(0, len(sure) - limit)
 
 
-def _propose(pixels: np.ndarray) -> Steps[list[Located]]:
+def _propose(pixels: np.ndarray, smaller: list[tuple[np.ndarray, int]]) -> Steps[list[Located]]:
     """Best first."""
-    area = pixels.shape[0] * pixels.shape[1]
-    wanted = min(max(SEARCH_PIXELS, area * MIN_SEARCH_SCALE**2), MAX_SEARCH_PIXELS)
-    search = geometry.shrink(pixels, math.sqrt(wanted / area), GRID)
-    turned = geometry.shrink(search, TURNED_SCALE * max(1, SEARCH_PIXELS / area) ** 0.25, GRID)
-    thumbnail = geometry.shrink(turned, THUMBNAIL_SIDE / max(turned.shape[:2]))
-    views = [
-        geometry.quarter_turned(small, quarters, pixels.shape)
-        for small, quarters in ((search, 0), (turned, 1), (turned, 2), (turned, 3), (thumbnail, 0))
-    ]
+    views = [geometry.quarter_turned(small, quarters, pixels.shape) for small, quarters in smaller]
     answers = yield [view for view, _ in views]
     return _distinct(
         [

@@ -1,20 +1,23 @@
 """Pictures to faces with vectors. It runs inside an analysis process."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Protocol, cast
 
+import cv2
 import numpy as np
 
 from matching.vision import limits
 from matching.vision.faces import quality
 from matching.vision.faces.detector import Detector
 from matching.vision.faces.embedder import Embedder
+from matching.vision.faces.kinds import bars, classifier, covers
 from matching.vision.faces.locate import Located, Locator
 from matching.vision.images import geometry
 from matching.vision.models.sessions import Placement
 from matching.vision.models.store import PreparedModels
-from matching.vision.results import Face, Landmarks, Vector
+from matching.vision.results import Face, Landmarks, Variants, Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class FaceCrop:
             size=self.size,
             vector=vector,
             usable=quality.is_usable(self.size, self.located.score, self.aligned),
+            texture=classifier.texture(self.aligned),
         )
 
 
@@ -65,10 +69,12 @@ class FacePipeline:
         """Faces, largest first, and how many were left out."""
         return self.sight_all([(pixels, scale)])[0]
 
-    def sight_all(self, pictures: Sequence[tuple[np.ndarray, float]]) -> list[tuple[list[FaceCrop], int]]:
-        found = self.locator.locate_all([pixels for pixels, _ in pictures], limits.MAX_FACES)
+    def sight_all(
+        self, pictures: Sequence[tuple[np.ndarray, float]], *, closely: bool = False
+    ) -> list[tuple[list[FaceCrop], int]]:
+        found = self.locator.locate_all([pixels for pixels, _ in pictures], limits.MAX_FACES, closely=closely)
         return [
-            ([FaceCrop(face, _aligned(pixels, face), scale) for face in faces], left_out)
+            ([_cut_out(pixels, face, scale) for face in faces], left_out)
             for (pixels, scale), (faces, left_out) in zip(pictures, found, strict=True)
         ]
 
@@ -76,6 +82,24 @@ class FacePipeline:
         vectors = self.embedder.embed([sighting.aligned for sighting in sightings])
         return [sighting.with_vector(vector) for sighting, vector in zip(sightings, vectors, strict=True)]
 
+    def variants(self, pixels: np.ndarray, landmarks: np.ndarray, *, covered: bool) -> Variants:
+        aligned = _aligned(pixels, landmarks)
+        [mirrored] = self.embedder.embed([cv2.flip(aligned, 1)])
+        groups = covers.ON_REFERENCES if covered else ()
+        return Variants(mirrored, tuple(self._covered(aligned, group) for group in groups))
 
-def _aligned(pixels: np.ndarray, face: Located) -> np.ndarray:
-    return quality.lit(geometry.aligned_face(pixels, face.landmarks))
+    def _covered(self, aligned: np.ndarray, group: Sequence[covers.Cover]) -> Vector:
+        sides = cycle([aligned, cv2.flip(aligned, 1)])
+        drawn = [cover.draw(next(sides), geometry.TEMPLATE) for cover in group]
+        return np.asarray(self.embedder.embed(drawn).mean(axis=0), np.float32)
+
+
+def _cut_out(pixels: np.ndarray, face: Located, scale: float) -> FaceCrop:
+    aligned = _aligned(pixels, face.landmarks)
+    if (landmarks := bars.corrected(aligned, face.landmarks)) is not None:
+        face, aligned = replace(face, landmarks=landmarks), _aligned(pixels, landmarks)
+    return FaceCrop(face, aligned, scale)
+
+
+def _aligned(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    return quality.lit(geometry.aligned_face(pixels, landmarks))

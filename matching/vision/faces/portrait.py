@@ -28,4 +28,5 @@ def inspect(engine: FacePipeline, picture: Picture) -> Portrait:
         raise Rejected(Code.BLURRED, "The face is too blurred.")
     [face] = engine.embed([subject])
     crop = render.jpeg(render.face_crop(picture, face.box, face.landmarks, render.CROP_SIDE))
-    return Portrait(face, crop, copies.fingerprint(picture.pixels))
+    variants = engine.variants(picture.pixels, subject.located.landmarks, covered=True)
+    return Portrait(face, crop, copies.fingerprint(picture.pixels), variants)

@@ -46,6 +46,14 @@ class DeviceState:
 class Analyse:
     items: tuple[bytes, ...]
     keypoints: bool
+    closely: bool = False
+
+
+@dataclass(frozen=True)
+class LookAgain:
+    data: bytes
+    faces: tuple[Landmarks, ...]
+    covered: bool
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from matching.vision import copies
 from matching.vision.errors import InvalidModel
 from matching.vision.images import render
 from matching.vision.images.decode import decode
-from matching.vision.results import Analysis, CleanPhoto, Failure, Portrait, Probe, Rejected
+from matching.vision.results import Analysis, CleanPhoto, Failure, Portrait, Probe, Rejected, Variants
 from matching.vision.sandbox import messages
 from matching.vision.sandbox.channel import Channel
 from matching.vision.triage.content import ContentModel, Rating
@@ -49,9 +49,9 @@ def analyse(bench: Workbench, request: messages.Analyse) -> list[Analysis | Fail
     for data in request.items:
         results.append(_read(data, request.keypoints, waiting))
         if sum(pixels.size // 3 for pixels, _ in waiting) > bench.engine.gathered_pixels:
-            sighted += bench.engine.sight_all(waiting)
+            sighted += bench.engine.sight_all(waiting, closely=request.closely)
             waiting.clear()
-    sighted += bench.engine.sight_all(waiting)
+    sighted += bench.engine.sight_all(waiting, closely=request.closely)
     faces = iter(bench.engine.embed([crop for crops, _ in sighted for crop in crops]))
     decoded = [(number, result) for number, result in enumerate(results) if isinstance(result, Analysis)]
     for (number, result), (crops, left_out) in zip(decoded, sighted, strict=True):
@@ -76,6 +76,14 @@ def _read(data: bytes, keypoints: bool, waiting: list[tuple[np.ndarray, float]])
         fingerprint=copies.fingerprint(picture.pixels),
         keypoints=copies.describe(picture.pixels) if keypoints else None,
     )
+
+
+def look_again(bench: Workbench, request: messages.LookAgain) -> list[Variants]:
+    picture = decode(request.data)
+    return [
+        bench.engine.variants(picture.pixels, np.array(landmarks) / picture.scale, covered=request.covered)
+        for landmarks in request.faces
+    ]
 
 
 def inspect_portrait(bench: Workbench, request: messages.InspectPortrait) -> Portrait:
@@ -152,6 +160,7 @@ def still(bench: Workbench, request: messages.Still) -> bytes:
 
 OPERATIONS: dict[type, Callable[[Workbench, Any], Any]] = {
     messages.Analyse: analyse,
+    messages.LookAgain: look_again,
     messages.InspectPortrait: inspect_portrait,
     messages.Clean: clean,
     messages.Identify: identify,

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic
 
 import numpy as np
@@ -35,9 +35,9 @@ def clients_in(piece: VideoPiece, gallery: Gallery[Owner]) -> list[Appearance[Ow
     the more tracks a video is likely to hold, the higher the bar, so that length alone does not make it
     a false candidate.
     """
-    means = [np.mean(track.vectors, axis=0) for track in piece.tracks]
+    means = [replace(track.face, vector=np.mean(track.vectors, axis=0)) for track in piece.tracks]
     matched = defaultdict(list)
-    for hit in gallery.match(means, margin=_decades(piece) * gallery.calibration.step_per_decade):
+    for hit in gallery.match_faces(means, margin=_decades(piece) * gallery.calibration.step_per_decade):
         matched[hit.owner].append((hit.score, piece.tracks[hit.face]))
     return [
         Appearance(owner, *tracks[0], join_moments(span for _, track in tracks for span in track.moments))

@@ -46,15 +46,13 @@ def _speed(analyser: Analyser, stock: stock_opencv.Stock, files: list[bytes]) ->
         for start in range(0, len(files), turn):
             began = clock()
             results = analyser.analyse_images(files[start : start + turn])
-            vectors = [
-                face.vector for result in results if isinstance(result, Analysis) for face in result.faces
-            ]
-            gallery.match(vectors)
+            faces = [face for result in results if isinstance(result, Analysis) for face in result.faces]
+            gallery.match_faces(faces)
             between = clock()
             stock_faces += sum(len(stock.search_file(data)) for data in files[start : start + turn])
             stock_seconds += clock() - between
             our_seconds += between - began
-            our_faces += len(vectors)
+            our_faces += len(faces)
     cores = "1 core" if analyser.workers == 1 else f"{analyser.workers} cores"
     return Comparison(
         f"Web photos, {cores} ({analyser.device()})",

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from matching import engine
-from matching.evaluation.faces import display, fitting, people, subjects
+from matching.evaluation.faces import display, fitting, kind_fitting, people, subjects
 from matching.vision.errors import EngineError
 from matching.vision.faces.calibration import Calibration, Sensitivity
 from matching.vision.models import store
@@ -50,7 +50,9 @@ class Command(commands.Command):
             with display.progress_bars() as progress:
                 models = store.ensure_models(engine.vision_config(), progress)
                 populations = [subjects.analyse(engine.analyser(), each, progress) for each in chosen]
-            calibration = fitting.fit(populations, models.model_id, options["note"])
+                calibration = fitting.fit(populations, models.model_id, options["note"])
+                trials = [kind_fitting.trials_of(engine.analyser(), each, progress) for each in populations]
+            calibration = kind_fitting.fit(calibration, [trial for each in trials for trial in each])
         except (EngineError, people.UnusableFolder) as error:
             raise CommandError(str(error)) from None
         output.write_text(calibration.to_json(), encoding="utf-8")
@@ -65,6 +67,14 @@ class Command(commands.Command):
             self.stdout.write(
                 f"  {level:<7}{threshold:.3f}  about {rate:g} false candidates in a million faces"
             )
+        for kind in kind_fitting.RATE_FACTORS:
+            if own := calibration.kinds.get(kind):
+                levels = ", ".join(f"{level} {own.thresholds[level]:.3f}" for level in Sensitivity)
+                self.stdout.write(f"  {kind:<8}{levels}")
+            else:
+                self.stdout.write(
+                    f"  {kind:<8}not fitted, so compared as a clear face: too few people show it"
+                )
         if calibration.people < ADVISED_PEOPLE:
             self.stdout.write(f"With fewer than {ADVISED_PEOPLE} people, these rates are rough.")
         self.stdout.write(

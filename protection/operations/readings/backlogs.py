@@ -9,7 +9,7 @@ from django.core.cache import caches
 from django.db.models import Count, Min, Sum
 from django.utils import timezone
 
-from matching.crawl.models import Media, Page, Source
+from matching.crawl.models import Media, Page, PageTexts, Source
 from matching.crawl.scratch.items import MAX_WAITING_IMAGES, SHARES, Area
 from matching.crawl.visits import traffic_meters
 from protection.jobs import streams
@@ -65,7 +65,8 @@ def frontier() -> dict[str, int]:
 def scratch_share(area: Area) -> float:
     """How full it is, by the rows that point into it. Listing the store itself would cost far more."""
     stage = Media.Stage.IMAGE if area is Area.IMAGES else Media.Stage.VIDEO
-    rows = Media.objects.filter(stage=stage, due_at__isnull=False)
+    media = Media.objects.filter(stage=stage, due_at__isnull=False)
+    rows = PageTexts.objects.all() if area is Area.TEXTS else media
     found = rows.aggregate(count=Count("*"), size=Sum("size", default=0))
     by_count = found["count"] / MAX_WAITING_IMAGES if area is Area.IMAGES else 0
     return min(1.0, max(by_count, float(found["size"]) / (settings.SCRATCH_BYTES * SHARES[area])))

@@ -54,7 +54,7 @@ def test_a_fitted_threshold_gives_the_promised_rate_on_other_people_within_a_fac
 def test_real_people_are_found_and_strangers_are_not(analyser, shipped):
     unseen = [p for p in people.read_people(evaluation_data("faces/wild")) if p.key not in shipped.fitted_on]
     sample = [p for p in unseen if len(p.photos) == 6][:10] + [p for p in unseen if len(p.photos) == 1][:30]
-    result = report.evaluate(analyser, shipped, sample, altered_probes=0, video_seconds=12)
+    result = report.evaluate(analyser, shipped, sample, altered_probes=0, video_seconds=12, covered_probes=0)
     normal = result.sensitivities["normal"]
     assert (normal.frontal_found.of, normal.false_matches.of) == (30, 10 * 84)
     assert normal.frontal_found.count >= 29
@@ -83,7 +83,7 @@ def test_a_calibration_is_fitted_on_some_people_and_reported_on_the_rest(folder,
     assert Calibration.from_json(file.read_bytes()).people == 10
     assert "these rates are rough" in capsys.readouterr().out
 
-    call_command("evaluate", folder, "--json", calibration=file, altered=0)
+    call_command("evaluate", folder, "--json", calibration=file, altered=0, covered=0)
     result = json.loads(capsys.readouterr().out)
     assert (result["people"], result["people_left_out"], result["references"]) == (4, 10, 1)
     assert result["sensitivities"]["normal"]["frontal_found"] == {"count": 4, "of": 4, "rate": 1.0}
@@ -92,7 +92,8 @@ def test_a_calibration_is_fitted_on_some_people_and_reported_on_the_rest(folder,
     call_command("evaluate", folder, calibration=file, altered=1, curve=curve)
     printed = capsys.readouterr().out
     assert all(
-        words in printed for words in ("Rolled 345°", "Worst roll", "32 px face", "gender: ", "trade-off")
+        words in printed
+        for words in ("Rolled 345°", "Worst roll", "32 px face", "gender: ", "Mask", "trade-off")
     )
     assert "False match rate" in curve.read_text()
 

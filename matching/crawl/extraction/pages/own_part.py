@@ -1,7 +1,7 @@
 """Cuts a page down to what was posted on it, without what the site puts around that."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -25,19 +25,19 @@ _ARCHIVES = ("zip", "rar", "7z")
 _PICTURES = "img, picture, video"
 
 
-def _remove(nodes: Iterable[LexborNode]) -> None:
+def remove(nodes: Iterable[LexborNode]) -> None:
     """They are only unlinked, since one may lie inside another."""
     for node in list(nodes):
         node.decompose(recursive=False)
 
 
 def _keep_only(tree: LexborHTMLParser, post: list[LexborNode]) -> None:
-    _remove(tree.css("head > :not(base, meta[name=referrer])"))
+    remove(tree.css("head > :not(base, meta[name=referrer])"))
     if not post:
-        _remove(tree.body.iter(include_text=True) if tree.body else ())
+        remove(tree.body.iter(include_text=True) if tree.body else ())
     while post and post[0].tag != "body" and (parent := post[0].parent) is not None:
         kept = {node.mem_id for node in post}
-        _remove(node for node in parent.iter(include_text=True) if node.mem_id not in kept)
+        remove(node for node in parent.iter(include_text=True) if node.mem_id not in kept)
         post = [parent]
 
 
@@ -72,7 +72,21 @@ def cut_down(tree: LexborHTMLParser, url: str, anchor: str, base: str) -> str:
     if (post := posts.pointed_at(tree, url, anchor)) is not None:
         _keep_only(tree, post)
     kept = {node.mem_id for first in (post or ())[:1] for node in _around(first)}
-    _remove(node for node in tree.css("body *") if node.mem_id not in kept and _is_beside(node))
+    remove_furniture(tree, kept)
+    teasers, thumbnails = teasers_and_thumbnails(tree, url, base)
+    markup = "".join(link.html or "" for link in teasers)
+    remove([*teasers, *thumbnails])
+    return markup
+
+
+def remove_furniture(tree: LexborHTMLParser, kept: Container[int] = ()) -> None:
+    remove(node for node in tree.css("body *") if node.mem_id not in kept and _is_beside(node))
+
+
+def teasers_and_thumbnails(
+    tree: LexborHTMLParser, url: str, base: str
+) -> tuple[list[LexborNode], list[LexborNode]]:
+    """The links whose pictures stand for other pages, and the pictures that stand for a linked file."""
     teasers, thumbnails = [], []
     for link in tree.css("a[href]"):
         target = link.css_first(_PICTURES) and normalise(link.attributes["href"] or "", base)
@@ -80,9 +94,7 @@ def cut_down(tree: LexborHTMLParser, url: str, anchor: str, base: str) -> str:
             thumbnails += link.css(_PICTURES)  # the file itself is what counts
         elif target and _leads_away(link, target, url, base):
             teasers.append(link)
-    markup = "".join(link.html or "" for link in teasers)
-    _remove([*teasers, *thumbnails])
-    return markup
+    return teasers, thumbnails
 
 
 def _around(node: LexborNode | None) -> Iterator[LexborNode]:

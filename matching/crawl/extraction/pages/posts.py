@@ -1,7 +1,8 @@
-"""The one post of a thread that an address points at."""
+"""The posts of a thread, and the one that an address points at."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -10,6 +11,11 @@ _NUMBERED = re.compile(r"(\D{0,30}?)(\d{1,20})")
 _POST_PARAMETERS = frozenset({"p", "post", "postid", "post_id", "pid", "comment", "msg", "no"})
 # What boards put before a post's number in its id.
 _POST_PREFIX = re.compile(r"(?:js-)?(?:p|r|res|post|pid|msg|message|comment|reply|entry)?[-_]?", re.I)
+_POST_CLASS = re.compile(
+    r"(?:post|message|msg|comment|res|reply|response)(?:[-_]?(?:container|item|block|box|wrap|wrapper|row))?",
+    re.I,
+)
+_PICTURES = frozenset({"img", "figure", "picture", "video"})
 # Old boards write a post as a heading and then its body, with nothing around the two.
 _HEADINGS = frozenset({"a", "dt", "hr", "span", "h2", "h3", "h4", "h5", "h6"})
 
@@ -32,18 +38,23 @@ def _number_in(url: str) -> str:
     return given[0] if given else ""
 
 
-def _whole_post(mark: LexborNode, others: list[LexborNode]) -> list[LexborNode]:
-    holds_another: set[int] = set()
-    for other in others:
-        node: LexborNode | None = other
-        while node is not None and node.mem_id not in holds_another:
-            holds_another.add(node.mem_id)
+def _holding(marks: Iterable[LexborNode]) -> Counter[int]:
+    """For each element, whether it is or holds no mark, one, or more."""
+    held: Counter[int] = Counter()
+    for mark in marks:
+        node: LexborNode | None = mark
+        while node is not None and held[node.mem_id] < 2:
+            held[node.mem_id] += 1
             node = node.parent
-    while mark.parent is not None and mark.parent.mem_id not in holds_another:
+    return held
+
+
+def _whole_post(mark: LexborNode, held: Counter[int]) -> list[LexborNode]:
+    while mark.parent is not None and held[mark.parent.mem_id] == 1:
         mark = mark.parent
     post, following = [mark], mark.next
     is_heading = mark.tag in _HEADINGS or not (mark.text(strip=True) or mark.css_first("img, video, iframe"))
-    while is_heading and following is not None and following.mem_id not in holds_another:
+    while is_heading and following is not None and not held[following.mem_id]:
         post.append(following)
         following = following.next
     return post
@@ -58,7 +69,42 @@ def pointed_at(tree: LexborHTMLParser, url: str, anchor: str) -> list[LexborNode
         if before == prefix or _POST_PREFIX.fullmatch(before):
             kinds.setdefault(before, {}).setdefault(own_number, node)
     for before in sorted(kinds, key=lambda before: before != prefix):
-        posts = dict(kinds[before])
-        if mark := posts.pop(number, None):
-            return _whole_post(mark, list(posts.values())) if posts else None
+        posts = kinds[before]
+        if mark := posts.get(number):
+            return _whole_post(mark, _holding(posts.values())) if len(posts) > 1 else None
     return [] if prefix in kinds else None
+
+
+def _kinds_of_post(tree: LexborHTMLParser) -> Iterator[dict[LexborNode, str]]:
+    """Elements that are marked alike, each with the anchor that points at it."""
+    numbered: dict[str, dict[str, LexborNode]] = defaultdict(dict)
+    for before, number, node in _marks(tree):
+        if _POST_PREFIX.fullmatch(before) and node.tag not in _PICTURES:
+            numbered[before].setdefault(before + number, node)
+    yield from ({node: anchor for anchor, node in marks.items()} for marks in numbered.values())
+    named: dict[str, dict[LexborNode, str]] = defaultdict(dict)
+    for node in tree.css("body [class]"):
+        for name in filter(_POST_CLASS.fullmatch, (node.attributes["class"] or "").split()):
+            named[name][node] = ""
+    yield from named.values()
+    yield from (dict.fromkeys(tree.css(selector), "") for selector in ("article", "dl > dt"))
+
+
+def all_of(tree: LexborHTMLParser) -> list[tuple[str, list[LexborNode]]]:
+    """A thread's posts with their anchors, or a blog's comments. Empty for any other page."""
+    best: tuple[tuple[int, int], list[tuple[str, list[LexborNode]]]] = (0, 0), []
+    for marks in _kinds_of_post(tree):
+        held = _holding(marks)
+        # A mark around others is no post, and one without words is a slide of a gallery.
+        found = [
+            (anchor, _whole_post(mark, held)) for mark, anchor in marks.items() if held[mark.mem_id] == 1
+        ]
+        written = sum(any(node.text(strip=True) for node in nodes) for _, nodes in found)
+        illustrated = sum(any(map(_has_picture, nodes)) for _, nodes in found)
+        if len(found) > 1 and 2 * written >= len(found) and (illustrated, len(found)) > best[0]:
+            best = (illustrated, len(found)), found
+    return best[1]
+
+
+def _has_picture(node: LexborNode) -> bool:
+    return node.is_element_node and node.css_first("img, video, iframe") is not None

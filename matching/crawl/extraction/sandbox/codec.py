@@ -3,6 +3,7 @@
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
+from dataclasses import astuple
 from datetime import datetime
 from typing import Any
 
@@ -12,12 +13,25 @@ from matching.crawl.extraction.results import (
     FeedEntry,
     Found,
     MediaKind,
+    PagePosts,
+    Passage,
+    Post,
     UnreadableDocument,
     Wall,
 )
 
 _ADDRESSES = ("renditions", "links", "frames", "stylesheets", "listings", "viewers", "lockers", "teasers")
-_PLAIN = ("title", "has_scripts", "referers", "onward", "has_player", "has_video", "characters", "says_away")
+_PLAIN = (
+    "title",
+    "has_scripts",
+    "referers",
+    "onward",
+    "has_player",
+    "has_video",
+    "characters",
+    "says_away",
+    "text",
+)
 
 
 def pack(result: Extraction | UnreadableDocument) -> bytes:
@@ -58,6 +72,25 @@ def extraction_from(values: dict[str, Any]) -> Extraction:
         inlined={url: b64decode(data) for url, data in values["inlined"].items()},
         **fields | {name: values[name] for name in _PLAIN},
     )
+
+
+def posts_values(page: PagePosts) -> list[Any]:
+    return [[astuple(post) for post in page.posts], list(page.named)]
+
+
+def posts_from(values: list[Any]) -> PagePosts:
+    rows, named = values
+    posts = (
+        Post(
+            anchor,
+            tuple(media),
+            tuple(shows),
+            tuple(documents),
+            tuple(Passage(text, tuple(of)) for text, of in said),
+        )
+        for anchor, media, shows, documents, said in rows
+    )
+    return PagePosts(tuple(posts), frozenset(named))
 
 
 def plan_values(plan: Plan) -> list[Any]:

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from matching.crawl.extraction.charsets import decode
 from matching.crawl.extraction.markup import parse, readable_text
-from matching.crawl.extraction.pages import contacts
+from matching.crawl.extraction.pages import contacts, post_contents
 from matching.crawl.extraction.reading import read
 from matching.crawl.extraction.results import Purpose, UnreadableDocument
 from matching.crawl.extraction.sandbox import codec
@@ -53,10 +53,16 @@ def _text(body: bytes, content_type: str, url: str) -> Any:
     return [readable_text(decode(body, content_type, url)[0])]
 
 
+def _posts(body: bytes, content_type: str, url: str) -> Any:
+    text, encoding = decode(body, content_type, url)
+    return codec.posts_values(post_contents.read(text, url, encoding))
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "read": _read,
     "plan": _plan,
     "select": _select,
     "contacts": _contacts,
     "text": _text,
+    "posts": _posts,
 }

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 
 from matching.crawl.extraction.links.segments import Plan
 from matching.crawl.extraction.pages.contacts import PublishedContacts
-from matching.crawl.extraction.results import Extraction, Purpose, UnreadableDocument
+from matching.crawl.extraction.results import Extraction, PagePosts, Purpose, UnreadableDocument
 from matching.crawl.extraction.sandbox import codec
 from matching.crawl.extraction.sniffing import BodyFormat, sniff
 
@@ -96,6 +96,11 @@ def published_contacts(body: bytes, content_type: str, url: str, merit: int = 0)
 def page_text(body: bytes, content_type: str, url: str) -> str:
     """Raises `UnreadableDocument`."""
     return str(_ask(url, "text", body, [content_type, url])[0])
+
+
+def page_posts(body: bytes, content_type: str, url: str) -> PagePosts:
+    """Raises `UnreadableDocument`."""
+    return codec.posts_from(_ask(url, "posts", body, [content_type, url]))
 
 
 def _ask(url: str, operation: str, body: bytes, arguments: list[Any]) -> Any:

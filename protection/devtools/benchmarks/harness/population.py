@@ -8,7 +8,8 @@ from cases.models import Case, CaseState, Photo, PhotoState
 from matching.models import Reference, Search
 from matching.models.search import VECTOR_TYPE
 from matching.search import enrolment
-from matching.vision.results import Vector
+from matching.vision.faces.kinds.covers import ON_REFERENCES
+from matching.vision.results import Variants, Vector
 from protection.devtools.demo.setup import CONSENTS
 from protection.staff.models import Staff
 
@@ -26,7 +27,10 @@ def client(caseworker: Staff, supervisor: Staff, vector: Vector, crop: bytes = b
         case=case, state=PhotoState.ACCEPTED, verified_by=caseworker, approved_by=supervisor
     )
     embedding = vector.astype(VECTOR_TYPE).tobytes()
+    variants = Reference.pack_variants(Variants(vector, (vector,) * len(ON_REFERENCES)))
     model_id = Search.current().model_id
-    Reference.objects.create(case=case, photo=photo, model_id=model_id, embedding=embedding, crop=crop)
+    Reference.objects.create(
+        case=case, photo=photo, model_id=model_id, embedding=embedding, crop=crop, packed_variants=variants
+    )
     enrolment.sync(case)
     return case

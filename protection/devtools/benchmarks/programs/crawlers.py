@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import string
 import sys
 import threading
 import time
@@ -16,7 +18,7 @@ PICTURE_HOST = "pictures.invalid"
 PICTURES_A_PAGE = 5
 
 
-def _prepared(url: str) -> Callable[[], None]:
+def _prepared(url: str, between: Callable[[], None] = lambda: None) -> Callable[[], None]:
     """Sets up an installation with one source, and gives the function that crawls it."""
     import django
 
@@ -46,6 +48,7 @@ def _prepared(url: str) -> Callable[[], None]:
         while hosts.pending().exists():
             if (lease := dispatch.take(hosts)) and (error := runner.run(hosts.name, lease.pk)):
                 raise error
+            between()
 
     return crawl
 
@@ -68,6 +71,57 @@ def protection(url: str) -> dict[str, Any]:
     seconds, cpu = time.perf_counter() - began, _cpu_seconds() - used
     pages = Page.objects.filter(has_content=True).count()
     return {"seconds": seconds, "cpu": cpu, "pages": pages, "pictures": Media.objects.count()}
+
+
+def _search_for(count: int) -> None:
+    """Made-up product codes and names, as many for each client as a case can have."""
+    import numpy as np
+    from django.db import transaction
+    from django.utils import timezone
+
+    from cases.identity.terms import MAX_TERMS
+    from cases.models import Term
+    from matching.search import enrolment, term_index
+    from protection.devtools.benchmarks.harness import population
+    from protection.devtools.demo import setup
+    from protection.staff.roles import Role
+
+    team, chance = setup.make_team(), random.Random(0)
+    asking, approving = team[Role.CASEWORKER], team[Role.SUPERVISOR]
+    approval = {"requested_by": asking, "approved_by": approving, "approved_at": timezone.now()}
+    letters = [string.ascii_lowercase, [chr(code) for code in range(ord("あ"), ord("ん"))]]
+    for _ in range(count // MAX_TERMS):
+        texts = ["".join(chance.choices(chance.choice(letters), k=7)) for _ in range(MAX_TERMS)]
+        with transaction.atomic():
+            case = population.client(asking, approving, np.ones(1, np.float32))
+            Term.objects.bulk_create(Term(case=case, text=text, search=True, **approval) for text in texts)
+            enrolment.sync(case)
+    if len(term_index.current().terms) != count:
+        raise RuntimeError("Not every term is searched for.")
+
+
+def terms(url: str, count: str) -> dict[str, Any]:
+    """The pages' text is searched on the same core, after each visit."""
+    searching = 0.0
+
+    def search_texts() -> None:
+        nonlocal searching
+        began, texts = _cpu_seconds(), streams.registry[scheduling.TEXTS]
+        while lease := dispatch.take(texts):
+            if error := runner.run(texts.name, lease.pk):
+                raise error
+        searching += _cpu_seconds() - began
+
+    crawl = _prepared(url, search_texts)
+    from matching.crawl.frontier import scheduling
+    from matching.crawl.models import Page
+    from protection.jobs import dispatch, runner, streams
+
+    _search_for(int(count))
+    used = _cpu_seconds()
+    crawl()
+    read = Page.objects.filter(has_content=True, text_generation__isnull=not int(count))
+    return {"cpu": _cpu_seconds() - used, "searching": searching, "pages": read.count()}
 
 
 def growth(url: str, until: str) -> dict[str, Any]:
@@ -115,6 +169,11 @@ def scrapy(url: str) -> dict[str, Any]:
 if __name__ == "__main__":
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    crawlers: dict[str, Callable[..., Any]] = {"protection": protection, "growth": growth, "scrapy": scrapy}
+    crawlers: dict[str, Callable[..., Any]] = {
+        "protection": protection,
+        "growth": growth,
+        "scrapy": scrapy,
+        "terms": terms,
+    }
     print(json.dumps(crawlers[sys.argv[1]](*sys.argv[2:])), flush=True)
     os._exit(0)  # the growth run leaves its crawl unfinished

@@ -37,6 +37,13 @@ class Command(commands.Command):
             help="How many photos to make altered copies of (default %(default)s).",
         )
         parser.add_argument(
+            "--covered",
+            type=int,
+            default=report.COVERED_PROBES,
+            metavar="N",
+            help="How many photos to draw a bar, a mosaic and a mask on (default %(default)s).",
+        )
+        parser.add_argument(
             "--video",
             type=int,
             default=0,
@@ -49,8 +56,8 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         curve = options["curve"]
-        if min(options["altered"], options["video"]) < 0:
-            raise CommandError("--altered and --video cannot be negative.")
+        if min(options["altered"], options["covered"], options["video"]) < 0:
+            raise CommandError("--altered, --covered and --video cannot be negative.")
         if curve and (curve.suffix.lower() not in CURVE_FORMATS or not curve.parent.is_dir()):
             raise CommandError("--curve must name a .png, .svg or .pdf file in a folder that exists.")
         try:
@@ -59,7 +66,13 @@ class Command(commands.Command):
                 models = store.ensure_models(engine.vision_config(), progress)
                 chosen = _calibration(options["calibration"], models)
                 result = report.evaluate(
-                    engine.analyser(), chosen, everyone, options["altered"], options["video"], progress
+                    engine.analyser(),
+                    chosen,
+                    everyone,
+                    options["altered"],
+                    options["video"],
+                    progress,
+                    options["covered"],
                 )
         except (EngineError, people.UnusableFolder, calibration.InvalidCalibration) as error:
             raise CommandError(str(error)) from None
