@@ -11,17 +11,20 @@ SHORTEST_LATIN = 3
 SHORTEST = 2
 
 TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+_KATAKANA = re.compile("[ァ-ヶ]+")
 _GAP = r"[\s\-\u2010-\u2015\u2212_.・\u200b-\u200d]"
 # The long vowel mark is what a Japanese keyboard gives for the hyphen of a product code.
 _AS_HYPHEN = re.compile(r"ー(?<=[a-z0-9]ー)")
 
 
 def _folded(text: str) -> str:
-    return _AS_HYPHEN.sub("-", unicodedata.normalize("NFKC", text).casefold()).translate(TO_HIRAGANA)
+    folded = _AS_HYPHEN.sub("-", unicodedata.normalize("NFKC", text).casefold())
+    # Translating only these runs is several times quicker on a whole page.
+    return _KATAKANA.sub(lambda run: run[0].translate(TO_HIRAGANA), folded)
 
 
 def letters_of(name: str) -> str:
-    return re.sub(_GAP, "", _folded(name))
+    return re.sub(_GAP, "", _folded("".join(name.split())))
 
 
 def is_long_enough(name: str) -> bool:
@@ -53,8 +56,7 @@ def around(name: str, text: str, characters: int) -> tuple[str, str, str] | None
 
 
 def occur_in(names: Iterable[str], text: str) -> bool:
-    folded = _folded(text)
-    squeezed = re.sub(_GAP, "", folded)
+    folded, squeezed = _folded(text), letters_of(text)
     # The plain search is far quicker, and rules out nearly all of them.
     present = (name for name in names if is_long_enough(name) and letters_of(name) in squeezed)
     return any(re.search(_pattern(name), folded) for name in present)
