@@ -47,6 +47,7 @@ def test_the_wheel_runs_the_demo_which_leaves_real_data_alone_and_nothing_behind
         for path in ("/", "/review/", "/intake/"):
             assert "Practice" in browser.get(path).text
         assert "練習" in browser.get("/review/", headers={"Accept-Language": "ja"}).text
+        assert "holds one of the client" in browser.get("/review/all/?kind=term").text
         assert browser.get("/static/protection.css").is_success
         with Site() as other:
             answer = submit(browser, browser.get("/sources/new/"), url=other.url("/"), reason="A test")

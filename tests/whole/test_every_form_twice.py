@@ -23,7 +23,7 @@ from django.utils import timezone
 from cases import minors
 from cases.casework import client_urls, codes, details, lifecycle
 from cases.consent import authority
-from cases.identity import identity_check
+from cases.identity import identity_check, terms
 from cases.models import Case, MinorStop
 from matching.crawl.models import Source
 from matching.crawl.sources import approvals
@@ -277,9 +277,11 @@ def cases_in_other_states(presser, desk, case, staff, colleague):
     doubtful = new_case(colleague, age_in_doubt=True)
     client_urls.add(doubtful, ["https://board.test/8"], actor=Actor.CLIENT)
     hash_exchange.import_hashes(doubtful, b"a5" * 32, actor=colleague)
+    for each in (doubtful, case):
+        terms.replace(each, [terms.NewTerm("QXZ-481", True)], actor=colleague)
     pages(identity_check.verify(doubtful, "in_person", actor=colleague), "addresses", "approve")
     hash_exchange.import_hashes(case, b"a5" * 32, actor=colleague)
-    pages(case, "watch-list/approve", "search")
+    pages(case, "watch-list/approve", "terms/approve", "search")
     stop = minors.propose_lift(MinorStop.objects.get(), "Dated", actor=colleague)
     pages(case, f"stops/{stop.pk}/lift")
 
@@ -368,6 +370,12 @@ def the_office_in_other_states(presser, desk, office, world, settings):
     Candidate.objects.filter(state="open").update(claimed_by=None, claimed_until=None)
     decided = decisions.decide(Candidate.objects.filter(state="open").first(), Decision.LEAVE, actor=staff)
     presser.visit(desk, f"/review/?decided={decided.pk}")
+    seen = Candidate.objects.get(state="confirmed")
+    Candidate.objects.filter(pk=seen.pk).update(view="left")
+    presser.visit(desk, f"/review/?decided={seen.pk}")
+    with undone(desk):
+        Candidate.objects.filter(state="open").update(kind="same_post", beside=seen.locations.get().pk)
+        presser.visit(desk, "/review/same-post/", exceptions=[])
     Candidate.objects.filter(state="open").update(score=0.5, rank=0.5, claimed_by=None, claimed_until=None)
     presser.visit(desk, "/review/grid/")
     on_the_sheet = forms.presses(desk.get("/review/grid/").text, "/review/grid/")

@@ -3,12 +3,13 @@
 import threading
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 
 from django.conf import settings
 from rich.console import Console
 
 from cases.models import Case
-from protection.devtools.demo import drawn_people, history, operators, setup
+from protection.devtools.demo import drawn_people, history, operators, setup, without_a_face
 from protection.devtools.demo.clients import Cast
 from protection.devtools.demo.office import Office
 from protection.devtools.demo.operators import Conduct, Operator
@@ -35,7 +36,9 @@ class Demo:
 
     def come_alive(self, console: Console) -> None:
         """The workers must be running."""
-        search = self.cast, self.searched_for, self.team, self.gallery.origin, console
+        first, caseworker = self.searched_for[0], self.team[Role.CASEWORKER]
+        stage = partial(without_a_face.stage, self.cast, first, self.gallery, caseworker)
+        search = self.cast, self.searched_for, self.team, self.gallery.origin, console, stage
         threading.Thread(target=setup.run_search, args=search, name="staging", daemon=True).start()
         threading.Thread(target=self.post.keep_delivering, name="operators", daemon=True).start()
 

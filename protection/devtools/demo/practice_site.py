@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Sequence
 from datetime import datetime
+from html import escape
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
@@ -43,6 +44,9 @@ class PracticeSite(ThreadingHTTPServer):
         self.taken_down: set[int] = set()
         # When a post that was taken down is put up again.
         self.returns: dict[int, datetime | None] = {}
+        # For the few posts that have a title, or more pictures than one.
+        self.titles: dict[int, str] = {}
+        self.more: dict[int, Sequence[bytes]] = {}
         self.language = language
         self.host = f"{name}.localhost" if name else "127.0.0.1"
         self.email = f"abuse@{name or 'gallery'}.localhost"
@@ -61,11 +65,16 @@ class PracticeSite(ThreadingHTTPServer):
     def fill(self, pictures: Sequence[bytes]) -> None:
         self.pictures += random.Random(0).sample(pictures, len(pictures))
 
-    def publish(self, picture: bytes) -> str:
+    def publish(self, picture: bytes, *more: bytes, title: str = "") -> str:
         """Gives the address of the picture's post, which is made if there is none."""
         if picture not in self.pictures:
+            self.titles[len(self.pictures)], self.more[len(self.pictures)] = title, more
             self.pictures.append(picture)
         return f"{self.origin}/posts/{self.pictures.index(picture)}"
+
+    def file(self, number: int, place: int) -> bytes | None:
+        files = [] if self.is_gone(number) else [self.pictures[number], *self.more.get(number, ())]
+        return files[place] if place < len(files) else None
 
     def posts_in(self, text: str) -> set[int]:
         """Those whose page or file the text names."""
@@ -90,8 +99,12 @@ class PracticeSite(ThreadingHTTPServer):
     def post(self, number: int) -> str:
         if self.is_gone(number):
             return '<h1>Not found</h1><form method="post"><button>Post it again · 再投稿する</button></form>'
+        paths = ["", *(f"/{place}" for place, _ in enumerate(self.more.get(number, ()), 1))]
+        pictures = "".join(
+            f'<img src="/files/{number}{path}" alt="" style="max-width:100%">' for path in paths
+        )
         return (
-            f'<h1>Post {number}</h1><img src="/files/{number}" alt="" style="max-width:100%">'
+            f"<h1>{escape(self.titles.get(number) or f'Post {number}')}</h1>{pictures}"
             '<form method="post"><p><button>Take it down, as a host would · 運営者として削除する</button>'
             "</form>"
         )
@@ -102,21 +115,23 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def _route(self) -> tuple[str, int]:
+    def _route(self) -> tuple[str, int, int]:
         if self.path == "/":
-            return "pages", 0
-        found = re.fullmatch(r"/(pages|posts|files)/([0-9]{1,6})", self.path)
-        return (found[1], int(found[2])) if found and int(found[2]) < len(self.server.pictures) else ("", 0)
+            return "pages", 0, 0
+        found = re.fullmatch(r"/(pages|posts|files)/([0-9]{1,6})(?:/([0-9]))?", self.path)
+        if found and int(found[2]) < len(self.server.pictures):
+            return found[1], int(found[2]), int(found[3] or 0)
+        return "", 0, 0
 
     def do_GET(self) -> None:
-        kind, number = self._route()
+        kind, number, place = self._route()
         gone = self.server.is_gone(number)
         if kind == "pages":
             self._page(HTTPStatus.OK, self.server.listing(number))
         elif kind == "posts":
             self._page(HTTPStatus.NOT_FOUND if gone else HTTPStatus.OK, self.server.post(number))
-        elif kind == "files" and not gone:
-            self._send(HTTPStatus.OK, self.server.pictures[number], {"Content-Type": "image/jpeg"})
+        elif kind == "files" and (picture := self.server.file(number, place)):
+            self._send(HTTPStatus.OK, picture, {"Content-Type": "image/jpeg"})
         elif self.path == "/removal":
             self._page(HTTPStatus.OK, f"<h1>Removal requests · 削除依頼</h1><p>{self.server.email}</p>")
         elif self.path == OUTSIDE:
@@ -125,7 +140,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._page(HTTPStatus.NOT_FOUND, "<h1>Not found</h1>")
 
     def do_POST(self) -> None:
-        kind, number = self._route()
+        kind, number, _place = self._route()
         if kind == "posts" and self.server.is_gone(number):
             self.server.taken_down.discard(number)
         elif kind == "posts":

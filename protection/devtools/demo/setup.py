@@ -136,20 +136,30 @@ def _approve(case: Case, team: Team, by_face: bool) -> None:
     identity_check.approve(case, without_photos=not by_face, actor=team[Role.SUPERVISOR])
 
 
-def run_search(cast: Cast, cases: list[Case], team: Team, origin: str, console: Console) -> None:
+def run_search(
+    cast: Cast,
+    cases: list[Case],
+    team: Team,
+    origin: str,
+    console: Console,
+    before_approval: Callable[[], None] = lambda: None,
+) -> None:
     """Takes the clients through the checks and searches the gallery. The workers must be running."""
     _wait_until(model_status.can_scan)
     if cast.drawn and not settings.EMBEDDER_MANIFEST:
         _calibrate_for_drawings(team)
     by_face = not model_status.copies_only()
     _wait_for_work()
+    before_approval()
     for case in cases:
         try:
             _approve(case, team, by_face)
         except Refused as refusal:
             console.print(f"{case.display_name} is not searched for. {refusal.detail}")
-    sought = "faces and copies" if by_face else "copies only, since the face models are missing"
-    console.print(f"Searching the {len(cast.posted)} posts of the practice gallery for {sought}.")
+    sought = (
+        "faces, copies and terms" if by_face else "copies and terms only, since the face models are missing"
+    )
+    console.print(f"Searching the practice gallery for {sought}.")
     terms = approvals.Terms(requests_per_second=REQUESTS_PER_SECOND)
     approvals.add(f"{origin}/", _("The practice gallery"), actor=team[Role.SUPERVISOR], terms=terms)
     _wait_for_work()

@@ -16,7 +16,7 @@ from matching.vision.faces.kinds.turn import view_of
 from matching.vision.faces.references import Enrolled
 from matching.vision.images import render
 from matching.vision.second_look import with_second_looks
-from protection.devtools.demo.drawn_people import DRAWN_CALIBRATION, portrait
+from protection.devtools.demo.drawn_people import portrait
 from tests.material import evaluation_data
 
 
@@ -87,10 +87,11 @@ def test_the_eyes_are_put_on_the_middle_of_a_bar(analyser):
 
 
 def test_a_calibration_of_the_first_version_still_reads_and_a_damaged_kind_is_refused(shipped):
-    first = DRAWN_CALIBRATION.read_text()
-    assert (json.loads(first)["version"], Calibration.from_json(first).kinds) == (1, {})
     assert Calibration.from_json(shipped.to_json()).to_json() == shipped.to_json()
     values = json.loads(shipped.to_json())
+    older = {name: value for name, value in values.items() if name not in ("kinds", "classifier")}
+    first = Calibration.from_json(json.dumps(older | {"version": 1}))
+    assert (first.thresholds, first.kinds) == (shipped.thresholds, {})
     bar = values["kinds"]["bar"]
     for change in ({"classifier": [[1]]}, {"kinds": {"bar": bar | {"mean": [0]}}}, {"kinds": {"hat": bar}}):
         with pytest.raises(InvalidCalibration):
