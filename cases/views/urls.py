@@ -1,7 +1,8 @@
 from django.urls import include, path
 
 from cases.models import ConsentKind
-from cases.views import casework, consents, frame, listing, manage, overview, photos, settings, stops, terms
+from cases.views import casework, consents, frame, listing, manage, overview, settings, stops
+from cases.views.identity import photos, terms
 from cases.views.threats import case as threat
 from cases.views.threats import settings as threat_settings
 

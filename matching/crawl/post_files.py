@@ -128,7 +128,8 @@ class PostVisit(FetchSession):
             self._page if media.page_id == self._page.pk else Page.objects.filter(pk=media.page_id).first()
         )
         fetcher, store = self.fetcher(url), scratch.store()
-        fetched = fetch_file(fetcher, url, fetcher.come_from(shown_on, media), settings.MAX_VIDEO_BYTES)
+        referer = fetcher.come_from(shown_on, media)
+        fetched = fetch_file(fetcher, url, referer, settings.MAX_VIDEO_BYTES, read_at_once=True)
         try:
             if fetched.kind is MediaKind.IMAGE:
                 yield FileAtHand(io.BytesIO(store.read(fetched.name, fetched.size)), is_video=False)

@@ -70,12 +70,15 @@ def _on_page(page: PageText, index: TermIndex) -> Iterator[_Found]:
         posts = page_posts(page.body, page.content_type, page.url).posts
     except UnreadableDocument:
         posts = (Post("", (), (), (), (Passage(page.words),)),)
-    for post in posts:
-        # Files come and go, so a post is known by one only where a thread has no anchors.
-        name = post.anchor or ("" if post is posts[-1] else "".join(post.media[:1]))
-        for term in terms:
-            if hit := _hit(page, post, term):
-                yield _Found(term, media_hash(f"{page.url}#{name}"), hit)
+    *thread, rest = posts
+    for term in terms:
+        hits = [hit for post in thread if (hit := _hit(page, post, term))]
+        for hit in hits:
+            # Files come and go, so a post is known by one only where a thread has no anchors.
+            yield _Found(term, media_hash(f"{page.url}#{hit.anchor or ''.join(hit.media[:1])}"), hit)
+        # The title above a thread only repeats its posts.
+        if (rest.media or rest.documents or not hits) and (hit := _hit(page, rest, term)):
+            yield _Found(term, media_hash(f"{page.url}#"), hit)
 
 
 def _is_too_common(term: Term) -> bool:

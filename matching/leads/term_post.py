@@ -10,7 +10,7 @@ from matching.digests import content_hash
 from matching.leads import files
 from matching.leads.files import PostFile
 from matching.leads.term_hits import TermHit
-from matching.models import CandidateState, Lead, Location, MatchKind
+from matching.models import Candidate, CandidateState, Lead, MatchKind
 from matching.scan.matches import Match, ScannedFile
 from protection.jobs.streams import Batch
 
@@ -42,11 +42,12 @@ def _leading_file(page: Page, hit: TermHit, is_last_try: bool) -> PostFile | Non
         return next(filter(None, tried), None)
 
 
-def _was_dismissed_for_its_face(lead: Lead, file: PostFile) -> bool:
+def _was_dismissed_for_its_face(candidate: Candidate | None) -> bool:
     """The words are news all the same, so the page is then offered by itself."""
-    rows = Location.objects.filter(case=lead.case_id, content_hash=file.item.content_hash)
     return (
-        rows.filter(candidate__state=CandidateState.REJECTED).exclude(candidate__kind=MatchKind.TERM).exists()
+        candidate is not None
+        and candidate.state == CandidateState.REJECTED
+        and candidate.kind != MatchKind.TERM
     )
 
 
@@ -58,10 +59,8 @@ def follow(batch: Batch[Lead], page: Page | None, is_last_try: bool) -> None:
     )
     match = Match(lead.case_id, MatchKind.TERM, RANK, words=list(hit.words))
     with files.recording(batch) as recorder:
-        candidate = None
-        if recorder and file and not _was_dismissed_for_its_face(lead, file):
-            candidate = files.record(recorder, file, match)
-        elif recorder and page:
+        candidate = files.record(recorder, file, match) if recorder and file else None
+        if recorder and page and (file is None or _was_dismissed_for_its_face(candidate)):
             # By the address that the crawl knows it by, from which an Undo can get it back.
             address = f"{page.url}#{hit.anchor}" if hit.anchor else page.url
             item = ScannedFile("", content_hash(hashlib.sha256(address.encode()).hexdigest()), [])

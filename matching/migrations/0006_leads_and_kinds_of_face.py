@@ -30,7 +30,7 @@ class Migration(migrations.Migration):
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
                 ("lease", models.UUIDField(null=True)),
                 ("post_hash", models.CharField(blank=True, max_length=64)),
-                ("hit", protection.vault.fields.SealedJSON("lead.hit", null=True, owner="case_id")),
+                ("hit", protection.vault.fields.SealedJSON("lead.hit.1", null=True, owner="case_id")),
                 ("found_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
@@ -56,7 +56,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="candidate",
             name="words",
-            field=protection.vault.fields.SealedJSON("candidate.words", null=True, owner="case_id"),
+            field=protection.vault.fields.SealedJSON("candidate.words.1", null=True, owner="case_id"),
         ),
         migrations.AddField(
             model_name="enrolment",

@@ -89,7 +89,7 @@ class Candidate(models.Model):
     beside = models.BigIntegerField(null=True)
     blurred_file = models.CharField(max_length=32, blank=True)
     # Of a term: what stood before it on the page, the term as it was written there, and what followed.
-    words = SealedJSON("candidate.words", null=True)
+    words = SealedJSON("candidate.words.1", null=True)
 
     # The reference photo that was cut from it, which must go if the confirmation does.
     promoted_to = models.OneToOneField(Photo, models.SET_NULL, null=True, related_name="+")

@@ -22,7 +22,7 @@ class Lead(Leased):
     # A keyed hash of the page and the post.
     post_hash = models.CharField(max_length=64, blank=True)
     # A `term_hits.TermHit`, until it has been followed.
-    hit = SealedJSON("lead.hit", null=True)
+    hit = SealedJSON("lead.hit.1", null=True)
     candidate = models.ForeignKey(Candidate, models.SET_NULL, null=True, related_name="+")
     found_at = models.DateTimeField(default=timezone.now)
 

@@ -33,7 +33,7 @@ def _of_cases(cases: CaseQuerySet) -> QuerySet[Candidate]:
 
 def _for_the_console(staff: Staff, cases: CaseQuerySet) -> QuerySet[Candidate]:
     """The rest of a post has a sheet of its own. A term may be a name, so it is for the case's staff."""
-    rows = _of_cases(cases).exclude(kind=MatchKind.SAME_POST, state=CandidateState.OPEN)
+    rows = _of_cases(cases).exclude(state=CandidateState.OPEN, beside__isnull=False)
     if staff.has_role(Role.REVIEWER):
         rows = rows.filter(~Q(kind=MatchKind.TERM) | Q(belongs_to(Case.objects.visible_to(staff))))
     return rows

@@ -15,6 +15,7 @@ from matching.digests import lap_owner, media_hash
 from matching.lookback import store as lookback
 from matching.lookback.index import IndexUnusable
 from matching.models import CandidateState, Enrolment, Location, MatchKind, Search
+from matching.models.candidates import BY_PAGE
 from matching.search import calibrations, targets
 from matching.vision.faces.calibration import Calibration
 from matching.vision.faces.gallery import GalleryEntry
@@ -26,12 +27,15 @@ logger = logging.getLogger(__name__)
 
 def fetch_hits(run: ledger.Run, case_id: UUID, hits: Sequence[Media], own: Sequence[Lap]) -> None:
     """Only a fresh match makes a candidate. A file that already is one of this case's is left alone,
-    unless it waits as a doubtful face: the hit may make it a sure match, which the grid must not offer.
+    unless it is a doubtful face or only its page vouched for it: the hit may make it a sure match.
     """
     doubtful = Q(
         candidate__state=CandidateState.OPEN,
         candidate__kind=MatchKind.FACE,
         candidate__score__lt=calibrations.close_from(),
+    )
+    doubtful |= Q(
+        candidate__kind__in=BY_PAGE, candidate__state__in=[CandidateState.OPEN, CandidateState.REJECTED]
     )
     settled = Location.objects.filter(case=case_id).exclude(doubtful)
     missed = (media for media in hits if any(needs.missed(lap, needs.Past.of(media)) for lap in own))

@@ -1,10 +1,15 @@
 """Cases made through the real domain functions."""
 
+from contextlib import contextmanager
+from unittest import mock
+
 from cases.casework import lifecycle
 from cases.consent import wordings
 from cases.identity import identity_check, photos
 from cases.intake import drafts, submission
 from cases.models import ConsentKind
+from matching.vision.analyser import Analyser
+from matching.vision.results import Portrait
 from protection.devtools.demo.drawn_people import portrait
 from tests.ledger import drain
 
@@ -15,10 +20,29 @@ def new_case(caseworker, consents=("search", "evidence", "removal"), name="Clien
     return lifecycle.register(name, adult=True, consents=kinds, actor=caseworker, **details)
 
 
+_portraits = {}
+
+
+@contextmanager
+def _inspecting_each_photo_once():
+    """Hundreds of tests enrol the same few photos, and each takes nine embeddings."""
+    inspect = Analyser.inspect_portrait
+
+    def remembered(analyser, data):
+        key = analyser.models.model_id, data
+        if not isinstance(_portraits.get(key), Portrait):
+            _portraits[key] = inspect(analyser, data)
+        return _portraits[key]
+
+    with mock.patch.object(Analyser, "inspect_portrait", remembered):
+        yield
+
+
 def searching_case(caseworker, supervisor, photos, **details):
     """An approved case. The photos go through the real checks, so this needs the models."""
-    case = verified_case(caseworker, photos, **details)
-    drain()
+    with _inspecting_each_photo_once():
+        case = verified_case(caseworker, photos, **details)
+        drain()
     case = identity_check.approve(case, actor=supervisor)
     drain()
     return case

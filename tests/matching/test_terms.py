@@ -1,10 +1,14 @@
 """The search by names and titles, from asking for it to a finding."""
 
+import io
+
+import numpy as np
 import pytest
 from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.module_loading import import_string
+from PIL import Image
 
 from cases.casework import lifecycle
 from cases.identity import identity_check, names, term_approval, terms
@@ -13,6 +17,7 @@ from cases.privacy import erasure
 from matching.crawl import scratch, texts
 from matching.crawl.models import PageSweep, PageTexts, TextDemand
 from matching.crawl.sweep import cursor, page_cursor
+from matching.evaluation import filming
 from matching.leads import term_hits
 from matching.models import Decision, Lead
 from matching.review import decisions, queue
@@ -140,6 +145,25 @@ def test_a_hit_brings_its_picture_and_words_to_the_cases_staff_and_then_the_rest
     decisions.decide(candidate, Decision.REMOVE, actor=world.caseworker)
     drain()
     assert case.candidates.get(kind="same_post").places[0].media_url == world.site.url("/first.bin")
+
+
+def test_a_threads_title_brings_its_opening_video_and_a_drawn_page_its_words(world, chromium):
+    case = searching(world, "QXZ-481")
+    film = filming.film([np.asarray(Image.open(io.BytesIO(scene(n, size=(320, 240))))) for n in range(4)], 2)
+    thread = f'<div id="p1">{images("poster")}<video src="/film.bin"></video></div><div id="p2">Hello</div>'
+    world.show("thread", f"<h1>QXZ-481</h1>{thread}", poster=scene(9), film=film)
+    world.show("drawn", "<script>document.body.append(['QXZ', '481'].join('-'))</script>")
+    world.search()
+    found = {row.places[0].page_url.rsplit("/", 1)[1]: row for row in case.candidates.all()}
+    assert {name: (row.is_video, bool(row.picture_file)) for name, row in found.items()} == {
+        "thread": (True, True),
+        "drawn": (False, False),
+    }
+    decisions.undo(
+        decisions.decide(found["thread"], Decision.LEAVE, actor=world.caseworker), actor=world.caseworker
+    )
+    drain()
+    assert case.candidates.get(is_video=True).picture_file
 
 
 def test_a_post_without_a_picture_becomes_a_finding_of_its_page_or_is_stopped_as_one(world):

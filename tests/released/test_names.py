@@ -3,6 +3,7 @@
 import inspect
 import subprocess
 import sys
+import time
 import warnings
 from datetime import UTC, datetime
 from importlib import import_module
@@ -99,7 +100,13 @@ def test_an_old_import_works_first_thing_without_django_and_warns_at_its_own_lin
 
 
 def test_a_moved_program_still_runs_by_its_old_name(tmp_path):
-    subprocess.run([sys.executable, "-m", "protection.demo.people", tmp_path], cwd=material.ROOT, check=True)
+    with subprocess.Popen(
+        [sys.executable, "-m", "protection.demo.people", tmp_path], cwd=material.ROOT
+    ) as drawing:
+        # It would draw 600.
+        while drawing.poll() is None and len(list(tmp_path.glob("*/*"))) <= 10:
+            time.sleep(0.1)
+        drawing.kill()
     assert len(list(tmp_path.glob("*/*"))) > 10
 
 

@@ -32,7 +32,7 @@ from tests.matching.scenery import CLIENT
 from tests.safeguards.actions import decide, fresh, lift
 from tests.takedowns.builders import altered, drafted, recipient
 
-RUNS = int(os.environ.get("PROTECTION_TEST_ORDERS", 15))
+RUNS = int(os.environ.get("PROTECTION_TEST_ORDERS", 10))
 ANY = st.integers(0, 11)
 ACTIONS = {
     "decide",

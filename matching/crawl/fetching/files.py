@@ -24,7 +24,15 @@ class NoRoom(Postponed):
     """The scratch store cannot take this item yet."""
 
 
-def fetch_file(fetcher: Visitor, url: str, referer: str, video_bytes: int = MAX_VIDEO_BYTES) -> FetchedFile:
+def fetch_file(
+    fetcher: Visitor,
+    url: str,
+    referer: str,
+    video_bytes: int = MAX_VIDEO_BYTES,
+    *,
+    read_at_once: bool = False,
+) -> FetchedFile:
+    """A picture that is `read_at_once` joins no backlog, so it need not wait for room."""
     if is_inline(url):
         raise Problem("link_expired")  # its bytes come only with its page
     with fetcher.open(url, streams.file_headers(url, referer), FILE_LIMITS) as download:
@@ -34,7 +42,7 @@ def fetch_file(fetcher: Visitor, url: str, referer: str, video_bytes: int = MAX_
         if found is BodyFormat.IMAGE:
             if (download.length or 0) > MAX_IMAGE_BYTES:
                 raise Problem("too_large")
-            return _store_image(read_whole(chunks, MAX_IMAGE_BYTES))
+            return (_write_image if read_at_once else _store_image)(read_whole(chunks, MAX_IMAGE_BYTES))
         if found is BodyFormat.VIDEO:
             return _store_video(chunks, download.length, video_bytes)
         if found.kind is None:

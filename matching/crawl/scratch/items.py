@@ -39,7 +39,7 @@ class Area(enum.StrEnum):
     TEXTS = "texts"
 
 
-SHARES = {Area.IMAGES: 0.2, Area.VIDEOS: 0.76, Area.TEXTS: 0.04}
+SHARES = {Area.IMAGES: 0.18, Area.VIDEOS: 0.8, Area.TEXTS: 0.02}
 # A chunk older than this, of an item that no row names, is not from a download in progress.
 ORPHAN_SECONDS = {Area.IMAGES: 90, Area.VIDEOS: 20 * 60, Area.TEXTS: 90}
 

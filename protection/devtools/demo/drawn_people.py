@@ -4,6 +4,7 @@ import colorsys
 import io
 import random
 import sys
+from functools import lru_cache
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
@@ -101,6 +102,7 @@ def _jpeg(picture: Image.Image) -> bytes:
     return buffer.getvalue()
 
 
+@lru_cache(maxsize=128)
 def portrait(person: int, take: int = 0, *, size: tuple[int, int] = (480, 480), roll: float = 0) -> bytes:
     """A JPEG. The takes of one person differ in setting, light, framing and angle, as photos do."""
     chance = random.Random(f"take {person} {take}")
@@ -116,6 +118,7 @@ def portrait(person: int, take: int = 0, *, size: tuple[int, int] = (480, 480), 
     return _jpeg(ImageEnhance.Brightness(canvas).enhance(chance.uniform(0.8, 1.1)))
 
 
+@lru_cache(maxsize=128)
 def scene(number: int, *, size: tuple[int, int] = (640, 480)) -> bytes:
     """A JPEG with nobody in it."""
     return _jpeg(_backdrop(random.Random(f"scene {number}"), size))

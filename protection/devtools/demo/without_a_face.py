@@ -1,4 +1,4 @@
-"""The gallery's posts without a clear face: a bar over the eyes, the rest of a post, a product code."""
+"""The gallery's posts without a clear face: a mosaic over the eyes, the rest of a post, a product code."""
 
 from contextlib import suppress
 
@@ -9,7 +9,7 @@ from cases.identity import terms
 from cases.models import Case
 from matching import engine
 from matching.vision.errors import EngineError
-from matching.vision.faces.kinds.covers import EyeBar
+from matching.vision.faces.kinds.covers import EyeMosaic
 from matching.vision.images import render
 from matching.vision.results import Analysis
 from protection.devtools.demo.clients import REFERENCES, Cast
@@ -23,13 +23,13 @@ WRITTEN = "Ｄｅｍｏ０００１"
 STRANGER = 900
 
 
-def _with_a_bar(jpeg: bytes) -> bytes | None:
+def _with_a_mosaic(jpeg: bytes) -> bytes | None:
     """None without the face models."""
     with suppress(EngineError):
         [found] = engine.analyser().analyse_images([jpeg])
         if isinstance(found, Analysis) and found.faces:
             pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
-            return render.jpeg(EyeBar(width=82, height=20).draw(pixels, np.array(found.faces[0].landmarks)))
+            return render.jpeg(EyeMosaic().draw(pixels, np.array(found.faces[0].landmarks)))
     return None
 
 
@@ -40,5 +40,5 @@ def stage(cast: Cast, case: Case, gallery: PracticeSite, caseworker: Staff) -> N
     if cast.drawn:
         gallery.publish(portrait(0, REFERENCES + 4), *map(scene, range(710, 715)), portrait(STRANGER))
         for take in range(REFERENCES + 5, REFERENCES + 8):
-            if barred := _with_a_bar(portrait(0, take)):
-                gallery.publish(barred)
+            if covered := _with_a_mosaic(portrait(0, take)):
+                gallery.publish(covered)

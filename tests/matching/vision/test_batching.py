@@ -29,8 +29,8 @@ from matching.vision.images import render
 from matching.vision.models import cards
 from matching.vision.models.sessions import Placement
 from matching.vision.results import Code
-from protection.devtools.benchmarks import batching
 from protection.devtools.benchmarks.harness.web_photos import WebPhotos
+from protection.devtools.benchmarks.vision import batching
 from tests.matching.vision.pictures import drawn, pixels_of
 
 

@@ -89,7 +89,7 @@ def test_a_calibration_is_fitted_on_some_people_and_reported_on_the_rest(folder,
     assert result["sensitivities"]["normal"]["frontal_found"] == {"count": 4, "of": 4, "rate": 1.0}
     assert sum(row["frontal_found"]["of"] for name, row in result["groups"].items() if "gender" in name) == 4
 
-    call_command("evaluate", folder, calibration=file, altered=1, curve=curve)
+    call_command("evaluate", folder, calibration=file, altered=1, covered=2, curve=curve)
     printed = capsys.readouterr().out
     assert all(
         words in printed

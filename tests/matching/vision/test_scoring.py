@@ -87,7 +87,7 @@ def test_a_calibration_survives_being_saved(encoding):
 @pytest.mark.parametrize(
     "change",
     [
-        {"version": 2},
+        {"version": 3},
         {"mean": []},
         {"mean": [float("nan")]},
         {"mean": [[0.1]]},

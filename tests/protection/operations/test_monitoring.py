@@ -28,6 +28,7 @@ def samples(db, scrape):
         (meters.FETCHED,),
         (meters.CACHE, "page", "hit"),
         (meters.ANALYSIS, "image"),
+        (meters.CLOSER_SEARCHES, "made"),
     ]:
         meter.add(*labels)
     for device in ("cpu", workers.UNUSABLE):

@@ -1,6 +1,7 @@
 """What each post of a page shows and says, without what the site puts around it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -21,15 +22,21 @@ _UNSEEN = ["script", "style", "noscript"]
 def read(text: str, url: str, encoding: str) -> PagePosts:
     tree = parse(text)
     page = _Page(url, base_of(tree, url), encoding)
-    titles = [node.text() for node in tree.css("title, h1")]
+    titles = [node.text() for node in tree.css("title")]
     titles += [node.attributes.get("content") or "" for node in tree.css(_DESCRIPTIONS)]
+    # A page's heading often lies in a header, which goes with the furniture.
+    titles += [node.text() for node in tree.css("h1")[:1]]
     named = page.files_in(tree)
     own_part.remove_furniture(tree)
     found = []
     for anchor, nodes in posts.all_of(tree):
         found.append(page.post(parse("".join(node.html or "" for node in nodes)), anchor, []))
         own_part.remove(nodes)
-    return PagePosts((*found, page.post(tree, "", titles)), frozenset(named))
+    rest = page.post(tree, "", titles)
+    if found and (found[0].media or found[0].documents) and not (rest.media or rest.documents):
+        # A thread's title is about its opening post.
+        found[0] = replace(found[0], passages=(*found[0].passages, *map(Passage, titles)))
+    return PagePosts((*found, rest), frozenset(named))
 
 
 class _Page:

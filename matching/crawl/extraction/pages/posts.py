@@ -15,7 +15,7 @@ _POST_CLASS = re.compile(
     r"(?:post|message|msg|comment|res|reply|response)(?:[-_]?(?:container|item|block|box|wrap|wrapper|row))?",
     re.I,
 )
-_PICTURES = frozenset({"img", "figure", "picture", "video"})
+_PARTS_OF_A_POST = frozenset({"img", "figure", "picture", "video", "h2", "h3", "h4", "section"})
 # Old boards write a post as a heading and then its body, with nothing around the two.
 _HEADINGS = frozenset({"a", "dt", "hr", "span", "h2", "h3", "h4", "h5", "h6"})
 
@@ -75,36 +75,43 @@ def pointed_at(tree: LexborHTMLParser, url: str, anchor: str) -> list[LexborNode
     return [] if prefix in kinds else None
 
 
-def _kinds_of_post(tree: LexborHTMLParser) -> Iterator[dict[LexborNode, str]]:
-    """Elements that are marked alike, each with the anchor that points at it."""
+def _kinds_of_post(tree: LexborHTMLParser) -> Iterator[tuple[str, dict[LexborNode, str]]]:
+    """Elements that are marked alike: what the mark calls them, and each with its anchor."""
     numbered: dict[str, dict[str, LexborNode]] = defaultdict(dict)
     for before, number, node in _marks(tree):
-        if _POST_PREFIX.fullmatch(before) and node.tag not in _PICTURES:
+        if _POST_PREFIX.fullmatch(before) and node.tag not in _PARTS_OF_A_POST:
             numbered[before].setdefault(before + number, node)
-    yield from ({node: anchor for anchor, node in marks.items()} for marks in numbered.values())
+    for before, marks in numbered.items():
+        yield before, {node: anchor for anchor, node in marks.items()}
     named: dict[str, dict[LexborNode, str]] = defaultdict(dict)
     for node in tree.css("body [class]"):
         for name in filter(_POST_CLASS.fullmatch, (node.attributes["class"] or "").split()):
             named[name][node] = ""
-    yield from named.values()
-    yield from (dict.fromkeys(tree.css(selector), "") for selector in ("article", "dl > dt"))
+    yield from named.items()
+    yield "article", dict.fromkeys(tree.css("article"), "")
+    # A gallery puts its pictures where a board has its headings.
+    yield "", {node: "" for node in tree.css("dl > dt") if not _pictures([node])}
 
 
 def all_of(tree: LexborHTMLParser) -> list[tuple[str, list[LexborNode]]]:
     """A thread's posts with their anchors, or a blog's comments. Empty for any other page."""
     best: tuple[tuple[int, int], list[tuple[str, list[LexborNode]]]] = (0, 0), []
-    for marks in _kinds_of_post(tree):
+    for name, marks in _kinds_of_post(tree):
         held = _holding(marks)
-        # A mark around others is no post, and one without words is a slide of a gallery.
+        # A mark around others is no post.
         found = [
             (anchor, _whole_post(mark, held)) for mark, anchor in marks.items() if held[mark.mem_id] == 1
         ]
-        written = sum(any(node.text(strip=True) for node in nodes) for _, nodes in found)
-        illustrated = sum(any(map(_has_picture, nodes)) for _, nodes in found)
-        if len(found) > 1 and 2 * written >= len(found) and (illustrated, len(found)) > best[0]:
-            best = (illustrated, len(found)), found
+        is_gallery = len(name.strip("-_")) <= 1 and all(_is_a_slide(nodes) for _, nodes in found)
+        merit = sum(_pictures(nodes) > 0 for _, nodes in found), len(found)
+        if len(found) > 1 and not is_gallery and merit > best[0]:
+            best = merit, found
     return best[1]
 
 
-def _has_picture(node: LexborNode) -> bool:
-    return node.is_element_node and node.css_first("img, video, iframe") is not None
+def _is_a_slide(nodes: list[LexborNode]) -> bool:
+    return _pictures(nodes) == 1 and not any(node.text(strip=True) for node in nodes)
+
+
+def _pictures(nodes: list[LexborNode]) -> int:
+    return sum(len(node.css("img, video, iframe")) for node in nodes if node.is_element_node)

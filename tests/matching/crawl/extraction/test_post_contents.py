@@ -23,6 +23,7 @@ def img(name):
     [
         '<div id="post-{n}"><p>Words</p>{files}</div>',
         '<div class="message"><p>Words</p>{files}</div>',
+        '<div id="p{n}">{files}</div>',
         "<article><p>Words</p>{files}</article>",
         "<dt>{n}: Words</dt><dd>{files}</dd>",
         '<table><tr><td><a name="{n}"></a>Words</td><td>{files}</td></tr></table>',
@@ -36,6 +37,8 @@ def test_each_post_of_a_thread_has_its_own_files(post):
 def test_a_gallery_is_one_post_and_a_blogs_comments_are_not_part_of_it():
     slides = "".join(f'<li id="p{n}">{img(n)}</li>' for n in (1, 2, 3))
     assert files(f"<ul>{slides}</ul>") == [["1", "2", "3"]]
+    captioned = "".join(f"<dl><dt>{img(n)}</dt><dd>Words</dd></dl>" for n in (1, 2))
+    assert files(captioned) == [["1", "2"]]
     comments = "".join(f'<li id="comment-{n}">Words {img(f"reply{n}")}</li>' for n in (1, 2))
     blog = (
         f'<article id="post-9">{img("a")}{img("b")}</article><ol>{comments}</ol><aside>{img("side")}</aside>'
@@ -51,6 +54,6 @@ def test_titles_captions_and_tags_are_read_but_not_what_stands_for_other_pages()
         "<script>Code</script>",
         '<title>Title</title><meta name="description" content="Summary">',
     )
-    assert [each.text for each in post.passages] == ["Caption", "Title", "Heading", "Summary", "Tag"]
+    assert [each.text for each in post.passages] == ["Caption", "Title", "Summary", "Heading", "Tag"]
     assert post.media == ("https://board.example/big.jpg",)
     assert set(post.passages[0].of) == set(post.shows) == {*post.media, "https://board.example/small.jpg"}

@@ -1,0 +1,1 @@
+"""What a client is searched for with, and its approval."""

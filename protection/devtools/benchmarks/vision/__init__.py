@@ -1,0 +1,1 @@
+"""The engine by itself: pictures, videos and copies."""
