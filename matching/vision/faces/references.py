@@ -47,23 +47,14 @@ def entry_for(
     owner: Owner, photos: Sequence[Enrolled], calibration: Calibration, threshold: float
 ) -> GalleryEntry[Owner]:
     """What one client is searched for with, as each kind of face."""
-    fronts, sides = _fronts_and_sides(photos, calibration)
-    vectors = [photo.vector for photo in fronts]
-    looks = [[fronts[n] for n in group] for group in _looks(vectors, calibration)]
+    sides = [photo for photo in photos if photo.view is not FaceView.FRONT]
+    fronts = [photo for photo in photos if photo.view is FaceView.FRONT] or photos
+    looks = [[fronts[n] for n in group] for group in _looks([photo.vector for photo in fronts], calibration)]
     by_kind = {
         kind: [_pooled(look, _as_kind(kind, look, sides), kind, calibration) for look in looks]
         for kind in calibration.kinds
     }
-    return GalleryEntry(owner, [_mean([each.vector for each in look]) for look in looks], threshold, by_kind)
-
-
-def _fronts_and_sides(
-    photos: Sequence[Enrolled], calibration: Calibration
-) -> tuple[Sequence[Enrolled], Sequence[Enrolled]]:
-    """Side views stand in for frontal ones where there are none, or where profiles are not told apart."""
-    fronts = [photo for photo in photos if photo.view is FaceView.FRONT]
-    sides = [photo for photo in photos if photo.view is not FaceView.FRONT]
-    return fronts if fronts and FaceKind.PROFILE in calibration.kinds else photos, sides
+    return GalleryEntry(owner, combine([photo.vector for photo in photos], calibration), threshold, by_kind)
 
 
 def _as_kind(kind: FaceKind, look: Sequence[Enrolled], sides: Sequence[Enrolled]) -> list[Vector]:

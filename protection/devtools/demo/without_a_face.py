@@ -28,7 +28,7 @@ def _with_a_mosaic(jpeg: bytes) -> bytes | None:
     with suppress(EngineError):
         [found] = engine.analyser().analyse_images([jpeg])
         if isinstance(found, Analysis) and found.faces:
-            pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+            pixels = np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
             return render.jpeg(EyeMosaic().draw(pixels, np.array(found.faces[0].landmarks)))
     return None
 

@@ -8,8 +8,8 @@ from matching.vision.images import geometry
 from matching.vision.results import Face
 
 # How far the nose is off the face's middle line, in heights from the eyes to the mouth. Nearly all frontal
-# photos stay under 0.13, and nearly all true profiles are over 0.22.
-PROFILE_TURN = 0.2
+# photos stay under 0.13, and 19 in 20 true profiles are over 0.26. Any between count as clear.
+PROFILE_TURN = 0.25
 
 
 class FaceView(StrEnum):

@@ -1,6 +1,6 @@
 """What the extra work for hard faces costs: mirror images near a client, and closer turned searches."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from itertools import cycle, islice
 
@@ -39,7 +39,7 @@ def run(options: Options) -> list[Comparison]:
     config = engine.vision_config()
     if (fitted := calibration.shipped(store.ensure_models(config).model_id)) is None:
         raise CannotRun("It needs the default face models.")
-    seconds, looks = Counter[str](), 0
+    seconds, looks = defaultdict[str, float](float), 0
     with Analyser(config, 1) as analyser:
         photos = islice(WebPhotos(analyser, options.photos), FULL_PHOTOS if options.full else PHOTOS)
         files, clock = [render.jpeg(pixels, 85) for pixels in photos], clock_for(analyser)
@@ -52,7 +52,9 @@ def run(options: Options) -> list[Comparison]:
             results = with_second_looks(analyser, turn, results, gallery, hurried=True)
             looked = clock()
             analyser.analyse_images(turn, closely=True)
-            seconds.update(plain=analysed - began, mirrors=looked - began, closely=clock() - looked)
+            seconds["plain"] += analysed - began
+            seconds["mirrors"] += looked - began
+            seconds["closely"] += clock() - looked
             faces = [face for each in results if isinstance(each, Analysis) for face in each.faces]
             looks += sum(face.mirrored is not None for face in faces)
     rates = {name: len(files) / spent for name, spent in seconds.items()}
