@@ -210,6 +210,8 @@ def tidy(run: ledger.Run) -> None:
         look_ups.notice_lost_index()
         lookback.tidy()
         video_pieces.forget_abandoned()
+    if not laps.face_gap().exists():
+        handoff.fetch_for_closer_searches()
 
 
 @ledger.handler("matching.search_for_stop", Queue.CASEWORK)

@@ -48,8 +48,10 @@ __all__ = [
 Stage = Media.Stage
 # Workers that do not share a store, or its key, would otherwise fetch the same file for ever.
 MAX_LOSSES = 10
-# Some ten seconds of work for one core.
-BACKLOG_IMAGES = 200
+# Two batches, with those that are being analysed.
+BACKLOG_IMAGES = 64
+# Of the pictures whose closer search gave way to a backlog, so many are fetched again at a time.
+OWED_AT_ONCE = 2000
 _FRESH_START = {"resume_at": 0, "resume_generation": None, "resume_faces": 0, "resume_faces_skipped": False}
 _RELEASED = {"attempts": 0, "lease": None, "scratch": "", **_FRESH_START}
 _RESULT_FIELDS = (
@@ -61,6 +63,7 @@ _RESULT_FIELDS = (
     "partly_searched",
     "digest",
     "indexed_on",
+    "owes_closer_search",
 )
 
 
@@ -77,6 +80,7 @@ class AnalysedMedia:
     # A video's faces are compared as it is read, and may have been so before `generation`.
     faces_generation: int | None = None
     faces_skipped: bool = False  # for want of the models
+    owes_closer_search: bool = False
 
 
 def waiting_images() -> QuerySet[Media]:
@@ -89,9 +93,18 @@ def waiting_videos() -> QuerySet[Media]:
 
 def images_pile_up() -> bool:
     """Whether analysis is behind the crawl, by count or by the room that the pictures take."""
-    waiting = waiting_images().filter(due_at__isnull=False, lease=None)[:BACKLOG_IMAGES]
+    waiting = waiting_images().filter(due_at__isnull=False)[:BACKLOG_IMAGES]
     sizes = list(waiting.values_list("size", flat=True))
     return len(sizes) == BACKLOG_IMAGES or 2 * sum(sizes) > scratch.store().share(scratch.Area.IMAGES)
+
+
+def fetch_for_closer_searches() -> None:
+    """They go behind all other fetching."""
+    owed = Media.objects.filter(owes_closer_search=True, stage=Stage.ANALYSED)
+    owed = owed.exclude(source__in=scheduling.idle_sources()).order_by("-pk")
+    if not images_pile_up() and (ids := list(owed.values_list("pk", flat=True)[:OWED_AT_ONCE])):
+        with frontier_lock():
+            cursor.queue(ids)
 
 
 def read(media: Media) -> bytes:
@@ -144,8 +157,11 @@ def _with_result(result: AnalysedMedia) -> Media:
     media.faces_skipped = (result.faces_skipped or media.resume_faces_skipped) and not is_faceless
     if is_new or is_other:
         media.indexed_on = _indexed_so_far(media, result.indexed_on) if is_new else None
+    elif result.faces and not (media.faces or media.resume_faces):
+        media.indexed_on = None  # only a closer search found them, and a file is indexed once
     media.generation, media.faces = generation, media.resume_faces + result.faces
     media.fingerprint, media.digest = result.fingerprint, result.digest
+    media.owes_closer_search = result.owes_closer_search or None
     media.partly_searched = result.partly_searched or media.cut_short
     return media
 

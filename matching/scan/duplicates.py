@@ -41,6 +41,7 @@ class Duplicate:
             self.stored_frames,
             earlier.indexed_on,
             faces_skipped=earlier.faces_skipped,
+            owes_closer_search=bool(earlier.owes_closer_search),
         )
 
 
@@ -75,13 +76,15 @@ def _is_behind(earlier: Media, open_laps: list[Lap]) -> bool:
     return any(past.has_face or lap.seeks != Lap.Seeks.FACES for lap in missed)
 
 
-def among(sha256s: Collection[str], *, by_face: bool = True) -> dict[str, Duplicate]:
+def among(sha256s: Collection[str], *, by_face: bool = True, hurried: bool = False) -> dict[str, Duplicate]:
     """Call it after reading the targets whose generation the files are to be noted at."""
     known = stored.latest_with([short_digest(each) for each in sha256s])
     open_laps, found = list(laps.in_force()) if known else [], {}
     for sha256 in sha256s:
         earlier = known.get(short_digest(sha256))
         if earlier is None or (by_face and earlier.faces_skipped) or _is_behind(earlier, open_laps):
+            continue
+        if by_face and earlier.owes_closer_search and not hurried:
             continue
         rows = Location.objects.filter(content_hash=content_hash(sha256)).select_related("candidate")
         latest = {row.case_id: row for row in rows.defer("page_url", "media_url", "candidate__frames")}

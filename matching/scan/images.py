@@ -185,10 +185,12 @@ def _analyse(rows: list[Media]) -> dict[Media, _Outcome]:
             data = handoff.read(media)
             files[media] = data, hashlib.sha256(data).hexdigest()
     before = targets.current()
-    known = duplicates.among({sha256 for _, sha256 in files.values()}, by_face=before.by_face)
+    hurried = handoff.images_pile_up()
+    known = duplicates.among(
+        {sha256 for _, sha256 in files.values()}, by_face=before.by_face, hurried=hurried
+    )
     with_keypoints = len(before.keypoints) > 0
     new = {sha256: data for data, sha256 in files.values() if sha256 not in known}
-    hurried = handoff.images_pile_up()
     analyses = _analyses(new, with_keypoints, before.by_face, hurried)
     # Read afresh, or each confirmation during the analysis would have the whole batch analysed again.
     watch = targets.current()
@@ -200,12 +202,23 @@ def _analyse(rows: list[Media]) -> dict[Media, _Outcome]:
         )
         analyses = dict(zip(new, looked, strict=True))
     awaited = duplicates.awaiting_pictures([content_hash(sha256) for sha256 in new])
-    return {
+    outcomes = {
         media: _repeat(media, data, sha256, known[sha256], before)
         if sha256 in known
         else _scan(media, data, sha256, analyses[sha256], watch, awaited)
         for media, (data, sha256) in files.items()
     }
+    for media, outcome in outcomes.items():
+        if isinstance(outcome, _Scanned) and hurried and outcome.faces == () and not _was_faceless(media):
+            outcome.summary = replace(outcome.summary, owes_closer_search=True)
+    return outcomes
+
+
+def _was_faceless(media: Media) -> bool:
+    """By a closer search, at an earlier fetch."""
+    return media.analysed_at is not None and not (
+        media.owes_closer_search or media.faces or media.faces_skipped
+    )
 
 
 def _like_a_stopped_item(scanned: dict[Media, _Scanned]) -> list[Media]:

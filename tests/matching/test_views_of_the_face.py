@@ -4,7 +4,6 @@ import io
 
 import cv2
 import numpy as np
-import pytest
 from django.urls import reverse
 from PIL import Image
 
@@ -18,7 +17,7 @@ from matching.search import calibrations
 from matching.vision.faces.kinds.covers import EyeBar
 from matching.vision.images import render
 from protection.devtools.demo.drawn_people import portrait, scene
-from protection.jobs.flow_control import current_gear
+from protection.jobs import ledger
 from tests.cases.builders import searching_case
 from tests.ledger import drain
 from tests.matching.scenery import CLIENT, edited, images
@@ -74,12 +73,18 @@ def test_references_of_the_first_release_gain_their_variants(world):
     assert world.found(case) == [["a"]]
 
 
-@pytest.mark.parametrize(("backlog", "faces"), [(200, 1), (1, 0)])
-def test_the_closer_search_gives_way_to_a_backlog(world, monkeypatch, backlog, faces):
-    monkeypatch.setattr(handoff, "BACKLOG_IMAGES", backlog)
-    monkeypatch.setattr(current_gear, "batch_size", lambda _stream: 1)
+def test_the_closer_search_gives_way_to_a_backlog_and_is_made_up_for_once(world, monkeypatch, settings):
+    settings.LOOKBACK_DAYS = 30
     frame = Image.new("RGB", (1920, 1080), "grey")
     frame.paste(Image.open(io.BytesIO(portrait(CLIENT, 3))).resize((130, 130)).rotate(90), (1200, 400))
-    world.show("a", images("small", "large"), small=edited(scene(1), lambda _: frame), large=scene(2))
-    world.search()
-    assert Media.objects.get(url__endswith="small.bin").faces == faces
+    world.show("a", images("small", "none"), small=edited(scene(1), lambda _: frame), none=scene(2))
+    with monkeypatch.context() as patch:
+        patch.setattr(handoff, "BACKLOG_IMAGES", 1)
+        world.search()
+    assert not Media.objects.filter(faces__gt=0).exists()
+    for fetched_again in (["none", "small"], []):
+        with world.fetching() as names:
+            ledger.enqueue("matching.tidy")
+        assert names == fetched_again
+    found = Media.objects.get(url__endswith="small.bin")
+    assert (found.faces, found.indexed_on) == (1, None)

@@ -63,6 +63,8 @@ class Media(Leased):
     digest = models.UUIDField(null=True)
     # The day on which every one of its faces went into the look-back index.
     indexed_on = models.DateField(null=True)
+    # It gave no face during a backlog, so it has yet to be searched for small turned ones.
+    owes_closer_search = models.BooleanField(null=True)
 
     class Meta:
         indexes = [
@@ -79,6 +81,7 @@ class Media(Leased):
             models.Index(fields=["lease"], condition=LEASED, name="media_leased"),
             models.Index(fields=["page"], condition=Q(problem="link_expired"), name="media_to_renew"),
             models.Index(fields=["source"], condition=Q(partly_searched=True), name="media_in_part"),
+            models.Index(fields=["id"], condition=Q(owes_closer_search=True), name="media_owes_search"),
             models.Index(fields=["host", "id"], name="media_sweep"),
             models.Index(fields=["digest"], condition=Q(digest__isnull=False), name="media_by_digest"),
         ]
