@@ -40,7 +40,7 @@ from matching.stops.gate import begin_with as begin_stop_with
 from matching.stops.gate import catch as catch_stopped
 from matching.stops.gate import catch_file, is_stopped, stopped_rows, to_purge
 from matching.stops.hashes import stopped as stopped_hashes
-from matching.traits import Traits, as_frames, is_picture, picture_traits, video_traits
+from matching.traits import SMALLEST_SIDE, Traits, as_frames, is_picture, picture_traits, video_traits
 from matching.vision.copies import Fingerprint, Frame, HashList, KeypointIndex
 from matching.watchlist.picked import entry_for_file
 from matching.watchlist.resemblance import Appraisal, Appraiser, references_mark
@@ -88,6 +88,7 @@ __all__ = [  # noqa: RUF022 - grouped by subject
     "Frame",
     "HashList",
     "KeypointIndex",
+    "SMALLEST_SIDE",
     "Traits",
     "as_frames",
     "content_hash",

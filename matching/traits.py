@@ -13,6 +13,8 @@ from matching.vision.results import Analysis, Failure
 HASHES_PER_SECOND = 5
 # A check keeps a video's frames in order, but not their times, so they are taken to be this far apart.
 FRAME_SECONDS = 0.5
+# Smaller than this is an icon or a counter.
+SMALLEST_SIDE = 80
 
 
 @dataclass(frozen=True)

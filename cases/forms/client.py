@@ -22,7 +22,6 @@ from protection.core.links import MAX_URL_LENGTH, Link, quoted
 from protection.core.refusals import Refused
 from protection.web.forms import refusals_on
 
-YES_OR_NO = [("yes", _("Yes")), ("no", _("No"))]
 NOTHING_POSTED = "nothing_posted"
 
 

@@ -7,7 +7,9 @@ from functools import partial
 from typing import IO
 
 from django.db import transaction
+from django.utils import timezone
 
+from cases.models import Case
 from matching import engine
 from matching.crawl import handoff
 from matching.crawl.fetching.results import Problem
@@ -23,12 +25,10 @@ from matching.scan import stopped, videos
 from matching.scan.candidates import MatchRecorder
 from matching.scan.matches import Match, ScannedFile
 from matching.search.interruptions import again_while_killed
+from matching.traits import SMALLEST_SIDE
 from matching.vision.copies import Frame, frames_from_bytes
 from matching.vision.results import Analysis, Face, Failure
 from protection.jobs.streams import Batch
-
-# Smaller than this is an icon or a counter.
-SMALLEST_SIDE = 80
 
 
 @dataclass(frozen=True)
@@ -89,13 +89,16 @@ def examine(visit: PostVisit, media: Media, *, for_sheet: bool, is_last_try: boo
 
 @contextmanager
 def recording(batch: Batch[Lead]) -> Iterator[MatchRecorder | None]:
-    """Yields None if the lead has gone meanwhile."""
+    """Yields None if the lead has gone meanwhile, or has to wait because its case was paused."""
     (lead,) = batch.rows
     with transaction.atomic():
         # The case comes first, as it does for whoever deletes a lead.
         recorder = MatchRecorder([lead.case_id])
         with batch.commit() as held:
             Search.locked()
+            if held and not Case.objects.searchable().filter(pk=lead.case_id).exists():
+                batch.defer(held, timezone.now())
+                held = []
             yield recorder if held else None
             recorder.announce()
 

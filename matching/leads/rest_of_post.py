@@ -117,7 +117,9 @@ def follow(batch: Batch[Lead], page: Page | None, is_last_try: bool) -> None:
     beside = _stands(lead).first()
     rest = _rest(page, beside, is_last_try) if page and beside else []
     with files.recording(batch) as recorder:
-        if recorder and _stands(lead).exists():
+        if recorder is None:
+            return
+        if _stands(lead).exists():
             for file in rest:
                 files.record(
                     recorder, file, Match(lead.case_id, MatchKind.SAME_POST, 0, beside=lead.beside_id)

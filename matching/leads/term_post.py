@@ -59,8 +59,10 @@ def follow(batch: Batch[Lead], page: Page | None, is_last_try: bool) -> None:
     )
     match = Match(lead.case_id, MatchKind.TERM, RANK, words=list(hit.words))
     with files.recording(batch) as recorder:
-        candidate = files.record(recorder, file, match) if recorder and file else None
-        if recorder and page and (file is None or _was_dismissed_for_its_face(candidate)):
+        if recorder is None:
+            return
+        candidate = files.record(recorder, file, match) if file else None
+        if page and (file is None or _was_dismissed_for_its_face(candidate)):
             # By the address that the crawl knows it by, from which an Undo can get it back.
             address = f"{page.url}#{hit.anchor}" if hit.anchor else page.url
             item = ScannedFile("", content_hash(hashlib.sha256(address.encode()).hexdigest()), [])

@@ -12,6 +12,7 @@ from matching.crawl.models import Media, Source
 from matching.models import Candidate
 from matching.search.interruptions import again_while_killed
 from matching.vision.faces.kinds.turn import view_of
+from matching.vision.faces.quality import ENROLLED_SIZE
 from matching.vision.results import Face
 from protection.vault import files
 
@@ -21,8 +22,6 @@ PICTURE_LABEL = "candidate.picture"
 PICTURE_SIDE = 1280
 BLURRED_LABEL = "candidate.blurred"
 BLURRED_SIDE = 256
-# The size of face that enrolment asks for.
-VIEW_SIZE = 64
 # What `keep` and `discard` change.
 FIELDS = ("crop_file", "picture_file", "blurred_file", "view")
 
@@ -53,7 +52,7 @@ def render(data: bytes, face: Face | None, *, blurred: bool = False) -> Pictures
         small = again_while_killed(lambda: analyser.render(data, max_side=BLURRED_SIDE, blur=True, grey=True))
     crop, picture, tile = (jpeg if isinstance(jpeg, bytes) else None for jpeg in (face_only, whole, small))
     return Pictures(
-        crop, picture, view_of(face) if face and face.usable and face.size >= VIEW_SIZE else "", tile
+        crop, picture, view_of(face) if face and face.usable and face.size >= ENROLLED_SIZE else "", tile
     )
 
 

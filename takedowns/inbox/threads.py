@@ -2,13 +2,14 @@
 
 import re
 
+from takedowns import references
 from takedowns.inbox.parsing.parsed import ParsedMail
 from takedowns.inbox.sorting import own_words
 from takedowns.models import Mail, Notice
 from takedowns.sites.replies import tickets
 
 # A notice's Message-ID begins with its reference. That of an answer of ours has more after a dot.
-_OURS = re.compile(r"<((?:[2-9A-Z]{4}-){2}[2-9A-Z]{4})[.@]", re.IGNORECASE)
+_OURS = re.compile(f"<({references.PATTERN})[.@]", re.IGNORECASE)
 
 
 def parsed(mail: Mail) -> ParsedMail:

@@ -1,6 +1,5 @@
 """Making, editing, approving and cancelling notices."""
 
-import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -34,13 +33,12 @@ from takedowns.models import (
 )
 from takedowns.models.notices import ROUND_OF, SEARCH_ENGINES
 from takedowns.notices import completeness, suggestions
+from takedowns.references import new_reference
 from takedowns.routes import PartKind, Route
 from takedowns.routes.route import Signer
 from takedowns.sites import directory, holders, hosts
 
 MAX_ANSWER_CHARACTERS = 4000
-# No letter that can be mistaken for another when it is read aloud or typed again.
-_REFERENCE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 
 
 @dataclass(frozen=True)
@@ -52,10 +50,6 @@ class Choices:
     signer: str = ""
     recipient: Recipient | None = None
     answers: Mapping[str, Any] = field(default_factory=dict)
-
-
-def new_reference() -> str:
-    return "-".join("".join(secrets.choice(_REFERENCE_LETTERS) for _i in range(4)) for _group in range(3))
 
 
 def _answers(notice: Notice, given: Mapping[str, Any]) -> dict[str, Any]:

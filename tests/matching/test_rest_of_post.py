@@ -5,6 +5,7 @@ from django.db import transaction
 from django.urls import reverse
 
 from cases.casework import lifecycle
+from matching.leads import rest_of_post
 from matching.models import Candidate, Decision, Lead, MatchKind
 from matching.review import decisions, queue
 from matching.scan.candidates import MatchRecorder
@@ -80,12 +81,21 @@ def test_the_posts_own_pictures_are_decided_on_one_sheet_and_lead_no_further(wor
     assert offered(case)["two.jpg"].blurred_file
 
 
-def test_undoing_the_confirmation_takes_the_rest_back_and_confirming_again_offers_it_once(world, case):
+def test_undoing_the_confirmation_takes_the_rest_back_and_confirming_again_offers_it_once(
+    world, case, monkeypatch
+):
     face = decisions.undo(case.candidates.get(kind="face"), actor=world.caseworker)
     assert [row.kind for row in case.candidates.all()] == ["face"]
     decisions.decide(face, Decision.REMOVE, actor=world.caseworker)
-    lifecycle.pause(case, actor=world.caseworker)
-    drain()
+    rest = rest_of_post._rest
+
+    def paused_meanwhile(*arguments):
+        lifecycle.pause(case, actor=world.caseworker)
+        return rest(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rest_of_post, "_rest", paused_meanwhile)
+        drain()
     assert offered(case) == {}
     lifecycle.resume(case, actor=world.caseworker)
     drain()

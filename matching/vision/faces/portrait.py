@@ -7,8 +7,7 @@ from matching.vision.images import render
 from matching.vision.images.decode import Picture
 from matching.vision.results import Code, Portrait, Rejected
 
-# Below this the embedder sees an enlargement, and every blurred stranger looks alike.
-MIN_FACE_SIZE = 64
+MIN_FACE_SIZE = quality.ENROLLED_SIZE
 # Under half of what a press photo has: a blur of a fiftieth of the face, or a shake of a sixth.
 MIN_SHARPNESS = 0.55
 # The subject must be this many times as wide as anyone else, which is twice the area.

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 USABLE_SIZE = 32
+# Below this the embedder sees an enlargement, and every blurred stranger looks alike.
+ENROLLED_SIZE = 64
 USABLE_SCORE = 0.8
 # Press photos have a sharpness of about 1.2, and one blurred by a thirtieth of the face has 0.4.
 USABLE_SHARPNESS = 0.45

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 
 from cases import minors
-from matching.interface import Appraisal, Appraiser, Clarity, catch_file, content_hash, draw
+from matching.interface import SMALLEST_SIDE, Appraisal, Appraiser, Clarity, catch_file, content_hash, draw
 from protection.core import links
 from takedowns.checks import redirects
 from takedowns.checks.fetching import Fetched, ResponseKind
@@ -22,8 +22,6 @@ MAX_FILES = 200
 # What is not reached in this time is left to the next check.
 SECONDS = 240
 THUMBNAIL_SIDE = 96
-# Smaller than this is an icon or a counter.
-SMALLEST_SIDE = 80
 Form = SuggestedMedia.Form
 
 

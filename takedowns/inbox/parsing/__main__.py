@@ -14,13 +14,14 @@ from unicodedata import normalize
 
 from takedowns.inbox.parsing import delivery, mime
 from takedowns.inbox.parsing.parsed import ParsedMail
+from takedowns.references import PATTERN
 
 MAX_TEXT_CHARACTERS = 50_000
 # Of each kind of thing that a mail can list without end.
 MAX_LISTED = 100
 _ID = re.compile(r"<[!-;=?-~]{3,250}>")
 _RETURNED_ID = re.compile(r"message-?id\W{1,20}?(<[!-;=?-~]{3,250}>)", re.I)
-_REFERENCE = re.compile(r"(?<![A-Z0-9])(?:[2-9A-HJKMNP-Z]{4}-){2}[2-9A-HJKMNP-Z]{4}(?![A-Z0-9])")
+_REFERENCE = re.compile(f"(?<![A-Z0-9]){PATTERN}(?![A-Z0-9])")
 _DASHES = dict.fromkeys(map(ord, "‐‑‒–—−ー"), "-")
 _AUTOMATIC_HEADERS = ("x-autoreply", "x-autorespond", "x-apple-action")
 

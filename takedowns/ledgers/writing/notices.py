@@ -29,8 +29,9 @@ from takedowns.models import (
     Step,
 )
 from takedowns.models.notices import ROUND_OF, ROUNDS
-from takedowns.notices import deadlines, drafts
+from takedowns.notices import deadlines
 from takedowns.policy import MAX_REMINDER_DAYS
+from takedowns.references import new_reference
 from takedowns.sites import holders
 
 
@@ -107,7 +108,7 @@ class PastNotices:
         remind_at = _reminder_time(sending)
         notice = Notice(
             case_id=sending.case_id,
-            reference=drafts.new_reference(),
+            reference=new_reference(),
             state=NoticeState.SENT,
             route=sending.route,
             language=self._terms.language,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from unicodedata import normalize
 
 from protection.vault import keys
+from takedowns import references
 from takedowns.models import Mail, Notice, Ticket
 from takedowns.sites import hosts
 
@@ -20,7 +21,7 @@ _LABEL = (
 )
 _LABELLED = re.compile(_LABEL + _NUMBER)
 _IN_SUBJECT = re.compile(r"[#(\[【]\s?" + _NUMBER)
-_NO_TICKET = re.compile(r"(19|20)\d\d(-\d\d?-\d\d?)?|([2-9A-Z]{4}-){2}[2-9A-Z]{4}")
+_NO_TICKET = re.compile(rf"(19|20)\d\d(-\d\d?-\d\d?)?|{references.PATTERN}")
 
 
 def _plain(text: str) -> str:

@@ -70,7 +70,7 @@ def extraction_from(values: dict[str, Any]) -> Extraction:
         ),
         wall=values["wall"] and Wall(values["wall"]),
         inlined={url: b64decode(data) for url, data in values["inlined"].items()},
-        **fields | {name: values[name] for name in _PLAIN},
+        **fields | {name: values[name] for name in _PLAIN if name in values},
     )
 
 
