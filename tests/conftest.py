@@ -1,5 +1,8 @@
 import gc
 import json
+import re
+import zlib
+from functools import cache
 from importlib import import_module
 
 import pytest
@@ -35,7 +38,18 @@ def _uses_database(test):
 
 
 def _differs_by_database(test):
-    return test.path.parent.name == "lookback" or test.get_closest_marker("races")
+    near_the_database = test.path.parent.name in ("lookback", "jobs", "audit", "vault")
+    return near_the_database or test.get_closest_marker("races") or _names_a_database(test.path)
+
+
+@cache
+def _names_a_database(path):
+    return re.search("POSTGRES|connection.vendor", path.read_text()) is not None
+
+
+def _is_in_the_sample(test):
+    """A fixed third."""
+    return zlib.crc32(test.originalname.encode()) % 3 == 0
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -44,8 +58,8 @@ def pytest_collection_modifyitems(items):
     for test in filter(_uses_database, items):
         test.add_marker("services")
         function = test.path, test.originalname
-        another_example = function in met and not _differs_by_database(test)
-        if another_example or "chromium" in test.fixturenames:
+        is_spare = not _differs_by_database(test) and (function in met or not _is_in_the_sample(test))
+        if is_spare or "chromium" in test.fixturenames:
             test.add_marker("repeat")
         met.add(function)
     # The longest go first, so that no process is left with one at the end.

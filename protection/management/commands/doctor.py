@@ -11,7 +11,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         faulty = []
         for finding in doctor.examine():
-            self.stdout.write(f"{finding.level:<6}{finding.subject:<12}{finding.text}")
+            self.stdout.write(f"{finding.level:<6}{finding.subject:<14}{finding.text}")
             if finding.level is doctor.Severity.FAULT:
                 faulty.append(finding.subject)
         if faulty:
