@@ -18,7 +18,7 @@ from matching.crawl import handoff
 from matching.crawl.sweep import page_cursor
 from matching.digests import lap_owner
 from matching.models import Candidate, CandidateState, Enrolment, Location, LocationState, Search, Watched
-from matching.models.candidates import TO_LOOK_AT
+from matching.models.candidates import ON_A_SHEET, TO_LOOK_AT
 from matching.review import decisions, queue
 from matching.search import generations, model_status, targets, term_index
 from matching.search.enrolment import ask_for_texts
@@ -47,7 +47,7 @@ def coverage(case: Case) -> list[handoff.Coverage]:
 def figures(case: Case, sources: list[handoff.Coverage]) -> dict[str, Any]:
     """For the Overview's panel and the Search tab."""
     counts = dict(case.candidates.values_list("state").annotate(Count("state")))
-    on_sheets = case.candidates.filter(state=CandidateState.OPEN, beside__isnull=False).count()
+    on_sheets = case.candidates.filter(ON_A_SHEET).count()
     terms = Enrolment.objects.filter(case=case).values_list("terms", flat=True).first() or []
     return {
         "case": case,
@@ -84,7 +84,7 @@ def _held_up_by_models(staff: Staff) -> QuerySet[Case]:
 def next_step(case: Case, staff: Staff) -> NextStep | None:
     waiting = case.candidates.filter(state__in=TO_LOOK_AT)
     if waiting.exists():
-        singly = waiting.exclude(state=CandidateState.OPEN, beside__isnull=False).exists()
+        singly = waiting.exclude(ON_A_SHEET).exists()
         url = reverse("matching:review" if singly else "matching:same_post", query={"case": case.pk})
         return NextStep(_("Candidates from the search are waiting for review."), _("Review now"), url)
     if case.state == CaseState.VERIFIED and _held_up_by_models(staff).filter(pk=case.pk).exists():

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 
 from matching.crawl.frontier.discovery import page_key
 from matching.crawl.handoff import page_urls
@@ -44,12 +44,9 @@ def key_of_page(url: str) -> int:
     return page_key(url)
 
 
-def _pages_with(key: int) -> QuerySet[Page]:
-    return Page.objects.filter(source__in=Source.objects.all(), key=key)
-
-
 def addresses_of_page(key: int) -> list[str]:
-    return list(_pages_with(key).values_list("url", flat=True))
+    pages = Page.objects.filter(source__in=Source.objects.all(), key=key)
+    return list(pages.values_list("url", flat=True))
 
 
 def places_of(key: int) -> tuple[str, list[str]] | None:

@@ -37,6 +37,8 @@ class CandidateState(models.TextChoices):
 
 
 TO_LOOK_AT = (CandidateState.OPEN, CandidateState.UNSURE)
+# The undecided rest of a confirmed picture's post, which the console leaves to the sheet.
+ON_A_SHEET = models.Q(state=CandidateState.OPEN, beside__isnull=False)
 UNDECIDED = (*TO_LOOK_AT, CandidateState.REPOSTED)
 DECIDED = (CandidateState.CONFIRMED, CandidateState.LEFT, CandidateState.REJECTED)
 # In every other state the pictures are gone, or sealed.

@@ -12,6 +12,7 @@ from cases.hooks import ToDo
 from cases.models import Case
 from cases.models.case import CaseQuerySet, belongs_to
 from matching.models import Candidate, CandidateState, MatchKind
+from matching.models.candidates import ON_A_SHEET
 from matching.search import calibrations
 from protection.staff.models import Staff
 from protection.staff.roles import Role
@@ -33,7 +34,7 @@ def _of_cases(cases: CaseQuerySet) -> QuerySet[Candidate]:
 
 def _for_the_console(staff: Staff, cases: CaseQuerySet) -> QuerySet[Candidate]:
     """The rest of a post has a sheet of its own. A term may be a name, so it is for the case's staff."""
-    rows = _of_cases(cases).exclude(state=CandidateState.OPEN, beside__isnull=False)
+    rows = _of_cases(cases).exclude(ON_A_SHEET)
     if staff.has_role(Role.REVIEWER):
         rows = rows.filter(~Q(kind=MatchKind.TERM) | Q(belongs_to(Case.objects.visible_to(staff))))
     return rows
@@ -123,7 +124,7 @@ def claim_least_likely(staff: Staff, wanted: int) -> list[Candidate]:
 def on_sheets(staff: Staff, case_id: UUID | None = None) -> QuerySet[Candidate]:
     """The undecided rest of confirmed pictures' posts, oldest first."""
     cases = cases_for(staff).filter(pk=case_id) if case_id else cases_for(staff)
-    return _of_cases(cases).filter(state=CandidateState.OPEN, beside__isnull=False).order_by("found_at")
+    return _of_cases(cases).filter(ON_A_SHEET).order_by("found_at")
 
 
 def count_on_sheets(staff: Staff) -> int:
