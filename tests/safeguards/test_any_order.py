@@ -1,14 +1,12 @@
 """Plays random orders of actions over two cases that share pictures, and holds the safeguards after each."""
 
-import os
 from contextlib import contextmanager, suppress
 
 import pytest
 from django.db import transaction
 from django.db.models import Q
-from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from cases import minors
 from cases.casework import details, lifecycle
@@ -29,10 +27,10 @@ from takedowns.notices import correspondence, drafts, mailing
 from tests.cases.builders import verified_case
 from tests.ledger import drain
 from tests.matching.scenery import CLIENT
+from tests.orders import pick, play_as_written, play_at_random
 from tests.safeguards.actions import decide, fresh, lift
 from tests.takedowns.builders import altered, drafted, recipient
 
-RUNS = int(os.environ.get("PROTECTION_TEST_ORDERS", 10))
 ANY = st.integers(0, 11)
 ACTIONS = {
     "decide",
@@ -47,6 +45,24 @@ ACTIONS = {
     "resume",
     "send",
 }
+EVERY_ACTION = [
+    ("send", 0, "accept"),
+    ("send", 0, "hang up"),
+    ("find_it_was_not_sent", 0),
+    ("decide", 2, "remove"),
+    ("undo", 1),
+    ("approve_a_notice", 0),
+    ("hold_or_release", 0),
+    ("stop", 0, False),
+    ("lift", 0),
+    ("retract", 0),
+    ("hold_or_release", 0),
+    ("pause", 1),
+    ("resume", 1, False),
+    ("withdraw", 1, ConsentKind.EVIDENCE),
+    ("withdraw", 0, None),
+    ("resume", 0, True),
+]
 NOTHING = Q(pk=None)
 # Not the crawl, whose threads cannot see into the transaction that each run is undone with.
 WORK = ("jobs.interactive", "jobs.casework", schedule.STREAM)
@@ -55,11 +71,6 @@ WORK = ("jobs.interactive", "jobs.casework", schedule.STREAM)
 def picture_of(url):
     """Posts are named by their picture: p, p-twin, p-small."""
     return url.rsplit("/", 1)[1][0]
-
-
-def pick(rows, place):
-    rows = list(rows)
-    return rows[place % len(rows)] if rows else None
 
 
 class Office(RuleBasedStateMachine):
@@ -285,18 +296,7 @@ def test_the_safeguards_hold_after_every_step_of_any_order(world, mailbox):
     for finding in Finding.objects.all()[:3]:
         drafts.approve(drafted([finding], world.caseworker, recipient=Office.host), actor=world.caseworker)
 
-    options = settings(
-        max_examples=RUNS,
-        stateful_step_count=25,
-        deadline=None,
-        database=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    # Hypothesis leaves some rules out of each run, so a rare action may need a further round.
-    for number in range(5):
-        run_state_machine_as_test(seed(number)(Office), settings=options)
-        if Office.done >= ACTIONS:
-            break
+    play_as_written(Office, EVERY_ACTION)
     assert Office.done >= ACTIONS
+    play_at_random(Office)
     assert chain.verify().fault is None

@@ -6,9 +6,8 @@ from contextlib import suppress
 import pytest
 from django.db import transaction
 from django.utils import timezone
-from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from cases.consent import authority, consents
 from cases.models import Case, ConsentKind
@@ -21,18 +20,34 @@ from takedowns.notices import bulk_drafting, correspondence, drafts, escalation
 from takedowns.reports import worklist
 from takedowns.sites import profiles, url_keys
 from tests.ledger import drain
-from tests.safeguards.test_any_order import RUNS
+from tests.orders import pick, play_as_written, play_at_random
 from tests.sites import Reply, Site, page
 from tests.takedowns.builders import checked, drafted, follow_up, let_days_pass, picture, post, sent
 
 PAGES, FILES = "127.0.0.1", "127.0.0.2"
 places = st.integers(0, 7)
 ACTIONS = {"skip", "cancel", "again", "next", "exhaust", "refusal", "send", "approve", "by hand"}
-
-
-def one(rows, place):
-    rows = list(rows)
-    return rows[place % len(rows)] if rows else None
+EVERY_ACTION = [
+    ("draft_all",),
+    ("approve", 0),
+    ("draft_again", 0),
+    ("send", 0),
+    ("next_step", 0),
+    ("send_everything",),
+    ("refuse", 0),
+    ("the_site_has_a_fault", 0),
+    ("time_passes", 8),
+    ("skip", 0),
+    ("exhaust", 0),
+    ("exhaust", 1),
+    ("draft_by_hand", 0, "google"),
+    ("cancel", 0),
+    ("a_host_removes_or_reposts", 1, False, False),
+    ("a_host_removes_or_reposts", 1, True, True),
+    ("skip_for_good", FILES, set(profiles.SKIPPABLE)),
+    ("the_client_withdraws_and_consents_again",),
+    ("draft_all",),
+]
 
 
 class Desk(RuleBasedStateMachine):
@@ -66,7 +81,7 @@ class Desk(RuleBasedStateMachine):
 
     def act(self, name, states, place, action):
         notices = Notice.objects.filter(state__in=states.split()).order_by("created_at", "step", "route")
-        if notice := one(notices, place):
+        if notice := pick(notices, place):
             with suppress(Refused):
                 action(notice, actor=self.actor)
                 self.done.add(name)
@@ -209,17 +224,6 @@ def test_each_live_finding_is_always_on_a_clock_in_a_queue_or_closed_by_a_person
             file = (files if number else site).url(f"/{number}.jpg")
             checked(actions.add(case, site.url(f"/{number}"), file, actor=caseworker))
         drain()
-        options = settings(
-            max_examples=RUNS,
-            stateful_step_count=25,
-            deadline=None,
-            database=None,
-            phases=[Phase.generate],
-            suppress_health_check=list(HealthCheck),
-        )
-        # Hypothesis leaves some rules out of each run, so a rare action may need a further round.
-        for number in range(5):
-            run_state_machine_as_test(seed(number)(Desk), settings=options)
-            if Desk.done >= ACTIONS and len(Desk.seen) == 3:
-                break
-    assert Desk.done >= ACTIONS and Desk.seen.keys() == {"clock", "queue", "closed"}
+        play_as_written(Desk, EVERY_ACTION)
+        assert Desk.done >= ACTIONS and Desk.seen.keys() == {"clock", "queue", "closed"}
+        play_at_random(Desk)
