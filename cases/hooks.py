@@ -95,6 +95,8 @@ work_resumed: Hook[[Case], None] = Hook()
 terms_changed: Hook[[Case], None] = Hook()
 # They are about to be deleted, with the consent that they rested on.
 terms_ending: Hook[[Case], None] = Hook()
+# No term may be kept any more. It comes also for an empty list, since a former term may still be quoted.
+terms_withdrawn: Hook[[Case], None] = Hook()
 # It was marked as urgent, or no longer is.
 urgency_changed: Hook[[Case], None] = Hook()
 # Whatever a legal hold kept from being deleted goes now.

@@ -144,7 +144,7 @@ def erase(case: Case) -> None:
 
 
 def forget_words(case: Case) -> None:
-    """They hold the terms, which are about to be deleted."""
+    """They hold the case's terms, present and former."""
     case.candidates.exclude(words=None).update(words=None)
 
 

@@ -63,7 +63,7 @@ def find_holders() -> None:
 
 
 def learn_tickets() -> None:
-    """The numbers that staff noted before mail was matched by them. It ends once any is known."""
+    """The numbers that staff noted before mail was matched by them."""
     if Ticket.objects.exists():
         return
     events = Event.objects.filter(notice__in=Notice.objects.all(), by__isnull=False).select_related("notice")

@@ -56,7 +56,8 @@ def around(name: str, text: str, characters: int) -> tuple[str, str, str] | None
 
 
 def occur_in(names: Iterable[str], text: str) -> bool:
-    folded, squeezed = _folded(text), letters_of(text)
+    folded = _folded(text)
+    squeezed = re.sub(_GAP, "", folded)
     # The plain search is far quicker, and rules out nearly all of them.
     present = (name for name in names if is_long_enough(name) and letters_of(name) in squeezed)
     return any(re.search(_pattern(name), folded) for name in present)

@@ -80,6 +80,7 @@ def to_mark(case: Case) -> list[str]:
 
 def forget(case: Case) -> None:
     """For a case that the caller holds."""
+    hooks.terms_withdrawn(case)
     if case.terms.exists():
         hooks.terms_ending(case)
         case.terms.all().delete()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from enum import Enum, auto
 from functools import partial
 from uuid import UUID
@@ -10,7 +11,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from matching.crawl import post_files
-from matching.crawl.models import Media, Page
+from matching.crawl.models import Media, Page, Source
 from matching.crawl.post_files import PostVisit
 from matching.digests import media_hash
 from matching.leads import files
@@ -33,6 +34,8 @@ MOST_FILES = 300
 MANY_PEOPLE = 3
 # With this many more of others than of the client, the rest is not fetched.
 PLAINLY_MANY = 8
+# How often it looks whether a paused source has been resumed.
+WHILE_PAUSED = timedelta(hours=1)
 
 
 class _Shows(Enum):
@@ -110,6 +113,10 @@ def _stands(lead: Lead) -> QuerySet[Location]:
 def page_of(lead: Lead) -> Page | None:
     beside = _stands(lead).first()
     return post_files.page_showing(beside.page_url, beside.media_url) if beside else None
+
+
+def wait_for(_lead: Lead, page: Page) -> timedelta | None:
+    return None if page.source.state == Source.State.ACTIVE else WHILE_PAUSED
 
 
 def follow(batch: Batch[Lead], page: Page | None, is_last_try: bool) -> None:

@@ -92,10 +92,7 @@ def _is_too_common(term: Term) -> bool:
 
 
 def _record(case: Case, found: list[_Found]) -> None:
-    if not case.is_searchable:
-        # A consent can run out unannounced. Noting it now makes a renewal read every page again.
-        if not case.is_erased:
-            enrolment.sync(case)
+    if not enrolment.may_record(case):
         return
     terms = term_approval.approved(case).in_bulk()
     for each in found:

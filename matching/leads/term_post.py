@@ -1,7 +1,11 @@
 """Makes one candidate of a post that holds a term: its leading picture or video, or else the page itself."""
 
 import hashlib
+from datetime import timedelta
 
+from django.utils import timezone
+
+from cases import minors
 from matching.crawl import post_files
 from matching.crawl.extraction import MediaKind
 from matching.crawl.models import Page, Source
@@ -18,17 +22,19 @@ from protection.jobs.streams import Batch
 RANK = 0.5
 # So many of the post's files are tried, if the first are icons or are gone.
 FILES_TRIED = 5
+# How long it waits for the crawl to read its page's player, and how often it looks.
+PATIENCE, GLANCE = timedelta(minutes=10), timedelta(seconds=1)
 
 
 def page_of(lead: Lead) -> Page | None:
     return Page.objects.filter(pk=TermHit(**lead.hit).page_id).first()
 
 
-def awaits_the_crawl(lead: Lead, page: Page) -> bool:
-    """Its player or viewer page is about to be read, and may hold the very video."""
-    return page.source.state == Source.State.ACTIVE and post_files.has_unread(
-        page, TermHit(**lead.hit).documents
-    )
+def wait_for(lead: Lead, page: Page) -> timedelta | None:
+    """A player or viewer page that is about to be read may hold the very video."""
+    if page.source.state != Source.State.ACTIVE or timezone.now() >= lead.found_at + PATIENCE:
+        return None
+    return GLANCE if post_files.has_unread(page, TermHit(**lead.hit).documents) else None
 
 
 def _leading_file(page: Page, hit: TermHit, is_last_try: bool) -> PostFile | None:
@@ -51,6 +57,11 @@ def _was_dismissed_for_its_face(candidate: Candidate | None) -> bool:
     )
 
 
+def _shows_a_stopped_item(hit: TermHit) -> bool:
+    """Offered as a post with no picture, it would send staff to look at what may show a minor."""
+    return bool(minors.stopped_among([*hit.captioned, *hit.media, *hit.documents]))
+
+
 def follow(batch: Batch[Lead], page: Page | None, is_last_try: bool) -> None:
     (lead,) = batch.rows
     hit = TermHit(**lead.hit)
@@ -62,7 +73,7 @@ def follow(batch: Batch[Lead], page: Page | None, is_last_try: bool) -> None:
         if recorder is None:
             return
         candidate = files.record(recorder, file, match) if file else None
-        if page and (file is None or _was_dismissed_for_its_face(candidate)):
+        if page and (_was_dismissed_for_its_face(candidate) if file else not _shows_a_stopped_item(hit)):
             # By the address that the crawl knows it by, from which an Undo can get it back.
             address = f"{page.url}#{hit.anchor}" if hit.anchor else page.url
             item = ScannedFile("", content_hash(hashlib.sha256(address.encode()).hexdigest()), [])

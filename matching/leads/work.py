@@ -9,7 +9,6 @@ from cases.models import Case
 from cases.models.case import belongs_to
 from matching.crawl.fetching.pacing import Postponed
 from matching.crawl.fetching.results import Problem
-from matching.crawl.models import Source
 from matching.leads import rest_of_post, term_post
 from matching.models import Lead
 from matching.vision.errors import EngineError
@@ -21,12 +20,10 @@ TIME_LIMIT = timedelta(hours=2)
 MAX_ATTEMPTS = 4
 # While its host asks for a rest.
 SHORT_REST = timedelta(minutes=1)
-# While its source is paused, or the face models are missing.
+# While the face models are missing.
 LONG_REST = timedelta(hours=1)
 # After every attempt has failed.
 LONGEST_REST = timedelta(days=1)
-# How long a term's candidate waits for the crawl to read its page's player, and how often it looks.
-PATIENCE, GLANCE = timedelta(minutes=10), timedelta(seconds=1)
 
 
 def waiting() -> QuerySet[Lead]:
@@ -51,25 +48,18 @@ def work(batch: Batch[Lead]) -> None:
     (lead,) = batch.rows
     kind = term_post if lead.term_id else rest_of_post
     page = kind.page_of(lead)
-    if page and not lead.term_id and page.source.state != Source.State.ACTIVE:
+    if page and (wait := kind.wait_for(lead, page)):
+        _rest(batch, wait)
+        return
+    try:
+        kind.follow(batch, page, is_last_try=lead.attempts >= MAX_ATTEMPTS)
+    except Postponed:
+        _rest(batch, SHORT_REST)
+    except EngineError:
         _rest(batch, LONG_REST)
-    elif (
-        page
-        and lead.term_id
-        and timezone.now() < lead.found_at + PATIENCE
-        and term_post.awaits_the_crawl(lead, page)
-    ):
-        _rest(batch, GLANCE)
-    else:
-        try:
-            kind.follow(batch, page, is_last_try=lead.attempts >= MAX_ATTEMPTS)
-        except Postponed:
-            _rest(batch, SHORT_REST)
-        except EngineError:
-            _rest(batch, LONG_REST)
-        except Problem as problem:
-            if not problem.passing:
-                kind.follow(batch, None, is_last_try=True)
-                return
-            with batch.commit() as held:
-                batch.retry(held, problem.code)
+    except Problem as problem:
+        if not problem.passing:
+            kind.follow(batch, None, is_last_try=True)
+            return
+        with batch.commit() as held:
+            batch.retry(held, problem.code)

@@ -68,12 +68,7 @@ class MatchRecorder:
             live.publish("candidates", case_id)
 
     def _permits(self, case_id: UUID) -> bool:
-        if case_id in self._allowed:
-            return True
-        # A consent can run out unannounced. Noting it now makes a renewal search this item again.
-        if not (case := self._groups[case_id].case).is_erased:
-            enrolment.sync(case)
-        return False
+        return case_id in self._allowed or enrolment.may_record(self._groups[case_id].case)
 
     def _as_of_now(self, item: ScannedFile, match: Match) -> Match:
         """Its original may have been retracted while the file was being analysed."""

@@ -61,6 +61,18 @@ def sync(case: Case, *, watch_list_grew: bool = False, embed: bool = True) -> No
     generations.revise(search)
 
 
+def may_record(case: Case) -> bool:
+    """Whether what was found may be kept. The caller holds the case.
+
+    A consent can run out unannounced. Noting that now makes a renewal search again what is dropped here.
+    """
+    if case.is_searchable:
+        return True
+    if not case.is_erased:
+        sync(case)
+    return False
+
+
 def ask_for_texts(*, afresh: bool = False) -> None:
     """Tells the crawl whether any term is searched for. The caller holds the search."""
     texts.want(Enrolment.objects.exclude(terms=[]).exists(), afresh=afresh)

@@ -17,7 +17,7 @@ from protection.runtime import installation
 def connect() -> None:
     hooks.search_changed.connect(enrolment.sync)
     hooks.hold_released.connect(receivers.discard_dismissed)
-    hooks.terms_ending.connect(receivers.forget_words)
+    hooks.terms_withdrawn.connect(receivers.forget_words)
     hooks.next_step.connect(receivers.next_step)
     hooks.erasing.connect(receivers.erase)
     hooks.erasing.connect(catching_up.forget)

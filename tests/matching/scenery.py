@@ -10,11 +10,12 @@ import pytest
 from django.db.models import F
 from PIL import Image
 
+from cases.identity import identity_check, terms
 from matching.crawl.models import Lap, Media, Source, Sweep
 from matching.crawl.sources import approvals
 from protection.devtools.demo.drawn_people import portrait
 from tests import material
-from tests.cases.builders import searching_case
+from tests.cases.builders import searching_case, verified_case
 from tests.ledger import drain
 from tests.sites import Site, page
 
@@ -50,6 +51,12 @@ class World:
             self.caseworker, self.supervisor, [portrait(person, 0), portrait(person, 1)], **details
         )
 
+    def client_by_terms(self, *words):
+        """Approved without a photo."""
+        case = verified_case(self.caseworker, [])
+        terms.replace(case, [terms.NewTerm(each, True) for each in words], actor=self.caseworker)
+        return identity_check.approve(case, actor=self.supervisor, without_photos=True)
+
     def post(self, name, content=None, *, file=None, tag="img"):
         """A page at /NAME that shows /NAME.bin, or the file of an earlier post."""
         self._posts.append(name)
@@ -64,8 +71,8 @@ class World:
         self.site.routes |= {f"/{file}.bin": content for file, content in files.items()}
 
     def search(self):
-        terms = approvals.Terms(requests_per_second=1000)
-        approvals.add(self.site.url("/"), "A test", actor=self.supervisor, terms=terms)
+        quick = approvals.Terms(requests_per_second=1000)
+        approvals.add(self.site.url("/"), "A test", actor=self.supervisor, terms=quick)
         drain()
 
     def search_again(self):

@@ -23,16 +23,10 @@ from matching.models import Decision, Lead
 from matching.review import decisions, queue
 from protection.core.refusals import Refused
 from protection.devtools.demo.drawn_people import scene
-from tests.cases.builders import new_case, verified_case
+from tests.cases.builders import new_case
 from tests.ledger import drain
 from tests.matching.scenery import images
 from tests.staff import api_as, make_staff, portal_as
-
-
-def searching(world, *words):
-    case = verified_case(world.caseworker, [])
-    terms.replace(case, [NewTerm(each, True) for each in words], actor=world.caseworker)
-    return identity_check.approve(case, actor=world.supervisor, without_photos=True)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +77,7 @@ def test_nothing_is_searched_for_until_a_second_person_approves_and_then_old_pag
     monkeypatch.setattr(cursor, "LONGEST_STRIDE", 2)
     monkeypatch.setattr(cursor, "LEAST_STRIDE", 2)
     both = make_staff("caseworker", "supervisor")
-    case = searching(world)
+    case = world.client_by_terms()
     for number in range(5):
         world.show(f"plain{number}", "Nothing here")
     world.show("named", "<p>これは ためしホシノ の写真です</p>")
@@ -120,7 +114,7 @@ def test_nothing_is_searched_for_until_a_second_person_approves_and_then_old_pag
 
 
 def test_a_hit_brings_its_picture_and_words_to_the_cases_staff_and_then_the_rest_of_its_post(world, reviewer):
-    case = searching(world, "QXZ-481")
+    case = world.client_by_terms("QXZ-481")
     side = '<aside><a href="/sold">QXZ-481</a></aside>'
     figure = f"<figure>{images('cover')}<figcaption>ＱＸＺ－４８１ &lt;b&gt;</figcaption></figure>"
     world.show("sold", images("first") + figure + side, first=scene(1), cover=scene(2))
@@ -148,7 +142,7 @@ def test_a_hit_brings_its_picture_and_words_to_the_cases_staff_and_then_the_rest
 
 
 def test_a_threads_title_brings_its_opening_video_and_a_drawn_page_its_words(world, chromium):
-    case = searching(world, "QXZ-481")
+    case = world.client_by_terms("QXZ-481")
     film = filming.film([np.asarray(Image.open(io.BytesIO(scene(n, size=(320, 240))))) for n in range(4)], 2)
     thread = f'<div id="p1">{images("poster")}<video src="/film.bin"></video></div><div id="p2">Hello</div>'
     world.show("thread", f"<h1>QXZ-481</h1>{thread}", poster=scene(9), film=film)
@@ -167,7 +161,7 @@ def test_a_threads_title_brings_its_opening_video_and_a_drawn_page_its_words(wor
 
 
 def test_a_post_without_a_picture_becomes_a_finding_of_its_page_or_is_stopped_as_one(world):
-    case = searching(world, "sample handle")
+    case = world.client_by_terms("sample handle")
     world.show(
         "thread", '<div id="p1">Hello</div><div id="p2">It is sample_handle</div><div id="p3">Bye</div>'
     )
@@ -192,7 +186,7 @@ def test_a_post_without_a_picture_becomes_a_finding_of_its_page_or_is_stopped_as
 
 def test_a_common_term_is_suspended_before_it_floods_the_queue_and_can_be_resumed(world, monkeypatch):
     monkeypatch.setattr(term_hits, "MOST_UNCONFIRMED", 3)
-    case = searching(world, "everyday words", "QXZ-481")
+    case = world.client_by_terms("everyday words", "QXZ-481")
     for number in range(5):
         world.show(f"page{number}", "Some everyday words")
     world.show("rare", "", head="<title>qxz481</title>")
@@ -208,7 +202,7 @@ def test_a_common_term_is_suspended_before_it_floods_the_queue_and_can_be_resume
 
 
 def test_pages_read_during_a_pause_or_whose_text_was_lost_are_read_again(world, monkeypatch):
-    case = searching(world, "QXZ-481")
+    case = world.client_by_terms("QXZ-481")
     lifecycle.pause(case, actor=world.caseworker)
     world.show("a", "QXZ-481")
     world.search()

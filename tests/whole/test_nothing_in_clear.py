@@ -19,6 +19,7 @@ NAME, CONTACT, NOTE, MESSAGE, DRAFT, SIGNATURE, KNOWN, CRAWLED, METADATA = (
     f"marker{word}"
     for word in ["name", "contact", "note", "message", "draft", "signature", "known", "crawled", "metadata"]
 )
+TERM, BESIDE_THE_TERM, ELSEWHERE = "markerterm", "markerbeside", "markerelsewhere"
 # The only tables that may hold a visited address.
 CRAWL_TABLES = "crawl_"
 
@@ -59,9 +60,12 @@ def work_a_case(server, site):
     api.post(f"{case}messages/", {"text": MESSAGE})
     api.post(f"{case}authority/", {"signed_name": SIGNATURE})
     api.post(f"{case}findings/", {"page_url": site.url(f"/{KNOWN}"), "media_url": site.url(f"/{KNOWN}.jpg")})
+    api.send("PUT", f"{case}terms/", json={"terms": [{"text": TERM, "search": True}]})
+    server.supervisor.post(f"{case}approve/", {})
     server.add_source(site)
     server.settle()
-    (candidate,) = api.rows(f"{case}candidates/")
+    by_words, candidate = sorted(api.rows(f"{case}candidates/"), key=lambda row: row["kind"] == "face")
+    assert BESIDE_THE_TERM in by_words["words"][2]
     api.post(f"candidates/{candidate['id']}/decide/", {"decision": "remove"})
     server.settle()
     findings = api.rows(f"{case}findings/")
@@ -76,7 +80,8 @@ def work_a_case(server, site):
 
 def test_no_name_contact_note_address_or_photo_is_written_in_clear(tmp_path):
     routes = {
-        "/": page(f'<a href="/{CRAWLED}">A post</a>'),
+        "/": page(f'<a href="/{CRAWLED}">A post</a><a href="/words">{ELSEWHERE}</a>'),
+        "/words": page(f"<p>{TERM} {BESIDE_THE_TERM}</p>"),
         f"/{CRAWLED}": page(f'<img src="/{CRAWLED}.jpg">'),
         f"/{CRAWLED}.jpg": marked_photo(3),
         f"/{KNOWN}": page(f'<img src="/{KNOWN}.jpg">'),
@@ -95,6 +100,7 @@ def test_no_name_contact_note_address_or_photo_is_written_in_clear(tmp_path):
     assert sum("files" in path.parts for path in written) >= 4
     # The last is the header of every JPEG that the product makes, so it catches any picture.
     secrets = [NAME, CONTACT, NOTE, MESSAGE, DRAFT, SIGNATURE, KNOWN, METADATA, b"JFIF\0\1\1\0\0\1\0\1\0\0"]
+    secrets += [TERM, BESIDE_THE_TERM, ELSEWHERE]
     for path, content in written.items():
         hidden = secrets if path.name.startswith(database.name) else [*secrets, CRAWLED]
         assert [marker for marker in hidden if any(form in content for form in forms(marker))] == [], path
