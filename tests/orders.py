@@ -18,7 +18,7 @@ def play_as_written(machine, order):
     """Each step is a rule's name and its arguments. Every invariant is held after each.
 
     Only a written order can show that every action takes effect. What Hypothesis draws from a seed depends on
-    the modules that the process has imported, and a random order may never reach the state that an action needs.
+    the modules that have been imported, and a random order may never reach the state that an action needs.
     """
     state = machine()
     invariants = inspect.getmembers(machine, lambda member: hasattr(member, INVARIANT_MARKER))

@@ -33,10 +33,11 @@ def _of_cases(cases: CaseQuerySet) -> QuerySet[Candidate]:
 
 
 def _for_the_console(staff: Staff, cases: CaseQuerySet) -> QuerySet[Candidate]:
-    """The rest of a post has a sheet of its own. A term may be a name, so it is for the case's staff."""
+    """The rest of a post has its own sheet. A term may be a name, so its hits are for the case's staff."""
     rows = _of_cases(cases).exclude(ON_A_SHEET)
     if staff.has_role(Role.REVIEWER):
-        rows = rows.filter(~Q(kind=MatchKind.TERM) | Q(belongs_to(Case.objects.visible_to(staff))))
+        wordless = ~Q(kind=MatchKind.TERM) & Q(words=None)
+        rows = rows.filter(wordless | Q(belongs_to(Case.objects.visible_to(staff))))
     return rows
 
 
@@ -99,7 +100,7 @@ def likely_strangers(staff: Staff) -> QuerySet[Candidate]:
     close = calibrations.close_from()
     ordinary = cases_for(staff).filter(urgent=False, look_alike=False, age_in_doubt=False)
     rows = waiting(staff, CandidateState.OPEN, ordinary).order_by("rank")
-    return rows.filter(kind=MatchKind.FACE, rank__lt=close, score__lt=close, answer=None)
+    return rows.filter(kind=MatchKind.FACE, rank__lt=close, score__lt=close, answer=None, words=None)
 
 
 def to_dismiss(staff: Staff) -> QuerySet[Candidate]:

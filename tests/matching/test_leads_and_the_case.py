@@ -5,13 +5,13 @@ from django.utils import timezone
 
 from cases.casework import lifecycle
 from cases.consent import consents
-from cases.identity import terms
+from cases.identity import identity_check, terms
 from cases.models import ConsentKind
 from cases.privacy import erasure
 from matching.crawl.models import Source
 from matching.crawl.sources import approvals
 from matching.models import Decision, Lead
-from matching.review import decisions
+from matching.review import decisions, queue
 from protection.devtools.demo.drawn_people import portrait, scene
 from takedowns.findings import actions
 from tests.cases.builders import new_case
@@ -125,3 +125,19 @@ def test_every_page_and_route_of_a_candidate_answers_for_one_without_a_face(worl
             assert all(answer.status_code < 500 for answer in answers)
             assert staff != reviewer or not any(b"QXZ" in answer.content for answer in answers)
     assert not case.photos.exists()
+
+
+def test_a_doubtful_face_beside_a_term_is_decided_by_somebody_who_sees_the_words(world, reviewer):
+    case = world.client()
+    terms.replace(case, [terms.NewTerm("QXZ-481", True)], actor=world.caseworker)
+    identity_check.approve(case, actor=world.supervisor)
+    world.show("named", "QXZ-481" + images("a"), a=portrait(CLIENT, 3))
+    world.show("plain", images("b"), b=portrait(CLIENT, 4))
+    world.search()
+    case.candidates.update(score=0.1, rank=0.1)
+    named, plain = world.candidate(case, "named"), world.candidate(case, "plain")
+    assert (named.kind, named.words[1]) == ("face", "QXZ-481")
+    assert list(queue.likely_strangers(world.caseworker)) == [plain]
+    assert list(queue.waiting(reviewer, "open")) == [plain]
+    assert queue.claim_next(world.caseworker, 1, first=named.pk) == [named]
+    assert "<mark>QXZ-481</mark>" in portal_as(world.caseworker).get(reverse("matching:review")).text
