@@ -6,7 +6,7 @@ import os
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import INVARIANT_MARKER, run_state_machine_as_test
 
-RUNS = int(os.environ.get("PROTECTION_TEST_ORDERS", 10))
+RUNS = int(os.environ.get("PROTECTION_TEST_ORDERS", 15))
 
 
 def pick(rows, place):
