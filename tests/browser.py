@@ -4,6 +4,7 @@ import threading
 
 import pytest
 import uvicorn
+from channels.layers import channel_layers
 from playwright.sync_api import expect, sync_playwright
 
 from protection.runtime import embedded
@@ -30,6 +31,8 @@ def portal_url(transactional_db):
     """No workers run: call `drain` for background work."""
     from protection.asgi import application
 
+    # A layer's locks belong to the first event loop that waited on them, and each server has a new loop.
+    channel_layers.backends.clear()
     listener = embedded.listen("127.0.0.1", 0)
     config = uvicorn.Config(application, lifespan="off", log_config=None, timeout_graceful_shutdown=2)
     server = uvicorn.Server(config)

@@ -128,6 +128,8 @@ class Postgres(Process):
         password = secrets["POSTGRES_ADMIN_PASSWORD"]
         self.admin_url = f"postgres://postgres:{password}@127.0.0.1:{self.port}/postgres"
         place = ["-D", "data", "-p", str(self.port), "-h", "127.0.0.1", "-k", "", "-c", "fsync=off"]
+        # It cannot see a test's uncommitted rows, and would have queries planned for empty tables.
+        place += ["-c", "autovacuum=off"]
         # PostgreSQL refuses to run as root.
         user = "nobody" if os.geteuid() == 0 else None
         command = [program("postgres"), *COMPOSE["services"]["postgres"]["command"][1:], *place]
